@@ -4,6 +4,7 @@
 #include "tagged.h"
 #include <Block.h>
 #include <pthread.h>
+#include <sched.h>
 
 extern id objc_retain(id object);
 extern void objc_release(id object);
@@ -37,7 +38,6 @@ enum { THREADS = 4, ROUNDS = 40, OBJECTS = 6 };
 
 static id thing, others[OBJECTS], weak;
 static long amount, watched;
-static pthread_barrier_t barrier;
 
 static void hold(id object) {
     objc_retain(object);
@@ -112,8 +112,16 @@ static void steps(void) {
     hold(thing);
 }
 
+// A barrier for the workers and the main thread. macOS has no pthread_barrier_t.
+static void wait_for_all_threads(void) {
+    static int arrived;
+    __atomic_add_fetch(&arrived, 1, __ATOMIC_SEQ_CST);
+    while (__atomic_load_n(&arrived, __ATOMIC_SEQ_CST) < THREADS + 1)
+        sched_yield();
+}
+
 static void *retain_often(void *unused) {
-    pthread_barrier_wait(&barrier);
+    wait_for_all_threads();
     for (int i = 0; i < ROUNDS; i++) {
         hold(thing);
         repeat(borrow, thing, amount);
@@ -123,10 +131,9 @@ static void *retain_often(void *unused) {
 
 static void threads(void) {
     pthread_t workers[THREADS];
-    pthread_barrier_init(&barrier, NULL, THREADS + 1);
     for (int i = 0; i < THREADS; i++)
         pthread_create(&workers[i], NULL, retain_often, NULL);
-    pthread_barrier_wait(&barrier);
+    wait_for_all_threads();
     for (int round = 0; round < 20; round++)
         milestone(round);
     for (int i = 0; i < THREADS; i++)
