@@ -9,6 +9,8 @@
 
 const option common_options[] = {
     {"--json", NULL, "Print one JSON object."},
+    {"--output", "FILE", "Write the answer to a file."},
+    {"--force", NULL, "Replace a file that isa did not write."},
     {"--layout", "NAME", "x86_64, arm64 or arm64e, where libobjc has no symbols."},
     {"--count-rule", "RULE", "count (objc4-818 on) or count_less_one."},
     {"--help", NULL, "Show this help."},
