@@ -18,6 +18,7 @@
 #include "runtime_model/heap/graph.h"
 #include "runtime_model/heap/heap.h"
 #include "runtime_model/heap/owners.h"
+#include "runtime_model/heap/types.h"
 #include "runtime_model/interface/interface.h"
 #include "runtime_model/interface/properties.h"
 #include "runtime_model/isa.h"

@@ -32,7 +32,8 @@ typedef enum rm_type_kind {
 typedef struct rm_member {
     const char *name; // null when the encoding gives none
     struct rm_type *type;
-    bool is_placed; // false when the encoding fits more than one position
+    bool is_anonymous; // a struct or union whose members C names as members of the enclosing one
+    bool is_placed;    // false when the encoding fits more than one position
     uint64_t bit_offset;
     uint64_t trial_bit_offset; // rm_lay_out_type's scratch
 } rm_member;

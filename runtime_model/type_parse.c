@@ -114,8 +114,11 @@ static bool parse_record(parser *p, char closer, rm_type *type) {
         rm_type *member = parse(p, name != NULL);
         if (!member || p->at == before)
             return false;
+        bool is_record = member->kind == RM_TYPE_STRUCT || member->kind == RM_TYPE_UNION;
         RM_PUSH(p->arena, type->members,
-                (rm_member){.name = name && *name ? name : NULL, .type = member});
+                (rm_member){.name = name && *name ? name : NULL,
+                            .type = member,
+                            .is_anonymous = is_record && name && !*name});
     }
     return true;
 }

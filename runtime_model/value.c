@@ -113,34 +113,57 @@ static void read_bitfield(const uint8_t *bytes, rm_value *value) {
 
 static bool read_value(const source *from, rm_value *value);
 
+// Reads `part` and appends it to the parts of `whole`.
+static bool add_part(const source *from, rm_value part, rm_value *whole) {
+    source inner = *from;
+    inner.path_length += 1 + length_of(part.name);
+    if (!spend(from, 0, inner.path_length + spelled_length(part.type)))
+        return false;
+    if (part.kind != RM_VALUE_UNPLACED && !read_value(&inner, &part))
+        return false;
+    whole->parts[whole->part_count++] = part;
+    return true;
+}
+
+static size_t count_members(const rm_type *type) {
+    size_t count = type->members.count;
+    for (size_t i = 0; i < type->members.count; i++)
+        if (type->members.items[i].is_anonymous)
+            count += count_members(type->members.items[i].type);
+    return count;
+}
+
+// As in C, the members of an anonymous struct or union count as members of `whole`.
+static bool add_members(const source *from, const rm_value *record, rm_value *whole) {
+    for (size_t i = 0; i < record->type->members.count; i++) {
+        const rm_member *member = &record->type->members.items[i];
+        if (member->type->kind == RM_TYPE_BITFIELD && member->type->count == 0)
+            continue;
+        bool is_placed = member->is_placed && record->kind != RM_VALUE_UNPLACED;
+        rm_value part = {.kind = is_placed ? RM_VALUE_BYTES : RM_VALUE_UNPLACED,
+                         .type = member->type,
+                         .name = member->name,
+                         .offset = record->offset + member->bit_offset / 8,
+                         .bit_offset = member->bit_offset % 8};
+        if (member->is_anonymous ? !add_members(from, &part, whole) : !add_part(from, part, whole))
+            return false;
+    }
+    return true;
+}
+
 static bool read_parts(const source *from, rm_value *value) {
     const rm_type *type = value->type;
-    rm_runtime *runtime = from->reader->runtime;
-    size_t count = value->kind == RM_VALUE_LIST ? type->count : type->members.count;
+    size_t count = value->kind == RM_VALUE_LIST ? type->count : count_members(type);
     if (!spend(from, count, 0))
         return false;
-    value->parts = rm_alloc(runtime->arena, count, sizeof(rm_value));
+    value->parts = rm_alloc(from->reader->runtime->arena, count, sizeof(rm_value));
     value->part_count = 0;
+    if (value->kind == RM_VALUE_RECORD)
+        return add_members(from, value, value);
     for (size_t i = 0; i < count; i++) {
-        rm_value part = {.type = type->element};
-        if (value->kind == RM_VALUE_LIST) {
-            part.offset = value->offset + i * type->element->size;
-        } else {
-            const rm_member *member = &type->members.items[i];
-            if (member->type->kind == RM_TYPE_BITFIELD && member->type->count == 0)
-                continue;
-            part = (rm_value){.kind = member->is_placed ? RM_VALUE_BYTES : RM_VALUE_UNPLACED,
-                              .type = member->type,
-                              .name = member->name,
-                              .offset = value->offset + member->bit_offset / 8,
-                              .bit_offset = member->bit_offset % 8};
-        }
-        source inner = *from;
-        inner.path_length += 1 + length_of(part.name);
-        if (!spend(from, 0, inner.path_length + spelled_length(part.type)) ||
-            (part.kind != RM_VALUE_UNPLACED && !read_value(&inner, &part)))
+        rm_value part = {.type = type->element, .offset = value->offset + i * type->element->size};
+        if (!add_part(from, part, value))
             return false;
-        value->parts[value->part_count++] = part;
     }
     return true;
 }

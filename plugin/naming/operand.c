@@ -113,19 +113,34 @@ static bool step_to_ivar(invocation *call, const char *name, operand *step) {
     return true;
 }
 
-static bool step_to_encoded_member(invocation *call, const char *name, operand *step) {
-    near_names near = {.typed = name};
-    for (size_t i = 0; i < step->type->members.count; i++) {
-        const rm_member *member = &step->type->members.items[i];
-        if (!member->name || !member->is_placed)
+// Searches anonymous structs and unions too, as C does. A member whose name the encoding leaves out
+// goes by its position, as in `isa dump`.
+static bool find_encoded_member(invocation *call, operand record, near_names *near,
+                                operand *found) {
+    for (size_t i = 0; i < record.type->members.count; i++) {
+        const rm_member *member = &record.type->members.items[i];
+        if (!member->is_placed)
             continue;
-        if (strcmp(member->name, name) == 0) {
-            *step = (operand){.type = member->type, .bits = step->bits + member->bit_offset / 8};
+        operand part = {.type = member->type, .bits = record.bits + member->bit_offset / 8};
+        if (member->is_anonymous) {
+            if (find_encoded_member(call, part, near, found))
+                return true;
+            continue;
+        }
+        const char *name = member->name ? member->name : FORMAT(call, "%zu", i);
+        if (strcmp(name, near->typed) == 0) {
+            *found = part;
             return true;
         }
-        consider_name(&near, member->name);
+        consider_name(near, name);
     }
-    return fail(call, "%s has no member named '%s'%s", step->spelling, name,
+    return false;
+}
+
+static bool step_to_encoded_member(invocation *call, const char *name, operand *step) {
+    near_names near = {.typed = name};
+    return find_encoded_member(call, *step, &near, step) ||
+           fail(call, "%s has no member named '%s'%s", step->spelling, name,
                 suggest_names(call->arena, &near));
 }
 

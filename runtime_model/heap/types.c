@@ -92,13 +92,20 @@ const char *rm_path_in_ivar(rm_arena *arena, const rm_ivar *ivar, uint64_t offse
     const char *path = ivar->name;
     uint64_t index;
     offset -= ivar->offset;
+    uint64_t offset_in_path = offset;
     for (const rm_type *type = ivar->type, *part;
          ivar->is_laid_out && (part = part_at(type, &offset, &index)); type = part) {
-        const char *member = type->kind == RM_TYPE_STRUCT ? type->members.items[index].name : NULL;
-        path = member && member[0] ? rm_format(arena, "%s.%s", path, member)
-                                   : rm_format(arena, "%s[%" PRIu64 "]", path, index);
+        if (type->kind == RM_TYPE_ARRAY)
+            path = rm_format(arena, "%s[%" PRIu64 "]", path, index);
+        else if (type->members.items[index].is_anonymous)
+            continue;
+        else if (type->members.items[index].name)
+            path = rm_format(arena, "%s.%s", path, type->members.items[index].name);
+        else
+            path = rm_format(arena, "%s.%" PRIu64, path, index);
+        offset_in_path = offset;
     }
-    return offset ? rm_format(arena, "%s + %" PRIu64, path, offset) : path;
+    return offset_in_path ? rm_format(arena, "%s + %" PRIu64, path, offset_in_path) : path;
 }
 
 static rm_strength find_strength(const rm_heap_type *type, uint64_t offset) {

@@ -193,7 +193,7 @@ class Places(RefcountTest):
     def test_ivars_anywhere_in_an_object(self):
         found = self.referrers("watched")
         names = dict(
-            inherited="_cache", after_class="_afterClass", element="_recent+16", far="_far"
+            inherited="_cache", after_class="_afterClass", element="_recent[2]", far="_far"
         )
         for label, name in names.items():
             self.assert_has(found[label], name=f"Gallery.{name}", holder=self.address("gallery"))

@@ -23,8 +23,8 @@ static void name_by_holder(invocation *call, const rm_weak_holder *holder,
     if (ivar) {
         const rm_class *cls = holder->object.cls;
         const char *name = rm_observed_class(cls) ? rm_observed_class(cls) : cls->name;
-        referrer->name = with_offset(call, FORMAT(call, "%s.%s", name, ivar->name),
-                                     referrer->address - referrer->holder - ivar->offset);
+        uint64_t offset = referrer->address - referrer->holder;
+        referrer->name = FORMAT(call, "%s.%s", name, rm_path_in_ivar(call->arena, ivar, offset));
     } else if (rm_locate(call->runtime, holder->block_invoke, &place) && !place.offset) {
         referrer->function = real_symbol(&place);
     }
