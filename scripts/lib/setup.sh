@@ -11,6 +11,9 @@ BUILD_DIR=$ROOT/build
 
 # The LLVM release to install where the machine has none.
 LLVM_VERSION=19
+# What the scripts that compile for macOS on Linux aim at, and where they get its headers.
+# shellcheck disable=SC2034
+OLDEST_MACOS=11.0 ZIG=zig=0.15
 
 say() {
     printf '%s: %s\n' "${0##*/}" "$*" >&2
