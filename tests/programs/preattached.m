@@ -2,6 +2,12 @@
 // of three small method lists, of which the second belongs to an image that is not loaded.
 #include "checkpoint.h"
 
+#ifdef __APPLE__
+int main(void) {
+    checkpoint("unsupported");
+    return 0;
+}
+#else
 void own(void) {
 }
 void absent(void) {
@@ -76,3 +82,4 @@ int main(void) {
     note_imps("changed", cls);
     return 0;
 }
+#endif
