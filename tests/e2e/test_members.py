@@ -2,7 +2,7 @@
 
 from harness.case import ProgramTest
 
-ENVIRONMENTS = ["live", "qemu-arm64"]
+ENVIRONMENTS = ["live", "core"]
 
 
 class AnonymousMembers(ProgramTest):
