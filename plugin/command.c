@@ -1,5 +1,7 @@
 #include "plugin/command.h"
 
+enum caveat_rank { STOPPED, PARTIAL, GUESS, LIMITED };
+
 bool fail(invocation *call, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -26,13 +28,38 @@ void note(invocation *call, const char *format, ...) {
             call->notes.count + 1 < MAX_NOTES ? line : "further notes are left out");
 }
 
-void mark_partial(invocation *call, const char *reason) {
-    call->is_partial = true;
-    note(call, "partial answer: %s", reason);
+static void add_caveat(invocation *call, enum caveat_rank rank, const char *line) {
+    for (size_t i = 0; i < call->caveats.count; i++)
+        if (strcmp(call->caveats.items[i].line, line) == 0)
+            return;
+    if (call->caveats.count == MAX_NOTES) {
+        note(call, "further caveats are left out");
+        return;
+    }
+    caveat added = {line, (int)rank};
+    RM_PUSH(call->arena, call->caveats, added);
+    caveat *caveats = call->caveats.items;
+    size_t place = call->caveats.count - 1;
+    for (; place > 0 && caveats[place - 1].rank > added.rank; place--)
+        caveats[place] = caveats[place - 1];
+    caveats[place] = added;
 }
 
-void flush_output(invocation *call) {
-    output_append(&call->out, "", 1); // LLDB wants the NUL, although it is given the length
-    bridge_print(call->lldb, call->out.bytes.items, call->out.bytes.count - 1);
-    call->out.bytes.count = 0;
+void mark_partial(invocation *call, const char *reason) {
+    call->is_partial = true;
+    add_caveat(call, PARTIAL, FORMAT(call, "partial answer: %s", reason));
+}
+
+void mark_stopped(invocation *call, const char *progress) {
+    call->is_partial = true;
+    add_caveat(call, STOPPED, FORMAT(call, "partial answer: %s", progress));
+}
+
+void mark_guess(invocation *call, const char *reason) {
+    call->is_guess = true;
+    add_caveat(call, GUESS, FORMAT(call, "best guess: %s", reason));
+}
+
+void mark_limited(invocation *call, const char *reason) {
+    add_caveat(call, LIMITED, FORMAT(call, "limited answer: %s", reason));
 }

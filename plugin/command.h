@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plugin/lldb_bridge/bridge.h"
+#include "plugin/output/file.h"
 #include "plugin/output/json.h"
 #include "plugin/output/table.h"
 
@@ -20,7 +21,7 @@ typedef struct command {
     const char *name, *summary, *syntax;
     const char *details;
     const char *example;
-    const option *options; // besides --json, --layout, --count-rule and --help; may be null
+    const option *options; // besides common_options; may be null
     bool assumes_root;     // see rm_assume_root
     // Computes its result, then prints it to `out`: as text, or with --json as the members of an
     // object that is already open. Returns false after `fail`.
@@ -39,6 +40,12 @@ typedef struct read_record {
     bool is_in_doubt, is_cut_off;
 } read_record;
 
+// A reason not to take an answer at face value.
+typedef struct caveat {
+    const char *line; // "partial answer: ..."
+    int rank;         // the lowest comes first
+} caveat;
+
 struct invocation {
     const command *command;
     bridge *lldb;
@@ -53,8 +60,11 @@ struct invocation {
     const char *pasted_class; // "Person" when an object was named as <Person: 0x...>
 
     output out;
+    RM_ARRAY(caveat) caveats;
     RM_ARRAY(const char *) notes;
-    bool is_partial;
+    bool is_partial, is_guess;
+    RM_ARRAY(output_file *) files; // all that the command writes
+    output_file *answer_file;      // of --output, or null
     const char *error;
 
     read_record reads;
@@ -70,10 +80,17 @@ bool fail(invocation *call, const char *format, ...) RM_PRINTF(2);
 bool fail_with_model(invocation *call);
 // Adds a line to the notes that end the output, unless it is there already.
 void note(invocation *call, const char *format, ...) RM_PRINTF(2);
-// Marks the answer as partial, with a note that says what is missing.
+
+// Each of these adds a caveat, which opens the answer whenever it is added; see answer.h.
+
+// Something was cut short or could not be read. `reason` says what is missing.
 void mark_partial(invocation *call, const char *reason);
-// Hands the whole lines printed so far to LLDB. After bridge_stream, a terminal shows them at once.
-void flush_output(invocation *call);
+// The same after Ctrl-C or --timeout. `progress` says how far the command got, and comes first.
+void mark_stopped(invocation *call, const char *progress);
+// The answer rests on something that was inferred or assumed, and not read.
+void mark_guess(invocation *call, const char *reason);
+// Nothing failed, but there are places where the command did not look.
+void mark_limited(invocation *call, const char *reason);
 
 // A string that lasts until the command ends.
 #define FORMAT(call, ...) rm_format((call)->arena, __VA_ARGS__)

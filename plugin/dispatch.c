@@ -1,4 +1,5 @@
 // The command table, and the frame that every command runs in.
+#include "plugin/answer.h"
 #include "plugin/arguments.h"
 #include "plugin/reading.h"
 #include "plugin/session.h"
@@ -39,25 +40,6 @@ bool plugin_describe_command(size_t index, bridge_command *description) {
     return true;
 }
 
-static void print_notes(invocation *call) {
-    output *out = &call->out;
-    if (call->json) {
-        if (call->is_partial)
-            json_bool(out, "partial", true);
-        json_open_array(out, "notes");
-        for (size_t i = 0; i < call->notes.count; i++)
-            json_string(out, NULL, call->notes.items[i]);
-        json_close_array(out);
-        json_close_object(out);
-        text_end_line(out);
-        return;
-    }
-    for (size_t i = 0; i < call->notes.count; i++) {
-        text_styled(out, STYLE_WARNING, "note: ");
-        text_paragraph(out, out->column, call->notes.items[i]);
-    }
-}
-
 static bool print_help(invocation *call) {
     const char *help = bridge_run(call->lldb, FORMAT(call, "help isa %s", call->command->name));
     if (!help)
@@ -71,22 +53,16 @@ static bool run(invocation *call) {
         return false;
     if (has_option(call, "--help"))
         return print_help(call);
-    if (call->json)
-        json_open_object(&call->out, NULL);
-    else
-        call->out.use_color = bridge_uses_color(call->lldb);
-    if (!judge_reads(call, call->command->run(call)))
+    if (!begin_answer(call))
         return false;
-    print_notes(call);
-    flush_output(call);
-    return true;
+    bool has_succeeded = call->command->run(call);
+    return judge_reads(call, has_succeeded) && finish_answer(call);
 }
 
 static const char *escaped(rm_arena *arena, const char *message) {
     output line = {.arena = arena};
     text(&line, "%s", message);
-    output_append(&line, "", 1);
-    return line.bytes.items;
+    return output_string(&line);
 }
 
 // Returns the error, or null.
@@ -110,9 +86,9 @@ void plugin_run_command(size_t index, bridge *lldb, char **words) {
                        .lldb = lldb,
                        .arena = &arena,
                        .session = session,
-                       .words = words,
-                       .out = {.arena = &arena, .wraps = true}};
+                       .words = words};
     bridge_finish(lldb, run_guarded(&call));
+    discard_files(&call);
     if (call.is_out_of_memory || have_reads_failed(&call))
         recover_session(&call);
     rm_arena_clear(&arena);

@@ -1,22 +1,34 @@
 #include "plugin/commands/cycles/cycles.h"
 
+#include "plugin/answer.h"
 #include "plugin/arguments.h"
 #include "plugin/heap/kept.h"
 #include "plugin/naming/naming.h"
 #include "plugin/views/amount.h"
+#include "plugin/views/limit.h"
 
-enum { USUAL_LIMIT = 20 };
+enum { DEFAULT_SHAPES = 20 };
 
-static void note_limits(invocation *call, const cycle_report *report) {
+static void mark_gaps(invocation *call, const cycle_report *report) {
     if (report->certain->unlisted && !report->object)
-        note(call,
-             "some objects are too tangled to list every cycle: %s among them lie on cycles that "
-             "are not listed",
-             describe_amount(call, report->certain->unlisted, "strong reference"));
+        mark_partial(call,
+                     FORMAT(call,
+                            "some objects are too tangled to list every cycle: %s among them lie "
+                            "on cycles that "
+                            "are not listed",
+                            describe_amount(call, report->certain->unlisted, "strong reference")));
     else if (report->certain->unlisted)
-        note(call, "the objects around it are too tangled to look for every cycle");
+        mark_partial(call, "the objects around it are too tangled to look for every cycle");
     if (report->possible->unlisted)
-        note(call, "there are more possible cycles than could be listed");
+        mark_partial(call, "there are more possible cycles than could be listed");
+    if (report->graph->association_problem)
+        mark_limited(call, "cycles through associated objects may be missed");
+    if (report->graph->unread_collections)
+        mark_limited(call, "cycles through some collections may be missed");
+}
+
+// With no cycle to show, says where one could still be.
+static void note_unfollowed(invocation *call, const cycle_report *report) {
     if (report->certain->cycles.count)
         return;
     if (report->graph->unknown_references)
@@ -24,42 +36,59 @@ static void note_limits(invocation *call, const cycle_report *report) {
              "not followed: %s of unknown strength that may hold an object (in ivars without ARC, "
              "plain pointers or buffers)",
              describe_amount(call, report->graph->unknown_references, "reference"));
-    else
+    else if (!call->is_partial)
         note(call, "no reference of unknown strength could close a cycle; pointers that are "
                    "disguised, misaligned or outside the scan cannot be followed");
 }
 
-static bool run(invocation *call) {
-    cycle_report report = {.limit = USUAL_LIMIT};
-    rm_object object;
-    rm_cycles certain = {0}, possible = {0};
-    if (!check_scan_options(call) ||
-        !number_option(call, "--limit", 0, UINT32_MAX, &report.limit) ||
-        (call->operands.count && !resolve_object(call, joined_operands(call, 0), &object)) ||
-        !(report.graph = open_graph(call)))
+// Fills `certain` and `possible` with the cycles through one object.
+static bool find_cycles_through(invocation *call, const cycle_report *report, rm_cycles *certain,
+                                rm_cycles *possible) {
+    uint32_t node;
+    if (rm_count_retains(call->runtime, report->object).home == RM_COUNTED_NOWHERE)
+        return true;
+    if (!find_node(call, report->object, &node))
         return false;
-    report.limit = report.limit ? report.limit : UINT64_MAX;
-    report.object = call->operands.count ? &object : NULL;
+    *certain = rm_find_cycles(call->arena, report->graph, true, node);
+    *possible = rm_find_cycles(call->arena, report->graph, false, node);
+    return true;
+}
+
+static bool run(invocation *call) {
+    cycle_report report = {0};
+    output_file *dot;
+    if (!check_scan_options(call) || !read_list_limit(call, DEFAULT_SHAPES, &report.limit) ||
+        !open_file_option(call, "--dot", &cycles_dot_kind, &dot))
+        return false;
+    // The limit is for text and the graph. JSON lists every cycle.
+    if (!has_option(call, "--limit"))
+        report.limit = DEFAULT_SHAPES;
+    rm_object object;
+    if (call->operands.count) {
+        if (!resolve_object(call, joined_operands(call, 0), &object))
+            return false;
+        report.object = &object;
+    }
+    report.graph = open_graph(call);
+    if (!report.graph)
+        return false;
+    rm_cycles certain = {0}, possible = {0};
+    if (report.object && !find_cycles_through(call, &report, &certain, &possible))
+        return false;
     report.certain = report.object ? &certain : kept_cycles(call, true);
     report.possible = report.object ? &possible : kept_cycles(call, false);
-    if (report.object && rm_count_retains(call->runtime, &object).home != RM_COUNTED_NOWHERE) {
-        uint32_t node;
-        if (!find_node(call, &object, &node))
-            return false;
-        certain = rm_find_cycles(call->arena, report.graph, true, node);
-        possible = rm_find_cycles(call->arena, report.graph, false, node);
+
+    mark_gaps(call, &report);
+    note_unfollowed(call, &report);
+    if (dot)
+        write_cycles_dot(call, &report, dot);
+    if (!call->json) {
+        print_cycles_text(call, &report);
+        return true;
     }
-    const char *path = option_value(call, "--dot");
-    if (path && !write_cycles_dot(call, &report, path))
-        return false;
-    note_limits(call, &report);
-    (call->json ? print_cycles_json : print_cycles_text)(call, &report);
-    if (call->json) {
-        json_string(&call->out, "dot", path);
-        report_scan(call);
-    } else if (path) {
-        text_paragraph(&call->out, 0, FORMAT(call, "wrote %s", path));
-    }
+    print_cycles_json(call, &report);
+    json_string(&call->out, "dot", dot ? dot->path : NULL);
+    report_scan(call);
     return true;
 }
 

@@ -33,7 +33,8 @@ static bool decode_tagged(invocation *call) {
         return fail(call, RM_ADDRESS " is not a tagged pointer in the %s scheme: bit %d is clear",
                     pointer, names[scheme], __builtin_ctzll(tagging.scheme->basic.mask));
     if (!key)
-        note(call, "this assumes no obfuscation, which apps have had since macOS 10.14 and iOS 12; "
+        mark_guess(call,
+                   "this assumes no obfuscation, which apps have had since macOS 10.14 and iOS 12; "
                    "pass that launch's objc_debug_taggedpointer_obfuscator as --obfuscator");
     rm_tagged tagged = rm_untag(&tagging, pointer);
     show_tagged(call, pointer, &tagged, NULL, (rm_text){0});

@@ -73,7 +73,10 @@ static bool run(invocation *call) {
     if (dump->layout && dump->word_count < words)
         mark_partial(call, FORMAT(call, "only %zu words are readable", dump->word_count));
     note_dump(call, dump, true);
-    (call->json ? print_dump_json : print_dump_text)(call, dump);
+    if (call->json)
+        print_dump_json(call, dump);
+    else
+        print_dump_text(call, dump);
     return true;
 }
 

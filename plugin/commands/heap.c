@@ -1,24 +1,23 @@
+#include "plugin/answer.h"
 #include "plugin/arguments.h"
 #include "plugin/heap/kept.h"
 #include "plugin/naming/class_name.h"
 #include "plugin/views/amount.h"
+#include "plugin/views/limit.h"
 #include "plugin/views/object.h"
 
-enum { USUAL_LIMIT = 40, BAR_WIDTH = 20, ROWS_IN_A_BATCH = 4096 };
+enum { TEXT_LIMIT = 40, BAR_WIDTH = 20, NARROWEST_WITH_BARS = 72, ROWS_IN_A_BATCH = 4096 };
 
 static const char *bar(uint64_t part, uint64_t whole) {
     static const char full[BAR_WIDTH + 1] = "####################";
-    return part ? full + BAR_WIDTH - (BAR_WIDTH * part + whole - 1) / whole : "";
+    if (part == 0)
+        return "";
+    uint64_t length = (BAR_WIDTH * part + whole - 1) / whole;
+    return full + BAR_WIDTH - length;
 }
 
 static const char *number_or_nothing(invocation *call, uint64_t number) {
     return number ? describe_number(call, number) : "";
-}
-
-static void print_more(invocation *call, uint64_t hidden, const char *noun) {
-    if (hidden)
-        text_line(&call->out, "... and %s; --limit 0 lists all",
-                  describe_amount(call, hidden, FORMAT(call, "more %s", noun)));
 }
 
 static void print_census(invocation *call, const rm_census *census, bool is_since, uint64_t limit) {
@@ -30,17 +29,19 @@ static void print_census(invocation *call, const rm_census *census, bool is_sinc
     if (census->rows.count)
         table_add(&rows, (table_row){{is_since ? "new" : "count", "bytes", third, "", "class"},
                                      .style = STYLE_QUIET});
+    bool has_bars = text_fits(&call->out, NARROWEST_WITH_BARS);
     size_t classes = 0;
     for (size_t i = 0; i < census->rows.count; i++) {
         const rm_census_row *row = &census->rows.items[i];
-        classes += row->count > 0;
+        if (row->count > 0)
+            classes++;
         if (i < limit)
             TABLE_ROW(&rows, describe_number(call, row->count), describe_bytes(call, row->bytes),
                       number_or_nothing(call, is_since ? row->gone : row->possible),
-                      bar(row->bytes, census->rows.items[0].bytes), row->name);
+                      has_bars ? bar(row->bytes, census->rows.items[0].bytes) : "", row->name);
     }
     table_print(&rows);
-    print_more(call, census->rows.count > limit ? census->rows.count - limit : 0, "class");
+    print_cut_list(call, 0, "class", limit, census->rows.count);
     text(&call->out, "%s of %s, %s",
          describe_amount(call, total->count, is_since ? "new object" : "object"),
          describe_amount(call, classes, "class"), describe_bytes(call, total->bytes));
@@ -52,27 +53,35 @@ static void print_census(invocation *call, const rm_census *census, bool is_sinc
     text_end_line(&call->out);
 }
 
-// Rows with live objects go under "classes", and the others apart.
-static void json_rows(output *out, const char *key, const rm_census *census, size_t member,
-                      uint64_t limit) {
-    json_open_array(out, key);
-    for (size_t i = 0; limit > 0 && i < census->rows.count; i++) {
+// JSON has a list for each of the counts in a row of the census.
+typedef enum census_list { LIST_LIVE, LIST_POSSIBLE, LIST_GONE } census_list;
+
+static void json_census_list(invocation *call, const rm_census *census, census_list list,
+                             uint64_t limit) {
+    static const char *const keys[] = {"classes", "possible", "gone"};
+    output *out = &call->out;
+    uint64_t total = 0;
+    json_open_array(out, keys[list]);
+    for (size_t i = 0; i < census->rows.count; i++) {
         const rm_census_row *row = &census->rows.items[i];
-        uint64_t count = rm_u64((const uint8_t *)row + member);
-        if (!count)
+        const uint64_t counts[] = {row->count, row->possible, row->gone};
+        if (counts[list] == 0)
             continue;
-        limit--;
+        total++;
+        if (total > limit)
+            continue;
         json_open_object(out, NULL);
         json_string(out, "name", row->name);
         json_address(out, "address", row->class_address);
-        json_count(out, "count", count);
-        if (member == offsetof(rm_census_row, count)) {
+        json_count(out, "count", counts[list]);
+        if (list == LIST_LIVE) {
             json_count(out, "bytes", row->bytes);
             json_count_if(out, "instance_size", row->instance_size, row->instance_size);
         }
         json_close_object(out);
     }
     json_close_array(out);
+    note_cut_list(call, keys[list], limit, total);
 }
 
 static void show_census(invocation *call, const rm_heap *heap, const rm_mark *since,
@@ -83,20 +92,21 @@ static void show_census(invocation *call, const rm_heap *heap, const rm_mark *si
         print_census(call, &census, since, limit);
         return;
     }
-    limit = has_option(call, "--limit") ? limit : UINT64_MAX;
     json_count(out, "count", census.total.count);
     json_count(out, "bytes", census.total.bytes);
-    json_rows(out, "classes", &census, offsetof(rm_census_row, count), limit);
-    json_rows(out, since ? "gone" : "possible", &census,
-              since ? offsetof(rm_census_row, gone) : offsetof(rm_census_row, possible), limit);
+    json_census_list(call, &census, LIST_LIVE, limit);
+    json_census_list(call, &census, since ? LIST_GONE : LIST_POSSIBLE, limit);
 }
 
-// An object that is being observed is still an instance of its own class.
 static bool is_wanted(const rm_class *cls, const class_set *wanted, bool with_subclasses) {
-    for (; cls; cls = with_subclasses || rm_observed_class(cls) ? cls->superclass : NULL)
+    for (; cls; cls = cls->superclass) {
         for (size_t i = 0; i < wanted->count; i++)
             if (wanted->items[i]->address == cls->address)
                 return true;
+        // An instance of a subclass that KVO made counts as one of the class that is observed.
+        if (!with_subclasses && !rm_observed_class(cls))
+            break;
+    }
     return false;
 }
 
@@ -140,6 +150,7 @@ static void add_instance(listing *l, const rm_node *node) {
     if (origin)
         json_string(out, "function", origin);
     json_close_object(out);
+    flush_long_json(call);
 }
 
 static void list_instances(listing *l, const rm_mark *since, uint64_t limit) {
@@ -152,8 +163,9 @@ static void list_instances(listing *l, const rm_mark *since, uint64_t limit) {
             rm_end_prefetch(l->call->runtime, prefetch);
             prefetch = rm_begin_prefetch(l->call->runtime);
         }
-        if (l->count++ < limit)
+        if (l->count < limit)
             add_instance(l, node);
+        l->count++;
         l->bytes += rm_type_of(l->heap, node)->malloc_size;
     }
     rm_end_prefetch(l->call->runtime, prefetch);
@@ -196,11 +208,13 @@ static void show_instances(invocation *call, const rm_heap *heap, const class_se
         json_open_array(out, "possible");
         list_possible(&l, limit);
         json_close_array(out);
+        note_cut_list(call, "instances", limit, l.count);
+        note_cut_list(call, "possible", limit, l.possible);
         return;
     }
     list_instances(&l, since, limit);
     table_print(&l.rows);
-    print_more(call, l.count > limit ? l.count - limit : 0, "instance");
+    print_cut_list(call, 0, "instance", limit, l.count);
     text_wrapped(out, 0,
                  FORMAT(call, "%s of %s%s, %s",
                         describe_amount(call, l.count, since ? "new instance" : "instance"),
@@ -211,6 +225,7 @@ static void show_instances(invocation *call, const rm_heap *heap, const class_se
     text_end_line(out);
     list_possible(&l, limit);
     table_print(&l.rows);
+    print_cut_list(call, 0, "possible instance", limit, l.possible);
 }
 
 static bool mark(invocation *call, const rm_heap *heap) {
@@ -228,20 +243,24 @@ static bool mark(invocation *call, const rm_heap *heap) {
 }
 
 static bool run(invocation *call) {
-    uint64_t limit = USUAL_LIMIT;
+    uint64_t limit;
     class_set wanted = {0};
     const rm_mark *since = NULL;
     bool marks = has_option(call, "--mark");
-    if (!check_scan_options(call) || !number_option(call, "--limit", 0, UINT32_MAX, &limit) ||
-        (has_option(call, "--since") && !(since = kept_mark(call))) ||
-        (call->operands.count && !resolve_classes(call, joined_operands(call, 0), &wanted)))
+    if (!check_scan_options(call) || !read_list_limit(call, TEXT_LIMIT, &limit))
+        return false;
+    if (has_option(call, "--since")) {
+        since = kept_mark(call);
+        if (!since)
+            return false;
+    }
+    if (call->operands.count && !resolve_classes(call, joined_operands(call, 0), &wanted))
         return false;
     if (has_option(call, "--subclasses") && !wanted.count)
         return fail(call, "--subclasses needs a class: isa heap <class> --subclasses");
     if (wanted.count && wanted.items[0]->is_metaclass)
         return fail(call, "that is the metaclass of %s: only classes have instances on the heap",
                     wanted.items[0]->name);
-    limit = limit ? limit : UINT64_MAX;
     const rm_heap *heap = open_heap(call);
     if (!heap)
         return false;
@@ -270,7 +289,7 @@ const command heap_command = {
     .options =
         (const option[]){
             {"--subclasses", NULL, "Also list instances of the class's subclasses."},
-            {"--limit", "N", "List at most N rows (40); 0 lists all."},
+            {"--limit", "N", "List at most N rows (40, in JSON all); 0 lists all."},
             {"--mark", NULL, "Remember which objects are alive now."},
             {"--since", NULL, "Show only what has appeared since the mark."},
             SCAN_OPTIONS,

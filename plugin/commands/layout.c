@@ -68,7 +68,10 @@ static bool show(invocation *call, const rm_class *cls) {
              "no other order was tried for %s: its offsets follow from something that the "
              "metadata does not record, such as an unnamed bitfield",
              cls->name);
-    (call->json ? print_json : print_layout_text)(call, cls, &packing);
+    if (call->json)
+        print_json(call, cls, &packing);
+    else
+        print_layout_text(call, cls, &packing);
     return true;
 }
 

@@ -1,12 +1,16 @@
+#include "plugin/answer.h"
 #include "plugin/arguments.h"
 #include "plugin/heap/kept.h"
 #include "plugin/naming/naming.h"
 #include "plugin/views/amount.h"
 #include "plugin/views/holding.h"
+#include "plugin/views/limit.h"
 #include "plugin/views/object.h"
 
-// A longer path loses its middle.
-enum { USUAL_LIMIT = 40, STEPS_IN_TEXT = 16 };
+enum {
+    TEXT_LIMIT = 40,
+    STEPS_IN_TEXT = 16, // a longer path loses its middle
+};
 
 typedef struct answer {
     invocation *call;
@@ -21,11 +25,12 @@ static rm_holding holding_of(const answer *a, rm_link link) {
     return rm_describe_link(a->call->arena, a->graph, link);
 }
 
-static bool is_reconciled(const answer *a) {
+static bool has_exact_count(const answer *a) {
     return a->count.certainty == RM_EXACT;
 }
 
-// A buffer or a cell is known by the object that points to it.
+// For a reference in a buffer or a __block variable, `through` is what points to that memory. It
+// gives the reference its holder and its name.
 static void json_holding(const answer *a, const rm_holding *holding, const rm_holding *through) {
     output *out = &a->call->out;
     const rm_holding *named = through && through->is_object ? through : holding;
@@ -44,6 +49,7 @@ static void json_holding(const answer *a, const rm_holding *holding, const rm_ho
         json_address(out, "buffer", holding->holder);
     json_address_or_null(out, "slot", holding->slot);
     json_close_object(out);
+    flush_long_json(a->call);
 }
 
 static void json_path(const answer *a, const char *key, rm_path path) {
@@ -54,9 +60,12 @@ static void json_path(const answer *a, const char *key, rm_path path) {
     }
     json_open_object(out, key);
     json_count(out, "length", path.count);
+    bool loses_middle = a->limit != NO_LIMIT && path.count > MAX_PATH_STEPS;
+    if (loses_middle)
+        note_cut_list(a->call, FORMAT(a->call, "%s.steps", key), MAX_PATH_STEPS, path.count);
     json_open_array(out, "steps");
     for (size_t i = 0; i < path.count; i++) {
-        if (i == MAX_PATH_STEPS / 2 && path.count > MAX_PATH_STEPS)
+        if (loses_middle && i == MAX_PATH_STEPS / 2)
             i = path.count - MAX_PATH_STEPS / 2;
         rm_holding holding = holding_of(a, path.items[i]);
         json_holding(a, &holding, NULL);
@@ -65,28 +74,38 @@ static void json_path(const answer *a, const char *key, rm_path path) {
     json_close_object(out);
 }
 
+// A pool is listed once for each release that it holds.
+static void json_owners(const answer *a) {
+    uint64_t total = 0;
+    json_open_array(&a->call->out, "owners");
+    for (size_t i = 0; i < a->found.owners.count; i++) {
+        const rm_owner *owner = &a->found.owners.items[i];
+        rm_edge edge = owner->link.edge;
+        uint64_t rows = edge.role == RM_ROLE_POOL ? rm_retains_of(edge) : 1;
+        if (total < a->limit) {
+            bool is_indirect = owner->through.from != RM_NO_NODE;
+            rm_holding holding = holding_of(a, owner->link);
+            rm_holding through = is_indirect ? holding_of(a, owner->through) : holding;
+            for (uint64_t row = 0; row < rows && total + row < a->limit; row++)
+                json_holding(a, &holding, is_indirect ? &through : NULL);
+        }
+        total += rows;
+    }
+    json_close_array(&a->call->out);
+    note_cut_list(a->call, "owners", a->limit, total);
+}
+
 static void print_json(const answer *a) {
     output *out = &a->call->out;
     json_address(out, "object", a->object.address);
     json_class(out, "class", a->object.cls);
     json_retain_count(out, &a->count);
     json_count(out, "explained", a->found.retains);
-    if (is_reconciled(a))
+    if (has_exact_count(a))
         json_integer(out, "unexplained", (__int128)a->count.total - a->found.retains, true);
     else
         json_null(out, "unexplained");
-    json_open_array(out, "owners");
-    uint64_t left = has_option(a->call, "--limit") ? a->limit : UINT64_MAX;
-    for (size_t i = 0; i < a->found.owners.count && left > 0; i++) {
-        const rm_owner *owner = &a->found.owners.items[i];
-        bool is_indirect = owner->through.from != RM_NO_NODE;
-        rm_holding holding = holding_of(a, owner->link);
-        rm_holding through = is_indirect ? holding_of(a, owner->through) : holding;
-        uint64_t rows = holding.kind == RM_HELD_BY_POOL ? rm_retains_of(owner->link.edge) : 1;
-        for (; rows > 0 && left > 0; rows--, left--)
-            json_holding(a, &holding, is_indirect ? &through : NULL);
-    }
-    json_close_array(out);
+    json_owners(a);
     json_path(a, "path", a->found.path);
     json_path(a, "global_path", a->found.global_path);
 }
@@ -134,8 +153,11 @@ static void print_owners(const answer *a) {
         bool is_same = last_text && strcmp(what, last_text) == 0 &&
                        holding.strength == last.strength &&
                        (is_pool || holding.holder == last.holder);
-        rows.rows.count -= is_same;
-        repeats = (is_same ? repeats : 0) + (is_pool ? rm_retains_of(owner->link.edge) : 1);
+        if (is_same)
+            rows.rows.count--; // replaced by the row below, with a higher number
+        else
+            repeats = 0;
+        repeats += is_pool ? rm_retains_of(owner->link.edge) : 1;
         add_row(a, &rows, &holding,
                 repeats > 1 ? FORMAT(call, "%s (%s times)", what, describe_number(call, repeats))
                             : what);
@@ -143,9 +165,7 @@ static void print_owners(const answer *a) {
         last_text = what;
     }
     table_print(&rows);
-    if (shown < a->found.owners.count)
-        text_line(&call->out, "  ... and %s; --limit 0 lists all",
-                  describe_amount(call, a->found.owners.count - shown, "more reference"));
+    print_cut_list(call, rows.indent, "reference", a->limit, a->found.owners.count);
 }
 
 static void print_path(const answer *a, const char *title, rm_path path) {
@@ -166,10 +186,10 @@ static void print_path(const answer *a, const char *title, rm_path path) {
     table_print(&rows);
 }
 
-static const char *reconcile(const answer *a) {
+static const char *account_for_count(const answer *a) {
     invocation *call = a->call;
     uint64_t known = a->found.retains, total = a->count.total;
-    if (!is_reconciled(a))
+    if (!has_exact_count(a))
         return FORMAT(call, "%s a known owner; without an exact count there may be more",
                       known == 1 ? "1 retain has"
                                  : FORMAT(call, "%s retains have", describe_number(call, known)));
@@ -203,20 +223,20 @@ static void print_text(const answer *a) {
     print_path(a, "shortest path from a global", a->found.global_path);
     if (!a->found.path.count && !a->count.is_deallocating && a->object.family != RM_ZOMBIE)
         text_line(out, "no path from a global or a stack was found; `isa cycles` may say why");
-    text_paragraph(out, 0, reconcile(a));
+    text_paragraph(out, 0, account_for_count(a));
 }
 
 static bool run(invocation *call) {
-    answer a = {.call = call, .limit = USUAL_LIMIT};
-    if (!check_scan_options(call) || !number_option(call, "--limit", 0, UINT32_MAX, &a.limit) ||
+    answer a = {.call = call};
+    if (!check_scan_options(call) || !read_list_limit(call, TEXT_LIMIT, &a.limit) ||
         !resolve_object(call, joined_operands(call, 0), &a.object))
         return false;
-    a.limit = a.limit ? a.limit : UINT64_MAX;
     a.count = rm_count_retains(call->runtime, &a.object);
     note_object(call, &a.object, &a.count);
     if (a.count.home != RM_COUNTED_NOWHERE || a.object.family == RM_ZOMBIE) {
         uint32_t node;
-        if (!(a.graph = open_graph(call)) || !find_node(call, &a.object, &node))
+        a.graph = open_graph(call);
+        if (!a.graph || !find_node(call, &a.object, &node))
             return false;
         a.found = rm_find_owners(call->arena, a.graph, node, a.count.swift_side_entry);
     } else {
@@ -227,8 +247,12 @@ static bool run(invocation *call) {
              "not listed: %s in memory that looks freed or that nothing points to, the first "
              "at " RM_ADDRESS,
              describe_amount(call, a.found.abandoned, "pointer"), a.found.first_abandoned);
-    (call->json ? print_json : print_text)(&a);
-    if (call->json && a.graph)
+    if (!call->json) {
+        print_text(&a);
+        return true;
+    }
+    print_json(&a);
+    if (a.graph)
         report_scan(call);
     return true;
 }

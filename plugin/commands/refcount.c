@@ -12,11 +12,12 @@ static bool wants_item(invocation *call, size_t index) {
         return false;
     if (!bridge_was_interrupted(call->lldb))
         return true;
-    mark_partial(call, "interrupted, so a list is cut short");
+    mark_stopped(call, FORMAT(call, "read %zu items of a list before Ctrl-C", index));
     return false;
 }
 
-// What was never there to be read leaves the answer whole; a table that fails does not.
+// A table that this runtime does not expose gets a note. One that is there but cannot be read
+// makes the answer partial.
 static void note_unknown(invocation *call, const char *what) {
     const rm_error *error = &call->runtime->error;
     const char *reason = FORMAT(call, "the %s are unknown: %s", what, error->message);
@@ -74,7 +75,10 @@ static bool run(invocation *call) {
         note(call, "Swift counts its own weak references, and keeps no list of where they are");
     find_weak_referrers(call, &answer);
     find_associations(call, &answer);
-    (call->json ? print_refcount_json : print_refcount_text)(call, &answer);
+    if (call->json)
+        print_refcount_json(call, &answer);
+    else
+        print_refcount_text(call, &answer);
     return true;
 }
 

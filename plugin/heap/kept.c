@@ -102,20 +102,28 @@ static bool scan(invocation *call, kept_scan *kept, scan_limits *limits) {
 static void note_gaps(invocation *call, const kept_scan *kept, const scan_limits *limits) {
     const rm_heap *heap = &kept->heap;
     if (heap->bytes_left)
-        mark_partial(call, FORMAT(call, "%s stopped the scan with %s still to read",
-                                  limits->stop_reason, describe_bytes(call, heap->bytes_left)));
-    else if (kept->graph && kept->graph->was_stopped)
-        mark_partial(call, FORMAT(call, "%s came before all collections and counts were read",
+        mark_stopped(call, FORMAT(call, "read %s of %s before %s stopped the scan",
+                                  describe_bytes(call, heap->bytes_read),
+                                  describe_bytes(call, heap->bytes_read + heap->bytes_left),
                                   limits->stop_reason));
+    else if (kept->graph && kept->graph->was_stopped)
+        mark_stopped(
+            call, FORMAT(call, "read %s, but %s came before all collections and counts were read",
+                         describe_bytes(call, heap->bytes_read), limits->stop_reason));
     if (heap->bytes_unreadable)
         mark_partial(call, FORMAT(call, "%s of the memory to scan could not be read",
                                   describe_bytes(call, heap->bytes_unreadable)));
     if (heap->missing_classes)
         mark_partial(call, FORMAT(call, "objects of some classes may be missing: %s",
                                   heap->missing_classes));
+    if (heap->without_allocator)
+        mark_guess(call, FORMAT(call, "no allocator's records confirm %s, found by their contents",
+                                describe_amount(call, heap->without_allocator, "object")));
     if (heap->is_restricted)
-        note(call, "objects and buffers outside " RM_ADDRESS "-" RM_ADDRESS " were not looked for",
-             kept->range.start, kept->range.start + kept->range.size);
+        mark_limited(call, FORMAT(call,
+                                  "objects and buffers outside " RM_ADDRESS "-" RM_ADDRESS
+                                  " were not looked for",
+                                  kept->range.start, kept->range.start + kept->range.size));
 }
 
 static const kept_scan *open_scan(invocation *call, bool needs_graph) {

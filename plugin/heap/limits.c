@@ -6,7 +6,9 @@
 #include <stdio.h>
 #include <time.h>
 
-static const double FIRST_REPORT = 1, REPORTS_ON_A_TERMINAL = 0.2, REPORTS_IN_A_LOG = 5;
+// In seconds: before progress first shows, and between two reports of it.
+static const double FIRST_REPORT = 1, TERMINAL_INTERVAL = 0.2, LOG_INTERVAL = 5;
+static const char ERASE_LINE[] = "\r\033[K";
 
 static double now(void) {
     struct timespec time;
@@ -63,25 +65,37 @@ bool read_limits(invocation *call, scan_limits *limits) {
 static void report(scan_limits *limits, const char *activity, uint64_t percent, double elapsed) {
     bridge *lldb = limits->call->lldb;
     limits->has_status_line = bridge_has_status_line(lldb);
-    limits->next_report =
-        elapsed + (limits->has_status_line ? REPORTS_ON_A_TERMINAL : REPORTS_IN_A_LOG);
-    // A script may read both streams as one.
+    limits->next_report = elapsed + (limits->has_status_line ? TERMINAL_INTERVAL : LOG_INTERVAL);
+    // A script may read the error stream together with the JSON.
     if (limits->call->json && !limits->has_status_line)
         return;
-    char line[TEXT_WIDTH];
-    snprintf(line, sizeof line, "%sisa: %s, %" PRIu64 "%% (Ctrl-C stops it)%s",
-             limits->has_status_line ? "\r\033[K" : "", activity, percent,
-             limits->has_status_line ? "" : "\n");
+    char line[100];
+    snprintf(line, sizeof line, "isa: %s, %" PRIu64 "%% (Ctrl-C stops it)", activity, percent);
+    if (!limits->has_status_line) {
+        bridge_print_status(lldb, line);
+        bridge_print_status(lldb, "\n");
+        return;
+    }
+    // A line that wraps could not be erased.
+    size_t room = text_usable_width(bridge_terminal_width(lldb)) - 1;
+    if (room < sizeof line)
+        line[room] = '\0';
+    bridge_print_status(lldb, ERASE_LINE);
     bridge_print_status(lldb, line);
+}
+
+// Null while the scan may go on.
+static const char *find_stop_reason(const scan_limits *limits, double elapsed) {
+    if (bridge_was_interrupted(limits->call->lldb))
+        return "Ctrl-C";
+    return limits->timeout > 0 && elapsed > limits->timeout ? "--timeout" : NULL;
 }
 
 static bool goes_on(void *context, const char *activity, uint64_t done, uint64_t total) {
     scan_limits *limits = context;
     double elapsed = now() - limits->started;
     if (!limits->stop_reason)
-        limits->stop_reason = bridge_was_interrupted(limits->call->lldb)         ? "Ctrl-C"
-                              : limits->timeout > 0 && elapsed > limits->timeout ? "--timeout"
-                                                                                 : NULL;
+        limits->stop_reason = find_stop_reason(limits, elapsed);
     if (!limits->stop_reason && elapsed >= limits->next_report)
         report(limits, activity, 100 * done / (total ? total : 1), elapsed);
     return !limits->stop_reason;
@@ -93,5 +107,5 @@ rm_progress progress_within(scan_limits *limits) {
 
 void end_progress(scan_limits *limits) {
     if (limits->has_status_line)
-        bridge_print_status(limits->call->lldb, "\r\033[K");
+        bridge_print_status(limits->call->lldb, ERASE_LINE);
 }

@@ -1,4 +1,4 @@
-// The user's say in a scan: where it looks, for how long, and Ctrl-C.
+// What bounds a scan of the heap (--range, --timeout and Ctrl-C), and its progress line.
 #pragma once
 
 #include "plugin/command.h"

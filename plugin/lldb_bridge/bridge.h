@@ -30,15 +30,15 @@ void plugin_end_session(void *session);
 // A pointer that lasts as long as the selected target; null when there is no target.
 void **bridge_session(bridge *lldb);
 bool bridge_uses_color(bridge *lldb);
+// LLDB's term-width setting.
+size_t bridge_terminal_width(bridge *lldb);
 bool bridge_was_interrupted(bridge *lldb);
 void bridge_print(bridge *lldb, const char *text, size_t length);
-// From now on, show what is printed at once if the debugger writes to a terminal.
-void bridge_stream(bridge *lldb);
 // Whether the debugger's error stream is a terminal.
 bool bridge_has_status_line(bridge *lldb);
 // Writes to that stream at once, outside the command's result.
 void bridge_print_status(bridge *lldb, const char *text);
-// `error` is null for success. An error replaces what was printed, where that is not yet shown.
+// `error` is null for success. An error replaces what was printed.
 void bridge_finish(bridge *lldb, const char *error);
 // Runs a command of LLDB's own. Its output, or null when it failed.
 const char *bridge_run(bridge *lldb, const char *command);

@@ -34,18 +34,16 @@ bool bridge_uses_color(bridge *lldb) {
     return lldb->debugger.GetUseColor();
 }
 
+size_t bridge_terminal_width(bridge *lldb) {
+    return lldb->debugger.GetTerminalWidth();
+}
+
 bool bridge_was_interrupted(bridge *lldb) {
     return lldb->debugger.GetCommandInterpreter().WasInterrupted();
 }
 
 void bridge_print(bridge *lldb, const char *text, size_t length) {
     lldb->result.PutCString(text, static_cast<int>(length));
-}
-
-void bridge_stream(bridge *lldb) {
-    FILE *file = lldb->debugger.GetOutputFileHandle();
-    if (file && isatty(fileno(file)))
-        lldb->result.SetImmediateOutputFile(file, false);
 }
 
 void bridge_finish(bridge *lldb, const char *error) {

@@ -3,44 +3,42 @@
 #include <math.h>
 #include <stdio.h>
 
-static void put(output *out, const char *literal) {
-    output_append(out, literal, strlen(literal));
-}
-
 static void put_quoted(output *out, const char *bytes, size_t length) {
-    put(out, "\"");
+    output_append_string(out, "\"");
     for (size_t done = 0; done < length;) {
         size_t plain = plain_prefix(bytes + done, length - done);
         output_append(out, bytes + done, plain);
-        if ((done += plain) == length)
+        done += plain;
+        if (done == length)
             break;
         character c = next_character(bytes + done, length - done);
         if (c.is_safe) {
-            put(out, c.length == 1 ? "\\" : "");
+            if (c.code == '"' || c.code == '\\')
+                output_append_string(out, "\\");
             output_append(out, bytes + done, c.length);
         } else {
             char escaped[8];
             snprintf(escaped, sizeof escaped, "\\u%04x", c.is_valid ? (uint16_t)c.code : 0xfffd);
-            put(out, escaped);
+            output_append_string(out, escaped);
         }
         done += c.length;
     }
-    put(out, "\"");
+    output_append_string(out, "\"");
 }
 
 static void start_value(output *out, const char *key) {
     if (out->needs_comma)
-        put(out, ", ");
+        output_append_string(out, ", ");
     if (key) {
         put_quoted(out, key, strlen(key));
-        put(out, ": ");
+        output_append_string(out, ": ");
     }
     out->needs_comma = true;
 }
 
 static void literal(output *out, const char *key, const char *value) {
     start_value(out, key);
-    put(out, value);
+    output_append_string(out, value);
 }
 
 void json_open_object(output *out, const char *key) {
@@ -49,7 +47,7 @@ void json_open_object(output *out, const char *key) {
 }
 
 void json_close_object(output *out) {
-    put(out, "}");
+    output_append_string(out, "}");
     out->needs_comma = true;
 }
 
@@ -59,7 +57,7 @@ void json_open_array(output *out, const char *key) {
 }
 
 void json_close_array(output *out) {
-    put(out, "]");
+    output_append_string(out, "]");
     out->needs_comma = true;
 }
 
@@ -101,7 +99,11 @@ void json_integer(output *out, const char *key, __int128 value, bool is_signed) 
 }
 
 void json_real(output *out, const char *key, double value, bool is_single) {
-    (isfinite(value) ? literal : json_string)(out, key, format_real(out->arena, value, is_single));
+    const char *digits = format_real(out->arena, value, is_single);
+    if (isfinite(value))
+        literal(out, key, digits);
+    else
+        json_string(out, key, digits);
 }
 
 void json_string(output *out, const char *key, const char *string) {
@@ -113,13 +115,13 @@ void json_text(output *out, const char *key, rm_text text) {
     if (text.bytes)
         put_quoted(out, text.bytes, text.length);
     else
-        put(out, "null");
+        output_append_string(out, "null");
 }
 
 static void hex_string(output *out, const char *key, uint64_t value, size_t least) {
     literal(out, key, "\"0x");
     put_digits(out, value, 16, least);
-    put(out, "\"");
+    output_append_string(out, "\"");
 }
 
 void json_address(output *out, const char *key, uint64_t address) {

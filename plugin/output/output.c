@@ -11,12 +11,34 @@ void output_append(output *out, const char *bytes, size_t length) {
     out->bytes.count += length;
 }
 
+void output_append_string(output *out, const char *string) {
+    output_append(out, string, strlen(string));
+}
+
+const char *output_string(output *out) {
+    output_append(out, "", 1);
+    out->bytes.count--;
+    return out->bytes.items;
+}
+
+// The bytes in the UTF-8 sequence that starts with `lead`; 0 when none starts so.
+static size_t sequence_length(uint8_t lead) {
+    if (lead < 0x80)
+        return 1;
+    if (lead < 0xc0 || lead > 0xf4)
+        return 0;
+    if (lead < 0xe0)
+        return 2;
+    return lead < 0xf0 ? 3 : 4;
+}
+
 character next_character(const char *bytes, size_t length) {
+    // By the length of a sequence. A smaller code has a shorter encoding, and is invalid here.
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
     uint8_t lead = (uint8_t)bytes[0];
     character invalid = {.code = lead, .length = 1};
-    size_t size = lead < 0x80 ? 1 : lead < 0xc0 ? 0 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-    if (size == 0 || size > length || lead > 0xf4)
+    size_t size = sequence_length(lead);
+    if (size == 0 || size > length)
         return invalid;
     uint32_t code = size == 1 ? lead : lead & (0x7fu >> size);
     for (size_t i = 1; i < size; i++) {
@@ -24,7 +46,8 @@ character next_character(const char *bytes, size_t length) {
             return invalid;
         code = code << 6 | ((uint8_t)bytes[i] & 0x3f);
     }
-    if (code < smallest[size] || code > 0x10ffff || code >> 11 == 0x1b)
+    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
+    if (code < smallest[size] || code > 0x10ffff || is_surrogate)
         return invalid;
     bool is_control = code < 0x20 || (code >= 0x7f && code < 0xa0);
     bool moves_text = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) ||

@@ -8,13 +8,16 @@ typedef struct output {
     rm_arena *arena;
     RM_ARRAY(char) bytes;
     bool use_color;
-    bool wraps;       // text: no line runs past TEXT_WIDTH
+    size_t width;     // text: no line runs past this many columns; 0 for no wrapping
     size_t column;    // text: the width of the current line
     bool needs_comma; // JSON: a value came last
 } output;
 
 // Appends bytes as they are.
 void output_append(output *out, const char *bytes, size_t length);
+void output_append_string(output *out, const char *string);
+// All bytes so far, as a C string that lasts until more are added.
+const char *output_string(output *out);
 
 typedef struct character {
     uint32_t code; // the byte itself when it is not valid UTF-8

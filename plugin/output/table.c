@@ -1,7 +1,7 @@
 #include "plugin/output/table.h"
 
 // A wider cell pushes the rest of its row along, instead of widening its column for all.
-enum { GAP = 2, WIDEST_COLUMN = 32, DEEPEST_CONTINUATION = 40 };
+enum { GAP = 2, WIDEST_COLUMN = 32 };
 
 void table_add(table *table, table_row row) {
     RM_PUSH(table->out->arena, table->rows, row);
@@ -17,34 +17,59 @@ static size_t cell_count(const table_row *row) {
 static void print_cell(output *out, size_t start, style style, const char *cell, size_t width) {
     if (out->column > 0 && start < out->column + GAP)
         start = out->column + GAP;
-    if (start + width > TEXT_WIDTH && start > DEEPEST_CONTINUATION) {
-        text_end_line(out);
-        start =
-            width < TEXT_WIDTH - DEEPEST_CONTINUATION ? TEXT_WIDTH - width : DEEPEST_CONTINUATION;
+    // A cell that starts left of this column has room to wrap where it is. Any other moves to the
+    // next line, against the right edge.
+    size_t wrap_column = out->width * 2 / 5;
+    if (!text_fits(out, start + width) && start > wrap_column) {
+        if (out->column > 0)
+            text_end_line(out);
+        start = text_fits(out, wrap_column + width) ? out->width - width : wrap_column;
     }
     text_pad_to(out, start);
     text_wrapped_styled(out, start, style, cell);
 }
 
+// The columns that a row's cells take from `first` on, with no more than a gap between them.
+static size_t packed_width(const size_t *cell_widths, size_t first, size_t count) {
+    size_t total = 0;
+    for (size_t i = first; i < count; i++)
+        if (cell_widths[i] > 0)
+            total += cell_widths[i] + (total > 0 ? GAP : 0);
+    return total;
+}
+
 static void print_row(const table *table, const table_row *row, const size_t *widths) {
-    size_t start = table->indent;
-    for (size_t i = 0, count = cell_count(row); i < count; i++) {
-        if (row->cells[i] && row->cells[i][0]) {
-            size_t width = text_width(row->cells[i]);
-            size_t lead = table->aligns_right[i] && width < widths[i] ? widths[i] - width : 0;
-            print_cell(table->out, start + lead, row->style ? row->style : table->styles[i],
-                       row->cells[i], width);
-        }
-        start += widths[i] ? widths[i] + GAP : 0;
+    output *out = table->out;
+    size_t count = cell_count(row), cell_widths[TABLE_MAX_COLUMNS] = {0};
+    for (size_t i = 0; i < count; i++)
+        cell_widths[i] = row->cells[i] ? text_width(row->cells[i]) : 0;
+
+    size_t column_start = table->indent;
+    for (size_t i = 0; i < count; i++) {
+        size_t start = column_start, width = cell_widths[i];
+        column_start += widths[i] ? widths[i] + GAP : 0;
+        if (width == 0)
+            continue;
+        if (table->aligns_right[i] && width < widths[i])
+            start += widths[i] - width;
+        // A cell starts left of its column if that keeps the rest of the row on this line.
+        size_t rest = packed_width(cell_widths, i, count);
+        if (!text_fits(out, start + rest) && text_fits(out, out->column + GAP + rest) &&
+            out->column > 0)
+            start = out->width - rest;
+        print_cell(out, start, row->style ? row->style : table->styles[i], row->cells[i], width);
     }
-    text_end_line(table->out);
+    text_end_line(out);
 }
 
 void table_print(table *table) {
     size_t widths[TABLE_MAX_COLUMNS] = {0};
     for (size_t r = 0; r < table->rows.count; r++) {
         const table_row *row = &table->rows.items[r];
-        for (size_t i = 0, count = cell_count(row); i + row->spans < count; i++) {
+        size_t count = cell_count(row);
+        if (row->spans && count > 0)
+            count--; // a cell that spans columns widens none of them
+        for (size_t i = 0; i < count; i++) {
             size_t width = row->cells[i] ? text_width(row->cells[i]) : 0;
             if (width > widths[i] && width <= WIDEST_COLUMN)
                 widths[i] = width;

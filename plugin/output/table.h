@@ -1,4 +1,5 @@
-// Aligned columns within TEXT_WIDTH. A cell that does not fit goes on on the next line.
+// Aligned columns within the output's width. A row that is too wide gives up its alignment first,
+// and only then goes on to another line.
 #pragma once
 
 #include "plugin/output/text.h"

@@ -4,8 +4,6 @@
 
 #include "plugin/output/output.h"
 
-enum { TEXT_WIDTH = 100 };
-
 typedef enum style {
     STYLE_PLAIN,
     STYLE_NAME,    // classes and the answer itself
@@ -14,6 +12,11 @@ typedef enum style {
     STYLE_WARNING,
 } style;
 
+// The width to give an output, for a terminal of this many columns.
+size_t text_usable_width(size_t terminal_width);
+// Whether this many columns fit on a line.
+bool text_fits(const output *out, size_t columns);
+
 void text(output *out, const char *format, ...) RM_PRINTF(2);
 void text_line(output *out, const char *format, ...) RM_PRINTF(2);
 void text_end_line(output *out);
@@ -21,7 +24,8 @@ void text_end_line(output *out);
 void text_styled(output *out, style style, const char *string);
 void text_style(output *out, style style);
 void text_pad_to(output *out, size_t column);
-// Breaks at spaces, or inside a word that is longer than a line, and goes on at `indent`.
+// Breaks lines between words, and goes on at `indent`. A word that does not fit there starts
+// further left, and only one that is longer than a whole line is split.
 void text_wrapped(output *out, size_t indent, const char *string);
 // The same in a style, and as a whole line.
 void text_wrapped_styled(output *out, size_t indent, style style, const char *string);

@@ -49,7 +49,8 @@ bool show_each_class(invocation *call, bool (*show)(invocation *call, const rm_c
         note(call, "%zu classes are named %s; give an address to see one alone", found.count,
              found.items[0]->name);
     if (found.count > MAX_NAMESAKES) {
-        mark_partial(call, FORMAT(call, "only the first %d are shown", MAX_NAMESAKES));
+        mark_partial(
+            call, FORMAT(call, "only the first %d classes of this name are shown", MAX_NAMESAKES));
         found.count = MAX_NAMESAKES;
     }
     output *out = &call->out;

@@ -3,7 +3,7 @@
 
 #include "plugin/command.h"
 
-// In JSON, of a path from a root to an object.
+// The steps of a path from a root that JSON lists when --limit is given.
 #define MAX_PATH_STEPS 1000
 
 // "Client._upload", "block in -[Client start], captured" or "stack of thread 1, main: upload".

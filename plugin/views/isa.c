@@ -2,13 +2,17 @@
 
 #include "plugin/arguments.h"
 
+enum { DIAGRAM_INDENT = 2 };
+
 // The layout's fields from bit 0 upward. Returns how many there are.
 static size_t fields_in_order(const rm_isa *isa, rm_isa_field fields[RM_ISA_FIELD_COUNT]) {
     size_t count = 0;
-    for (unsigned bit = 0; bit < 64; bit += isa->layout->fields[fields[count++]].width) {
-        fields[count] = RM_NONPOINTER;
-        while (isa->layout->fields[fields[count]].shift != bit)
-            fields[count]++;
+    for (unsigned bit = 0; bit < 64;) {
+        rm_isa_field field = RM_NONPOINTER;
+        while (isa->layout->fields[field].shift != bit)
+            field++;
+        fields[count++] = field;
+        bit += isa->layout->fields[field].width;
     }
     return count;
 }
@@ -21,7 +25,8 @@ static void print_diagram(output *out, const rm_isa *isa, const rm_isa_field *fi
         char digits[65] = "";
         for (unsigned bit = 0; bit < bits.width; bit++)
             digits[bit] = isa->word >> (bits.shift + bits.width - 1 - bit) & 1 ? '1' : '0';
-        text_pad_to(out, starts[i] = out->column ? out->column + 1 : 2);
+        starts[i] = out->column ? out->column + 1 : DIAGRAM_INDENT;
+        text_pad_to(out, starts[i]);
         text_styled(out, fields[i] == RM_SHIFTCLS ? STYLE_ADDRESS : STYLE_PLAIN, digits);
     }
     text_end_line(out);
@@ -84,8 +89,12 @@ void print_isa(invocation *call, const rm_isa *isa) {
         size_t count = fields_in_order(isa, fields);
         text_line(out, "  nonpointer, %s layout", isa->layout->name);
         text_end_line(out);
-        print_diagram(out, isa, fields, count);
-        text_end_line(out);
+        // The 64 bits make sense only on one line, and the table has the same values.
+        size_t gaps = count - 1;
+        if (text_fits(out, DIAGRAM_INDENT + 64 + gaps)) {
+            print_diagram(out, isa, fields, count);
+            text_end_line(out);
+        }
         print_fields(call, isa, fields, count);
     } else {
         text_line(out, "  %s",

@@ -145,7 +145,7 @@ class ManyObjects(DebuggerTest):
     def test_a_chain_of_a_million(self):
         last = self.build("chain", 1_000_000)
         self.assertEqual(self.json("cycles")["cycles"], [])
-        self.assertEqual(self.json(f"owners {last}")["path"]["length"], 1_000_000)
+        self.assertEqual(self.json(f"owners {last} --limit 1")["path"]["length"], 1_000_000)
         self.assertLess(len(self.text(f"owners {last}").splitlines()), 30)
 
     def test_a_ring_of_a_million(self):

@@ -76,6 +76,16 @@ class CutAddresses(HeapTest):
         self.error("heap", "virtual-addressable-bits")
 
 
+class Guesses(HeapTest):
+    def test_objects_that_no_allocator_confirms(self):
+        self.forge()
+        node = self.node()
+        self.open(self.core)
+        for case in ("heap", "cycles", f"owners {node:#x}"):
+            self.assertRegex(self.text(case), "^best guess: no allocator's records confirm 1 ")
+            self.assert_has(self.json(case), guessed=True, partial="<absent>")
+
+
 class RandomGraphs(HeapTest):
     def build(self, chance):
         """Returns {(holder, ivar): target} and the roots. A third of the slots have been freed."""

@@ -74,6 +74,10 @@ class DebugConsole(unittest.TestCase):
         self.assertIn("Job", text)
         self.assertNotIn("\x1b", text)
 
+    def test_text_fits_the_width_that_the_adapter_reports(self):
+        self.assertRegex(self.evaluate("`settings show term-width"), r"= 80\b")
+        self.assertLessEqual(max(map(len, self.evaluate("`isa class job").splitlines())), 80)
+
     def test_an_error_reaches_the_console(self):
         self.assertIn("no variable named 'missing'", self.evaluate("`isa decode missing"))
 

@@ -69,7 +69,8 @@ class Limits(MachOTest):
                     result = self.debugger.attempt(f"isa {case}{view}")
                     said[case] = " ".join(f"{result.GetOutput()} {result.GetError()}".split())
                     self.assertNotIn("out of memory", said[case], case)
-        self.assertRegex(said[f"{command} {subject}"][-3000:], pattern)
+        answer = said[f"{command} {subject}"]
+        self.assertRegex(answer[:3000] + answer[-3000:], pattern)
 
     def test_every_command_is_tried(self):
         tried = {case.split()[0] for case in ON_AN_OBJECT + ON_ALL + WITHOUT_A_CORE}

@@ -88,6 +88,11 @@ bool bridge_uses_color(bridge *lldb) {
     return lldb->quirks & QUIRK_COLOR;
 }
 
+// Narrow with colour, where wrapping has the most to get right.
+size_t bridge_terminal_width(bridge *lldb) {
+    return lldb->quirks & QUIRK_COLOR ? 30 : 100;
+}
+
 bool bridge_was_interrupted(bridge *lldb) {
     lldb->interrupt_after -= lldb->interrupt_after > 1;
     return lldb->interrupt_after == 1;
@@ -98,9 +103,6 @@ void bridge_print(bridge *lldb, const char *text, size_t length) {
         lldb->output.items = rm_grow(lldb->arena, lldb->output.items, &lldb->output.capacity, 1);
     memcpy(lldb->output.items + lldb->output.count, text, length);
     lldb->output.count += length;
-}
-
-void bridge_stream(bridge *lldb) {
 }
 
 void bridge_finish(bridge *lldb, const char *error) {

@@ -12,8 +12,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (setting / 32 >= 4)
         lldb.state = (bridge_state)(setting / 32 - 4);
     char *rest = take_text(&in, lldb.arena);
-    // --dot would write to any path that the fuzzer thinks of. The memory target covers it.
-    if (strstr(rest, "dot"))
+    // These would write to any path that the fuzzer thinks of. The memory target covers --dot.
+    if (strstr(rest, "dot") || strstr(rest, "output"))
         return -1;
 
     RM_ARRAY(char *) words = {0};

@@ -6,15 +6,10 @@
 
 #include <math.h>
 
-static const char *printed(output *out) {
-    output_append(out, "", 1);
-    return out->bytes.items;
-}
-
 TEST(text_escapes_what_could_move_a_terminal) {
     output out = {.arena = test_arena};
     text(&out, "%s", "a\033[2J\n\xc2\x9b\xff\xe2\x80\xae\xc3\xa9");
-    CHECK_STRING(printed(&out), "a\\x1b[2J\\n\\u009b\\xff\\u202e\xc3\xa9");
+    CHECK_STRING(output_string(&out), "a\\x1b[2J\\n\\u009b\\xff\\u202e\xc3\xa9");
     CHECK_STRING(text_quote(test_arena, (rm_text){"\"\\\0z", 4, false}, 40), "\"\\\"\\\\\\x00z\"");
 }
 
@@ -29,14 +24,14 @@ TEST(json_stays_valid) {
     json_count(&out, NULL, UINT64_MAX);
     json_integer(&out, NULL, INT64_MIN, true);
     json_close_array(&out);
-    CHECK_STRING(printed(&out),
+    CHECK_STRING(output_string(&out),
                  "[\"\\\"\\\\\\u000a\\ufffd\\ufffd\\ufffd\\ufffd\xf0\x9f\xa4\xaf\", \"nan\", "
                  "\"-inf\", 0.1, 1e+300, 18446744073709551615, -9223372036854775808]");
 }
 
 TEST(no_table_line_is_wider_than_the_page) {
     uint64_t seed = 7;
-    output out = {.arena = test_arena};
+    output out = {.arena = test_arena, .width = 100};
     table rows = {.out = &out};
     for (int i = 0; i < 300; i++) {
         table_row row = {0};
@@ -50,8 +45,64 @@ TEST(no_table_line_is_wider_than_the_page) {
         table_add(&rows, row);
     }
     table_print(&rows);
-    for (const char *line = printed(&out); *line; line += strcspn(line, "\n") + 1)
-        CHECK(strcspn(line, "\n") <= TEXT_WIDTH);
+    for (const char *line = output_string(&out); *line; line += strcspn(line, "\n") + 1)
+        CHECK(strcspn(line, "\n") <= out.width);
+}
+
+TEST(a_row_gives_up_its_alignment_before_it_wraps) {
+    output out = {.arena = test_arena, .width = 24};
+    table rows = {.out = &out};
+    TABLE_ROW(&rows, "a_long_first_cell", "1");
+    TABLE_ROW(&rows, "short", "a remark");
+    table_print(&rows);
+    CHECK_STRING(output_string(&out), "a_long_first_cell  1\nshort           a remark\n");
+}
+
+TEST(a_word_printed_in_pieces_moves_as_one) {
+    output out = {.arena = test_arena, .width = 20, .use_color = true};
+    text(&out, "a dozen chars ");
+    text_styled(&out, STYLE_NAME, "Person");
+    text_line(&out, ", 16 B");
+    CHECK_STRING(output_string(&out), "a dozen chars\n    \033[1mPerson\033[0m, 16 B\n");
+}
+
+TEST(only_a_word_longer_than_a_line_is_split) {
+    output out = {.arena = test_arena, .width = 20};
+    text_paragraph(&out, 8, "isa 0x011d800100008a11 abcdefghijklmnopqrstuvwxyz");
+    CHECK_STRING(
+        output_string(&out),
+        "isa\n  0x011d800100008a11\n        abcdefghijkl\n        mnopqrstuvwx\n        yz\n");
+}
+
+static const char *without_white_space(const char *string) {
+    output kept = {.arena = test_arena};
+    for (; *string; string++)
+        if (*string != ' ' && *string != '\n')
+            output_append(&kept, string, 1);
+    return output_string(&kept);
+}
+
+TEST(wrapping_fits_any_width_and_loses_nothing) {
+    uint64_t seed = 11;
+    for (size_t width = 20; width < 140; width++) {
+        output wrapped = {.arena = test_arena, .width = width}, plain = {.arena = test_arena};
+        for (int i = 0; i < 100; i++) {
+            char piece[60] = "";
+            size_t length = next_random(&seed) % sizeof piece;
+            const char *letters = i % 4 ? "abcde  \033" : "abcdefg\033";
+            for (size_t k = 0; k < length; k++)
+                piece[k] = letters[next_random(&seed) % 8];
+            text_wrapped(&wrapped, next_random(&seed) % 150, piece);
+            text(&plain, "%s", piece);
+            if (i % 9 == 0)
+                text_end_line(&wrapped);
+        }
+        text_end_line(&wrapped);
+        const char *lines = output_string(&wrapped);
+        CHECK_STRING(without_white_space(lines), without_white_space(output_string(&plain)));
+        for (const char *line = lines; *line; line += strcspn(line, "\n") + 1)
+            CHECK(strcspn(line, "\n") <= width);
+    }
 }
 
 TEST(numbers_are_read_as_people_paste_them) {

@@ -14,9 +14,9 @@ static void print_declaration(invocation *call, size_t indent, const char *decla
     if (*comment) {
         size_t width = text_width(comment) + strlen("// ");
         size_t column = out->column + 2 > COMMENT_COLUMN ? out->column + 2 : COMMENT_COLUMN;
-        if (column + width > TEXT_WIDTH) {
+        if (!text_fits(out, column + width)) {
             text_end_line(out);
-            column = COMMENT_COLUMN + width <= TEXT_WIDTH ? COMMENT_COLUMN : CONTINUATION;
+            column = text_fits(out, COMMENT_COLUMN + width) ? COMMENT_COLUMN : CONTINUATION;
         }
         text_pad_to(out, column);
         text_style(out, STYLE_QUIET);
@@ -86,15 +86,20 @@ static void print_methods(invocation *call, const rm_methods *methods, char sign
     }
 }
 
+// Null for the class's own members.
+static const char *describe_origin(invocation *call, const rm_group *group) {
+    if (group->origin == RM_FROM_RUN_TIME)
+        return "added at run time";
+    if (group->origin != RM_FROM_CATEGORY)
+        return NULL;
+    return FORMAT(call, "%s %s%s", group->category ? "in" : "categories in", group->image,
+                  group->is_waiting ? ", attached once the class is realized" : "");
+}
+
 static void print_opening(invocation *call, const class_report *report, const rm_group *group) {
     output *out = &call->out;
     const rm_class *cls = report->cls;
-    const char *remark =
-        group->origin == RM_FROM_RUN_TIME ? "added at run time"
-        : group->origin == RM_FROM_CATEGORY
-            ? FORMAT(call, "%s %s%s", group->category ? "in" : "categories in", group->image,
-                     group->is_waiting ? ", attached once the class is realized" : "")
-            : NULL;
+    const char *remark = describe_origin(call, group);
     text_end_line(out);
     if (remark) {
         text_wrapped_styled(out, 0, STYLE_QUIET, FORMAT(call, "// %s", remark));
@@ -112,8 +117,6 @@ static void print_opening(invocation *call, const class_report *report, const rm
                      FORMAT(call, " %s%s%s", i == 0 ? "<" : "", group->protocols.items[i],
                             i + 1 == group->protocols.count ? ">" : ","));
     if (group->origin == RM_FROM_CLASS && report->ivars.count) {
-        if (out->column + strlen(" {") > TEXT_WIDTH)
-            text_end_line(out);
         print_ivars(call, report);
     }
     text_end_line(out);

@@ -6,11 +6,13 @@ static const char *address_of(invocation *call, uint64_t address) {
     return FORMAT(call, RM_ADDRESS, address);
 }
 
-// Two columns, classes and metaclasses. Each arrow says what was read, whatever should be there.
+// Classes on the left and their metaclasses on the right. Each arrow shows the pointer that was
+// read, even where a healthy runtime would have another.
 typedef struct diagram {
     invocation *call;
     const rm_class *root;
     size_t address_column, arrow_column, metaclass_column;
+    bool is_stacked; // too narrow for two columns: each metaclass goes under its class
 } diagram;
 
 static void print_name(const diagram *d, const char *name) {
@@ -21,6 +23,22 @@ static void print_name(const diagram *d, const char *name) {
         text_end_line(out);
 }
 
+static void print_isa_of_metaclass(const diagram *d, const rm_class *metaclass) {
+    output *out = &d->call->out;
+    const char *target = address_of(d->call, metaclass->metaclass_address);
+    if (metaclass->metaclass_address == metaclass->address)
+        target = "itself";
+    else if (metaclass->metaclass_address == d->root->metaclass_address)
+        target = "root metaclass";
+    const char *arrow = " -isa-> ";
+    if (!text_fits(out, out->column + strlen(arrow) + strlen(target))) {
+        text_end_line(out);
+        text_pad_to(out, d->metaclass_column + 1);
+    }
+    text_styled(out, STYLE_QUIET, arrow);
+    text_wrapped(out, d->metaclass_column, target);
+}
+
 static void print_level(const diagram *d, const rm_class *cls, const rm_class *metaclass) {
     invocation *call = d->call;
     output *out = &call->out;
@@ -28,18 +46,14 @@ static void print_level(const diagram *d, const rm_class *cls, const rm_class *m
     print_name(d, cls->is_metaclass ? FORMAT(call, "metaclass %s", cls->name) : cls->name);
     text_pad_to(out, d->address_column);
     text_styled(out, STYLE_ADDRESS, address_of(call, cls->address));
+    if (d->is_stacked)
+        text_end_line(out);
     text_pad_to(out, d->arrow_column);
     text_styled(out, STYLE_QUIET, "-isa-> ");
     text(out, "%s ", cls->metaclass_address == root_metaclass ? "root metaclass" : "metaclass");
     text_styled(out, STYLE_ADDRESS, address_of(call, cls->metaclass_address));
-    if (metaclass) {
-        uint64_t next = metaclass->metaclass_address;
-        text_styled(out, STYLE_QUIET, " -isa-> ");
-        text_wrapped(out, d->metaclass_column,
-                     next == metaclass->address ? "itself"
-                     : next == root_metaclass   ? "root metaclass"
-                                                : address_of(call, next));
-    }
+    if (metaclass)
+        print_isa_of_metaclass(d, metaclass);
     text_end_line(out);
 }
 
@@ -49,9 +63,14 @@ static void print_step_up(const diagram *d, const rm_class *cls, const rm_class 
     text_pad_to(out, INDENT + 2);
     text_styled(out, STYLE_QUIET, "| superclass");
     if (metaclass && !cls->is_metaclass) {
-        text_pad_to(out, d->metaclass_column + 2);
-        text_styled(out, STYLE_QUIET, "| superclass");
-        if (metaclass->superclass_address != expected)
+        bool is_unusual = metaclass->superclass_address != expected;
+        if (!d->is_stacked) {
+            text_pad_to(out, d->metaclass_column + 2);
+            text_styled(out, STYLE_QUIET, "| superclass");
+        } else if (is_unusual) {
+            text_styled(out, STYLE_QUIET, "; that of the metaclass");
+        }
+        if (is_unusual)
             text_styled(out, STYLE_WARNING,
                         FORMAT(d->call, " is " RM_ADDRESS, metaclass->superclass_address));
     }
@@ -72,6 +91,10 @@ static void print_chains(invocation *call, const rm_class *subject) {
     }
     d.address_column = INDENT + name_width + 2;
     d.arrow_column = d.address_column + address_width + 1;
+    size_t right_width = strlen("-isa-> root metaclass ") + address_width;
+    d.is_stacked = !text_fits(out, d.arrow_column + right_width);
+    if (d.is_stacked)
+        d.arrow_column = INDENT + 4;
     d.metaclass_column = d.arrow_column + strlen("-isa-> ");
 
     text_line(out, "  %s", start);
@@ -83,8 +106,11 @@ static void print_chains(invocation *call, const rm_class *subject) {
         print_step_up(&d, cls, metaclass);
     }
     text(out, "  nil");
-    text_pad_to(out, d.metaclass_column);
-    text_paragraph(out, d.metaclass_column, d.root->name);
+    if (!d.is_stacked) {
+        text_pad_to(out, d.metaclass_column);
+        text_wrapped(out, d.metaclass_column, d.root->name);
+    }
+    text_end_line(out);
 }
 
 static const char *join_flags(invocation *call, const rm_flags *flags) {
@@ -102,24 +128,30 @@ static const char *describe_flags(invocation *call, const rm_flags *flags) {
 // The detail wraps within its own column, where a table would move all of it to the next line.
 static void print_record(invocation *call, const char *name, const char *value,
                          const char *detail) {
-    enum { VALUE_COLUMN = 18, DETAIL_COLUMN = 38 };
+    enum { VALUE_COLUMN = 18, DETAIL_COLUMN = 38, NARROWEST_DETAIL = 24 };
     output *out = &call->out;
     text(out, "%s", name);
-    text_pad_to(out, VALUE_COLUMN);
+    if (*value)
+        text_pad_to(out, VALUE_COLUMN);
     text_styled(out, STYLE_ADDRESS, value);
-    if (*detail)
-        text_pad_to(out, DETAIL_COLUMN);
-    text_paragraph(out, DETAIL_COLUMN, detail);
+    bool is_beside = text_fits(out, DETAIL_COLUMN + NARROWEST_DETAIL);
+    size_t column = is_beside ? DETAIL_COLUMN : INDENT + 2;
+    if (*detail) {
+        if (!is_beside && *value)
+            text_end_line(out);
+        text_pad_to(out, column);
+    }
+    text_paragraph(out, column, detail);
 }
 
 static void print_cache(invocation *call, const class_report *report) {
     const rm_cache *cache = &report->state.cache;
-    const char *first =
-        !cache->is_known ? ""
-        : cache->is_prebuilt
-            ? FORMAT(call, "the shared cache's prebuilt table at " RM_ADDRESS, cache->buckets)
-            : FORMAT(call, "buckets " RM_ADDRESS ", capacity %" PRIu64 ", occupied %" PRIu32,
-                     cache->buckets, cache->capacity, cache->occupied);
+    const char *first = "";
+    if (cache->is_known && cache->is_prebuilt)
+        first = FORMAT(call, "the shared cache's prebuilt table at " RM_ADDRESS, cache->buckets);
+    else if (cache->is_known)
+        first = FORMAT(call, "buckets " RM_ADDRESS ", capacity %" PRIu64 ", occupied %" PRIu32,
+                       cache->buckets, cache->capacity, cache->occupied);
     const char *second = cache->has_flags ? describe_flags(call, &cache->flags) : "";
     if (cache->fast_size)
         second = FORMAT(call, "%s, fast alloc size %" PRIu32, second, cache->fast_size);

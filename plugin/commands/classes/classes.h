@@ -15,5 +15,5 @@ typedef struct class_listing {
     bool shows_padding;
 } class_listing;
 
-// As text or JSON. The rows go out in batches, and Ctrl-C ends them early.
+// As text or JSON.
 void print_listing(invocation *call, const class_listing *listing);

@@ -1,8 +1,9 @@
 #include "plugin/commands/classes/classes.h"
 
-// The columns are laid out before the first row goes out, so a table, which keeps all its rows
-// until the end, is of no use here.
-enum { ROWS_PER_BATCH = 512, GAP = 2, WIDEST_NAME = 34, WIDEST_SUPERCLASS = 22, NUMBER_WIDTH = 8 };
+#include "plugin/answer.h"
+
+// Not a `table`, which would keep a formatted copy of every cell of some 50,000 classes.
+enum { GAP = 2, WIDEST_NAME = 34, WIDEST_SUPERCLASS = 22, NUMBER_WIDTH = 8 };
 
 typedef struct columns {
     int address_width;
@@ -33,9 +34,14 @@ static columns lay_out_columns(invocation *call, const class_listing *listing) {
 static void print_cell(output *out, size_t column, const columns *at, style style,
                        const char *cell) {
     size_t start = column > out->column + GAP ? column : out->column + GAP;
-    if (column > at->name && start + text_width(cell) > TEXT_WIDTH) {
-        text_end_line(out);
-        start = column + text_width(cell) <= TEXT_WIDTH ? column : at->name + GAP;
+    size_t width = text_width(cell);
+    if (column > at->name && !text_fits(out, start + width)) {
+        if (text_fits(out, out->column + GAP + width)) {
+            start = out->width - width;
+        } else {
+            text_end_line(out);
+            start = text_fits(out, column + width) ? column : at->name + GAP;
+        }
     }
     text_pad_to(out, start);
     text_wrapped_styled(out, at->name + GAP, style, cell);
@@ -93,35 +99,35 @@ static void json_row(output *out, const class_listing *listing, const class_row 
     json_close_object(out);
 }
 
-void print_listing(invocation *call, const class_listing *listing) {
-    output *out = &call->out;
-    columns at = lay_out_columns(call, listing);
-    size_t count = listing->rows.count, shown = 0, realized = 0;
-    if (count > ROWS_PER_BATCH)
-        bridge_stream(call->lldb);
-    if (call->json)
-        json_open_array(out, "classes");
-    else if (count)
-        print_heading(out, listing, &at);
-    while (shown < count) {
-        const class_row *row = &listing->rows.items[shown++];
-        realized += row->is_realized;
-        if (call->json)
-            json_row(out, listing, row);
-        else
-            print_row(out, listing, &at, row);
-        if (shown % ROWS_PER_BATCH != 0)
-            continue;
-        flush_output(call);
-        if (bridge_was_interrupted(call->lldb))
-            break;
+static void print_json(invocation *call, const class_listing *listing) {
+    json_open_array(&call->out, "classes");
+    for (size_t i = 0; i < listing->rows.count; i++) {
+        json_row(&call->out, listing, &listing->rows.items[i]);
+        flush_long_json(call);
     }
-    if (shown < count)
-        mark_partial(call, FORMAT(call, "interrupted after %zu of %zu classes", shown, count));
-    if (call->json)
-        json_close_array(out);
-    else if (count)
-        text_line(out, "%zu class%s, %zu realized", shown, shown == 1 ? "" : "es", realized);
-    else
+    json_close_array(&call->out);
+}
+
+static void print_text(invocation *call, const class_listing *listing) {
+    output *out = &call->out;
+    size_t count = listing->rows.count, realized = 0;
+    if (count == 0) {
         text_line(out, "no classes");
+        return;
+    }
+    columns at = lay_out_columns(call, listing);
+    print_heading(out, listing, &at);
+    for (size_t i = 0; i < count; i++) {
+        print_row(out, listing, &at, &listing->rows.items[i]);
+        if (listing->rows.items[i].is_realized)
+            realized++;
+    }
+    text_line(out, "%zu class%s, %zu realized", count, count == 1 ? "" : "es", realized);
+}
+
+void print_listing(invocation *call, const class_listing *listing) {
+    if (call->json)
+        print_json(call, listing);
+    else
+        print_text(call, listing);
 }

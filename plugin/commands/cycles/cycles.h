@@ -15,7 +15,7 @@ typedef struct cycle_report {
 // How many members of one cycle text and DOT show; a longer one loses its middle.
 enum { MEMBERS_SHOWN = 24 };
 
-// The member to show after this one, which is `length` past the last.
+// The index of the member to show after this one; the cycle's length after the last.
 static inline size_t next_shown(rm_cycle cycle, size_t member) {
     return member + 1 == MEMBERS_SHOWN / 2 && cycle.length > MEMBERS_SHOWN + 1
                ? cycle.length - MEMBERS_SHOWN / 2
@@ -27,4 +27,6 @@ const char *describe_shape(invocation *call, const rm_shape *shape, bool is_cert
 
 void print_cycles_text(invocation *call, const cycle_report *report);
 void print_cycles_json(invocation *call, const cycle_report *report);
-bool write_cycles_dot(invocation *call, const cycle_report *report, const char *path);
+
+extern const file_kind cycles_dot_kind;
+void write_cycles_dot(invocation *call, const cycle_report *report, output_file *file);

@@ -4,9 +4,13 @@
 #include "plugin/views/amount.h"
 #include "plugin/views/holding.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
+// Every release has opened its graphs with these bytes. Change them, and older graphs need --force.
+static const char opening[] =
+    "digraph cycles {\n"
+    "  node [shape=box, style=\"rounded,filled\", fontname=Helvetica, fontsize=11];\n"
+    "  edge [fontname=Helvetica, fontsize=10];\n";
+
+const file_kind cycles_dot_kind = {.name = "a graph from `isa cycles --dot`", .opening = opening};
 
 typedef struct drawing {
     invocation *call;
@@ -21,11 +25,21 @@ static const char *label(invocation *call, const char *string) {
     text(&shown, "%.*s", MAX_DOT_LABEL, string);
     for (size_t i = 0; i < shown.bytes.count; i++) {
         const char *c = &shown.bytes.items[i];
-        output_append(&quoted, "\\", *c == '"' || *c == '\\');
-        output_append(&quoted, *c == '&' ? "&amp;" : c, *c == '&' ? 5 : 1);
+        if (*c == '"' || *c == '\\')
+            output_append_string(&quoted, "\\");
+        output_append(&quoted, c, 1);
+        if (*c == '&')
+            output_append_string(&quoted, "amp;");
     }
-    output_append(&quoted, "", 1);
-    return quoted.bytes.items;
+    return output_string(&quoted);
+}
+
+static const char *node_name(invocation *call, const rm_holding *holding) {
+    if (holding->function)
+        return FORMAT(call, "block in %s", holding->function);
+    if (holding->class_name)
+        return holding->class_name;
+    return holding->kind == RM_HELD_BY_BLOCK ? "__block variable" : "buffer";
 }
 
 static bool is_new(drawing *d, rm_map *drawn, uint64_t key) {
@@ -40,10 +54,7 @@ static void draw_node(drawing *d, uint32_t node, const rm_holding *holding, cons
     invocation *call = d->call;
     if (!is_new(d, &d->nodes, node))
         return;
-    const char *name = holding->function     ? FORMAT(call, "block in %s", holding->function)
-                       : holding->class_name ? holding->class_name
-                       : holding->kind == RM_HELD_BY_BLOCK ? "__block variable"
-                                                           : "buffer";
+    const char *name = node_name(call, holding);
     text_line(&d->dot, "  n%" PRIu32 " [label=\"%s\\n" RM_ADDRESS "%s%s\", fillcolor=\"%s\"];",
               node, label(call, name), holding->holder, is_first ? "\\n" : "",
               is_first ? describe_shape(call, shape, is_certain) : "",
@@ -70,23 +81,31 @@ static void draw_cycle(drawing *d, const rm_cycles *cycles, const rm_shape *shap
     }
 }
 
-bool write_cycles_dot(invocation *call, const cycle_report *report, const char *path) {
-    drawing d = {.call = call, .graph = report->graph, .dot = {.arena = call->arena}};
-    text_line(&d.dot, "digraph cycles {");
-    text_line(&d.dot,
-              "  node [shape=box, style=\"rounded,filled\", fontname=Helvetica, fontsize=11];");
-    text_line(&d.dot, "  edge [fontname=Helvetica, fontsize=10];");
-    for (int is_certain = 1; is_certain >= 0; is_certain--) {
-        const rm_cycles *cycles = is_certain ? report->certain : report->possible;
-        for (size_t i = 0; i < cycles->shapes.count && i < report->limit; i++)
-            draw_cycle(&d, cycles, cycles->shapes.items[i], is_certain);
-    }
-    text_line(&d.dot, "}");
+// The graph is looked at without the answer, so it carries the caveats as its title.
+static void draw_caveats(drawing *d) {
+    invocation *call = d->call;
+    if (call->caveats.count == 0)
+        return;
+    text(&d->dot, "  label=\"");
+    for (size_t i = 0; i < call->caveats.count; i++)
+        text(&d->dot, "%s\\l", label(call, call->caveats.items[i].line));
+    text_line(&d->dot, "\"; labelloc=t; fontname=Helvetica;");
+}
 
-    // No shell stands between the user and LLDB to expand it.
-    const char *home = strncmp(path, "~/", 2) == 0 ? getenv("HOME") : NULL;
-    FILE *file = fopen(home ? FORMAT(call, "%s%s", home, path + 1) : path, "w");
-    bool is_written = file && fwrite(d.dot.bytes.items, d.dot.bytes.count, 1, file) == 1;
-    is_written = file && fclose(file) == 0 && is_written;
-    return is_written || fail(call, "cannot write %s: %s", path, strerror(errno));
+static void draw_list(drawing *d, const rm_cycles *cycles, bool is_certain, uint64_t limit) {
+    for (size_t i = 0; i < cycles->shapes.count && i < limit; i++)
+        draw_cycle(d, cycles, cycles->shapes.items[i], is_certain);
+    if (cycles->shapes.count > limit)
+        note(d->call, "the graph has %" PRIu64 " of %zu shapes of %scycle; --limit 0 draws all",
+             limit, cycles->shapes.count, is_certain ? "" : "possible ");
+}
+
+void write_cycles_dot(invocation *call, const cycle_report *report, output_file *file) {
+    drawing d = {.call = call, .graph = report->graph, .dot = {.arena = call->arena}};
+    output_append_string(&d.dot, opening);
+    draw_caveats(&d);
+    draw_list(&d, report->certain, true, report->limit);
+    draw_list(&d, report->possible, false, report->limit);
+    text_line(&d.dot, "}");
+    file_write(file, d.dot.bytes.items, d.dot.bytes.count);
 }

@@ -1,38 +1,37 @@
 #include "plugin/commands/cycles/cycles.h"
 
+#include "plugin/answer.h"
 #include "plugin/views/holding.h"
-
-// Half a million cycles are a hundred megabytes, which only LLDB need hold.
-enum { BATCH_BYTES = 1 << 18 };
 
 typedef struct writer {
     invocation *call;
     const rm_graph *graph;
-    rm_map endings; // by type and ivar
+    rm_map descriptions; // the results of describe_member, by type and ivar
 } writer;
 
-// All of a member after its address. A million members share a few of these.
-static const output *ending_of(writer *w, rm_link link) {
+// The JSON of a member, apart from its address. It is cached: a million members have only a few
+// different ones.
+static const output *describe_member(writer *w, rm_link link) {
     rm_arena *arena = w->call->arena;
     const rm_node *node = &w->graph->heap->nodes.items[link.from];
     uint64_t key = (uint64_t)node->type << 32 | (uint64_t)link.edge.role << 29 |
                    (uint64_t)(rm_kind_of(node) == RM_NODE_OBJECT) << 28 | link.edge.label;
-    output *ending = rm_map_get(&w->endings, key);
-    if (ending)
-        return ending;
-    ending = rm_alloc(arena, 1, sizeof *ending);
-    *ending = (output){.arena = arena, .needs_comma = true};
+    output *description = rm_map_get(&w->descriptions, key);
+    if (description)
+        return description;
+    description = rm_alloc(arena, 1, sizeof *description);
+    *description = (output){.arena = arena, .needs_comma = true};
     rm_holding holding = rm_describe_link(arena, w->graph, link);
-    json_string(ending, "class", holding.class_name);
-    json_string(ending, "via", holding.name);
-    json_string(ending, "kind", holder_kind_name(holding.kind));
+    json_string(description, "class", holding.class_name);
+    json_string(description, "via", holding.name);
+    json_string(description, "kind", holder_kind_name(holding.kind));
     if (holding.function)
-        json_string(ending, "function", holding.function);
-    rm_map_put(arena, &w->endings, key, ending);
-    return ending;
+        json_string(description, "function", holding.function);
+    rm_map_put(arena, &w->descriptions, key, description);
+    return description;
 }
 
-// Cells and buffers are no members: the object before them stands for the way through them.
+// Only objects are listed. A buffer or a __block variable counts as part of the object before it.
 static void json_members(writer *w, const rm_cycles *cycles, rm_cycle cycle) {
     output *out = &w->call->out;
     const rm_node *nodes = w->graph->heap->nodes.items;
@@ -44,10 +43,10 @@ static void json_members(writer *w, const rm_cycles *cycles, rm_cycle cycle) {
         rm_link last = rm_has_type(&nodes[link.edge.to])
                            ? link
                            : rm_cycle_link(w->graph, cycles, cycle, (i + 1) % cycle.length);
-        const output *ending = ending_of(w, link);
+        const output *description = describe_member(w, link);
         json_open_object(out, NULL);
         json_address(out, "object", rm_node_address(&nodes[link.from]));
-        output_append(out, ending->bytes.items, ending->bytes.count);
+        output_append(out, description->bytes.items, description->bytes.count);
         if (link.edge.strength != RM_STRONG || last.edge.strength != RM_STRONG)
             json_string(out, "strength", "unknown");
         json_close_object(out);
@@ -68,8 +67,7 @@ static void json_list(writer *w, const char *key, const rm_cycles *cycles) {
             json_bool(out, "leaked", cycle.shape->leak == RM_LEAKED);
         json_count(out, "shape", cycle.shape->number);
         json_close_object(out);
-        if (out->bytes.count > BATCH_BYTES)
-            flush_output(w->call);
+        flush_long_json(w->call);
     }
     json_close_array(out);
 }

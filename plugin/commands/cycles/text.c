@@ -21,17 +21,25 @@ typedef struct remedies {
     size_t count;
 } remedies;
 
+// How to break this one reference to `next`; null when there is no way to suggest.
+static const char *describe_remedy(invocation *call, const rm_holding *holding, const char *next) {
+    switch (holding->kind) {
+    case RM_HELD_BY_IVAR:
+        // A weak reference to a block would let it be freed before it is called.
+        if (next && strcmp(next, "block") == 0)
+            return FORMAT(call, "set %s to nil after use", describe_holding(call, holding));
+        return FORMAT(call, "make %s weak", describe_holding(call, holding));
+    case RM_HELD_BY_BLOCK:
+        return next ? FORMAT(call, "capture the %s weakly", next) : NULL;
+    case RM_HELD_BY_ASSOCIATION:
+        return FORMAT(call, "remove the association %s", holding->name);
+    default:
+        return NULL;
+    }
+}
+
 static void suggest(invocation *call, const rm_holding *holding, const char *next, remedies *list) {
-    // A block that is held weakly is gone at once.
-    bool holds_block = next && strcmp(next, "block") == 0;
-    const char *remedy =
-        holding->kind == RM_HELD_BY_IVAR
-            ? FORMAT(call, holds_block ? "set %s to nil after use" : "make %s weak",
-                     describe_holding(call, holding))
-        : holding->kind == RM_HELD_BY_BLOCK && next ? FORMAT(call, "capture the %s weakly", next)
-        : holding->kind == RM_HELD_BY_ASSOCIATION
-            ? FORMAT(call, "remove the association %s", holding->name)
-            : NULL;
+    const char *remedy = describe_remedy(call, holding, next);
     for (size_t i = 0; remedy && i < list->count; i++)
         if (strcmp(list->items[i], remedy) == 0)
             return;
@@ -71,7 +79,8 @@ static void print_shape(invocation *call, const rm_graph *graph, const rm_cycles
                   describe_holding(call, &holding),
                   holding.strength == RM_STRONG ? "" : "(strength unknown)");
         suggest(call, &holding, target_name(graph, link), &list);
-        if ((next = next_shown(cycle, i)) > i + 1)
+        next = next_shown(cycle, i);
+        if (next > i + 1)
             table_add(&rows, (table_row){{"..", describe_amount(call, next - i - 1, "more step")},
                                          STYLE_QUIET,
                                          true});
@@ -100,10 +109,12 @@ void print_cycles_text(invocation *call, const cycle_report *report) {
     print_list(call, report, false);
     uint64_t leaked = 0;
     for (size_t i = 0; i < certain->shapes.count; i++)
-        leaked += certain->shapes.items[i]->leak == RM_LEAKED ? certain->shapes.items[i]->count : 0;
-    const char *line = certain->cycles.count
-                           ? describe_amount(call, certain->cycles.count, "retain cycle")
-                           : "no retain cycles";
+        if (certain->shapes.items[i]->leak == RM_LEAKED)
+            leaked += certain->shapes.items[i]->count;
+    // An answer with a caveat can say only what it found, not what there is.
+    const char *line = call->caveats.count ? "found no retain cycle" : "no retain cycles";
+    if (certain->cycles.count)
+        line = describe_amount(call, certain->cycles.count, "retain cycle");
     if (report->object)
         line = FORMAT(call, "%s through " RM_ADDRESS " %s", line, report->object->address,
                       describe_object(call, report->object));

@@ -20,7 +20,8 @@ static void explain_gaps(invocation *call, tagged_reading *reading) {
             note(call, "the payload is in no encoding that isa knows for tag %u", tagged->tag);
         return;
     }
-    note(call, "the tag is unknown, because each launch shuffles the basic tags; the readings are "
+    mark_guess(call,
+               "the tag is unknown, because each launch shuffles the basic tags; the readings are "
                "those that the payload fits");
     for (size_t i = 0; i < RM_COUNT_OF(readable_tags); i++) {
         rm_tagged_value value = rm_decode_payload(readable_tags[i], tagged->payload);

@@ -26,9 +26,11 @@ static void read_alone(invocation *call, uint64_t word, word_reading *reading) {
     rm_count_rule rule = call->overrides.count_rule;
     note(call, "with no process for this word, the class has no name");
     if (!layout && (layout = rm_infer_layout(word)))
-        note(call, "the %s layout was inferred %s; pass --layout if it is wrong", layout->name,
-             layout->is_signed ? "because the word lacks the magic bits of the other two"
-                               : "from the magic bits");
+        mark_guess(call, FORMAT(call, "the %s layout was inferred %s; pass --layout if it is wrong",
+                                layout->name,
+                                layout->is_signed
+                                    ? "because the word lacks the magic bits of the other two"
+                                    : "from the magic bits"));
     if (layout && layout->is_signed && rule == RM_RULE_UNKNOWN)
         rule = RM_RULE_COUNT;
     // A raw isa fits every layout; the widest mask keeps all of its address.

@@ -119,6 +119,8 @@ void print_dump_json(invocation *call, const rm_dump *dump) {
     json_count_if(out, "malloc_size", dump->malloc_size, dump->malloc_size);
     if (dump->text.bytes)
         json_text(out, "text", dump->text);
+    if (dump->text.is_cut)
+        json_bool(out, "text_is_cut", true);
     json_open_array(out, "words");
     for (size_t i = 0; i < dump->word_count; i++) {
         json_open_object(out, NULL);

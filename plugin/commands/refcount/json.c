@@ -69,6 +69,28 @@ static void print_association(output *out, const named_association *named) {
     json_close_object(out);
 }
 
+static void print_referrers(output *out, const refcount_answer *answer) {
+    if (!answer->knows_weak) {
+        json_null(out, "weak_referrers");
+        return;
+    }
+    json_open_array(out, "weak_referrers");
+    for (size_t i = 0; i < answer->weak.count; i++)
+        print_referrer(out, &answer->weak.items[i]);
+    json_close_array(out);
+}
+
+static void print_associations(output *out, const refcount_answer *answer) {
+    if (!answer->knows_associations) {
+        json_null(out, "associations");
+        return;
+    }
+    json_open_array(out, "associations");
+    for (size_t i = 0; i < answer->associations.count; i++)
+        print_association(out, &answer->associations.items[i]);
+    json_close_array(out);
+}
+
 void print_refcount_json(invocation *call, const refcount_answer *answer) {
     output *out = &call->out;
     json_address(out, "object", answer->object.address);
@@ -77,15 +99,6 @@ void print_refcount_json(invocation *call, const refcount_answer *answer) {
     if (answer->count.home == RM_COUNTED_BY_SWIFT)
         print_swift(out, &answer->count);
 
-    (answer->knows_weak ? json_open_array : json_null)(out, "weak_referrers");
-    for (size_t i = 0; i < answer->weak.count; i++)
-        print_referrer(out, &answer->weak.items[i]);
-    if (answer->knows_weak)
-        json_close_array(out);
-
-    (answer->knows_associations ? json_open_array : json_null)(out, "associations");
-    for (size_t i = 0; i < answer->associations.count; i++)
-        print_association(out, &answer->associations.items[i]);
-    if (answer->knows_associations)
-        json_close_array(out);
+    print_referrers(out, answer);
+    print_associations(out, answer);
 }

@@ -81,13 +81,13 @@ weak_referrer name_weak_variable(invocation *call, weak_search *search, uint64_t
     weak_referrer referrer = {.address = address};
     rm_place place;
     rm_weak_holder holder;
-    // Stacks come before objects, because they are littered with copies of isas.
+    // Stacks are tried before objects: a stack holds old copies of isas, which look like objects.
     if (rm_locate(call->runtime, address, &place)) {
         referrer.kind = REFERRER_GLOBAL;
         referrer.name = with_offset(call, real_symbol(&place), place.offset);
         referrer.image = place.image.name;
     } else if (!name_by_stack(call, &search->stacks, &referrer) &&
-               rm_find_weak_holder(call->runtime, address, &search->barren, &holder)) {
+               rm_find_weak_holder(call->runtime, address, &search->searched, &holder)) {
         name_by_holder(call, &holder, &referrer);
     }
     return referrer;

@@ -54,10 +54,10 @@ typedef struct known_stack {
 
 typedef RM_ARRAY(known_stack) known_stacks;
 
-// What naming one weak variable leaves for the next. All zeros to start with.
+// What the search for one weak variable's name keeps for the next. All zeros to start with.
 typedef struct weak_search {
     known_stacks stacks; // each thread's frames, as far as they have been unwound
-    rm_range barren;
+    rm_range searched;   // memory that is known to hold no object's start
 } weak_search;
 
 weak_referrer name_weak_variable(invocation *call, weak_search *search, uint64_t address);

@@ -83,7 +83,7 @@ void print_refcount_text(invocation *call, const refcount_answer *answer) {
     output *out = &call->out;
     print_object_heading(call, &answer->object);
     const char *total = FORMAT(call, "  retain count %s", describe_total(call, answer));
-    if (out->column + text_width(total) > TEXT_WIDTH)
+    if (!text_fits(out, out->column + text_width(total)))
         text_end_line(out);
     text_paragraph(out, 2, total);
     if (answer->object.kind == RM_NIL)

@@ -120,7 +120,7 @@ static const char *describe_place(invocation *call, const rm_backtrace *backtrac
         if (caller->origin != RM_IN_PROGRAM)
             continue;
         // What is left of the line beside the other columns.
-        if (text_width(place) + text_width(caller->name) > TEXT_WIDTH - 36 - BAR_WIDTH)
+        if (!text_fits(&call->out, 36 + BAR_WIDTH + text_width(place) + text_width(caller->name)))
             break;
         place = FORMAT(call, "%s < %s", place, caller->name);
         shown++;

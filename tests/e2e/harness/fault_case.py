@@ -36,7 +36,7 @@ class FaultTest(DebuggerTest):
         elif outcome != usual and case.endswith("--json"):
             self.assertTrue(json.loads(outcome.output).get("partial"), f"{where}: {outcome.output}")
         elif outcome != usual:
-            self.assertIn("note: partial answer", outcome.output, where)
+            self.assertRegex(outcome.output, "^partial answer: ", where)
 
     def sweep(self, case, fault, counts=(1, faults.FOR_EVER), step=1):
         """Starting at each of the case's calls in turn, fails each count of calls."""

@@ -19,6 +19,7 @@ class Debugger:
         self.sb = lldb.SBDebugger.Create(False)
         self.sb.SetAsync(False)
         self.sb.SetUseColor(False)
+        self.sb.SetTerminalWidth(100)
         self.command("settings set auto-confirm true")
         self.command(f'plugin load "{plugin or config().plugin}"')
 
