@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.20)
 set(CMAKE_OSX_DEPLOYMENT_TARGET 11.0 CACHE STRING "The oldest macOS that can load the plugin")
+# Xcode and a terminal can differ in architecture, and both load the same file.
+if(NOT CMAKE_OSX_ARCHITECTURES AND NOT DEFINED ENV{CMAKE_OSX_ARCHITECTURES})
+  set(CMAKE_OSX_ARCHITECTURES "arm64;x86_64" CACHE STRING "The processors of a Mac build" FORCE)
+endif()
 project(isa VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "LLDB plugin that explains Objective-C objects by reading memory")
 
@@ -17,6 +21,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(ISA_WARNINGS -Wall -Wextra -Wconversion $<$<BOOL:${ISA_WERROR}>:-Werror>
   $<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-string-concatenation>)
 
+include(cmake/Headers.cmake)
 add_subdirectory(runtime_model)
 add_subdirectory(plugin)
 

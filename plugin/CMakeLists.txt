@@ -1,8 +1,3 @@
-# Any release's SB headers will do: the plugin calls only what LLDB 14 has.
-file(GLOB llvm_prefixes /usr/lib/llvm-*)
-find_path(LLDB_INCLUDE_DIR lldb/API/SBDebugger.h REQUIRED
-  PATHS ${llvm_prefixes} /opt/homebrew/opt/llvm /usr/local/opt/llvm PATH_SUFFIXES include)
-
 # Each commands/NAME.c defines NAME_command; together they are the command table.
 file(GLOB command_files CONFIGURE_DEPENDS commands/*.c)
 set(command_list "")

@@ -1,5 +1,3 @@
-find_path(UTHASH_INCLUDE_DIR uthash.h REQUIRED)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(runtime_model STATIC ${sources})
 set_target_properties(runtime_model PROPERTIES C_VISIBILITY_PRESET hidden)

@@ -32,6 +32,9 @@ on_macos() {
     [[ $OSTYPE == darwin* ]]
 }
 
+# CMake's own installer puts nothing on the PATH.
+on_macos && PATH=$PATH:/Applications/CMake.app/Contents/bin
+
 cpu_count() {
     getconf _NPROCESSORS_ONLN
 }
@@ -71,17 +74,12 @@ lacking_for_lldb() {
 
 lacking_for_plugin_build() {
     unless_program cmake
-    if on_macos; then
-        # Xcode has LLDB but not its headers.
-        has brew || die "install Homebrew first: it supplies LLDB's headers"
-        unless_file "$(brew --prefix)/opt/llvm/include/lldb/API/LLDB.h" llvm
-        unless_file "$(brew --prefix)/include/uthash.h" uthash
-        return
-    fi
+    on_macos && return # cmake/Headers.cmake supplies the headers
     unless_program make
     unless_program g++
     unless_file /usr/include/uthash.h uthash-dev
-    compgen -G '/usr/lib/llvm-*/include/lldb/API/LLDB.h' >/dev/null && return
+    compgen -G '/usr/lib/llvm-*/include/lldb/API/LLDB.h' | grep -Ev 'llvm-([0-9]|1[0-3])/' \
+        >/dev/null && return
     local version
     version=$(lldb_version)
     # An LLDB from outside Debian has no header package, and loads a plugin built with any headers.
@@ -131,10 +129,23 @@ run_apt() {
     "${apt[@]}" "$@"
 }
 
+# Never compiles. Intel Macs and older systems get no new bottles, but CMake's own build, which is
+# a cask, runs on both processors.
+install_with_homebrew() {
+    local formula
+    has brew || die "install $* first, with Homebrew or without;" \
+        "or skip the build with: scripts/install --plugin FILE"
+    for formula in "$@"; do
+        brew install --formula --force-bottle "$formula" && continue
+        [[ $formula == cmake ]] || die "Homebrew cannot install $formula"
+        brew install --cask cmake-app
+    done
+}
+
 install_packages() {
     say "installing $*"
     if on_macos; then
-        brew install "$@"
+        install_with_homebrew "$@"
         return
     fi
     # One unreachable source of the user's fails the update, and need not fail the install.
@@ -175,7 +186,7 @@ build_project() {
     local directory=$1 suffix=so
     shift
     cmake -S "$ROOT" -B "$directory" --log-level=WARNING --no-warn-unused-cli \
-        -DISA_LLDB="$(find_lldb)" "$@" >&2
+        -DISA_LLDB="$(find_lldb)" -DISA_DOWNLOAD_DIR="$BUILD_DIR/headers" "$@" >&2
     cmake --build "$directory" --parallel "$(cpu_count)" >&2
     on_macos && suffix=dylib
     # shellcheck disable=SC2034 # for the caller
