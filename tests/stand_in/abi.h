@@ -48,6 +48,7 @@ OBJC_EXPORT void _objc_rootDealloc(id object);
 OBJC_EXPORT bool _objc_rootTryRetain(id object);
 OBJC_EXPORT bool _objc_rootIsDeallocating(id object);
 
+OBJC_EXPORT Class _objc_realizeClassFromSwift(Class cls, void *stub);
 OBJC_EXPORT void _objc_msgForward(id receiver, SEL selector);
 OBJC_EXPORT void _objc_registerTaggedPointerClass(uint16_t tag, Class cls);
 OBJC_EXPORT Class _objc_getClassForTag(uint16_t tag);

@@ -20,7 +20,7 @@ struct association {
 // objc4 never exports this, so debuggers look for the local symbol by its C++ name.
 __attribute__((used)) static struct dense_map
     by_object __asm__("_ZN4objc19AssociationsManager11_mapStorageE");
-static lock_word associations_lock;
+static lock_word associations_lock __asm__("AssociationsManagerLock");
 
 static const struct dense_map_type by_object_type = {.value_size = sizeof(struct dense_map),
                                                      .keys_are_disguised = true};

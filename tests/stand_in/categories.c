@@ -1,4 +1,5 @@
 // Categories wait until their class is realized, and then join it in the order they were loaded.
+#include "abi.h"
 #include "classes.h"
 #include "dense_map.h"
 
@@ -22,7 +23,7 @@ static void attach(Class cls, const struct category *category) {
 }
 
 static void attach_or_wait(Class cls, struct category *category) {
-    if (is_realized(cls)) {
+    if (!is_stub(cls) && is_realized(cls)) {
         attach(cls, category);
         return;
     }
@@ -32,10 +33,32 @@ static void attach_or_wait(Class cls, struct category *category) {
 }
 
 void add_category(struct category *category) {
+    if (is_stub(category->cls)) {
+        attach_or_wait(category->cls, category);
+        return;
+    }
     if (category->instance_methods || category->protocols || category->instance_properties)
         attach_or_wait(category->cls, category);
     if (category->class_methods || category->protocols || category->class_properties)
         attach_or_wait(category->cls->isa, category);
+}
+
+// Swift calls this with the class that it has made, and the stub that stood for it.
+Class _objc_realizeClassFromSwift(Class cls, void *stub) {
+    lock_runtime();
+    add_named_class(cls);
+    struct waiting_categories *found = dense_map_find(&waiting_by_class, &waiting_type, stub);
+    struct waiting_categories waiting = found ? *found : (struct waiting_categories){0};
+    if (found)
+        dense_map_erase(&waiting_by_class, &waiting_type, found);
+    realize_class(cls);
+    for (size_t i = 0; i < waiting.count; i++) {
+        attach(cls, waiting.items[i]);
+        attach(cls->isa, waiting.items[i]);
+    }
+    free(waiting.items);
+    unlock_runtime();
+    return cls;
 }
 
 void attach_waiting_categories(Class cls) {

@@ -20,7 +20,10 @@ static struct lists lists_in(const void *field) {
 }
 
 struct lists method_lists(Class cls) {
-    return ext_of(cls) ? lists_in(&ext_of(cls)->methods) : lists_in(&ro_of(cls)->methods);
+    if (ext_of(cls))
+        return lists_in(&ext_of(cls)->methods);
+    uintptr_t base = (uintptr_t)ro_of(cls)->methods;
+    return base & 1 ? loaded_lists(as_pointer(base - 1)) : lists_in(&ro_of(cls)->methods);
 }
 
 struct lists property_lists(Class cls) {
@@ -37,7 +40,9 @@ struct class_rw_ext *extend_class(Class cls) {
         return ext;
     ext = allocate_zeroed(1, sizeof *ext);
     ext->ro = ro_of(cls);
-    ext->methods = (list_array)ext->ro->methods;
+    struct lists methods = method_lists(cls);
+    for (uint32_t i = methods.count; i-- > 0;)
+        prepend_list(&ext->methods, methods.items[i]);
     ext->properties = (list_array)ext->ro->properties;
     ext->protocols = (list_array)ext->ro->protocols;
     ext->version = is_metaclass(cls) ? METACLASS_VERSION : 0;

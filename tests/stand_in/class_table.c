@@ -15,7 +15,8 @@ OBJC_VISIBLE uintptr_t objc_debug_realized_class_generation_count;
 // Debuggers know this local symbol by its C++ name.
 __attribute__((used)) static Class first_root __asm__("_ZL19_firstRealizedClass");
 
-static pthread_mutex_t runtime_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+// As with objc4's lock of this name, the first word is 0 while it is free.
+static pthread_mutex_t runtime_lock __asm__("runtimeLock") = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
 void lock_runtime(void) {
     pthread_mutex_lock(&runtime_lock);

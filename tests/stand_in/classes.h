@@ -36,6 +36,13 @@ Method find_in_method_list(struct entry_list *list, SEL selector);
 Method find_own_method(Class cls, SEL selector);
 Method find_method(Class cls, SEL selector);
 
+// preoptimized.c
+struct lists loaded_lists(struct entry_list *list_of_lists);
+bool is_small_method(Method method);
+struct objc_method expand_small_method(Method method); // takes the lock itself
+Method find_small_method(struct entry_list *list, SEL selector);
+void replace_small_imp(Method method, IMP imp);
+
 // ivars.c
 Ivar find_own_ivar(Class cls, const char *name);
 

@@ -18,7 +18,6 @@ OBJC_VISIBLE const uintptr_t objc_debug_indexed_isa_index_shift = 0;
 OBJC_VISIBLE Class objc_indexed_classes[1];
 OBJC_VISIBLE uintptr_t objc_indexed_classes_count;
 
-// There are no future classes and no shared cache, but debuggers date a runtime by these names.
+// There are no future classes, but debuggers date a runtime by this name.
 static void *future_named_classes;
 OBJC_VISIBLE void *const objc_debug_future_named_class_map = &future_named_classes;
-OBJC_VISIBLE void *objc_debug_headerInfoRWs;

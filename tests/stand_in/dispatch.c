@@ -22,7 +22,7 @@ void _objc_msgForward(id receiver, SEL selector) {
 static IMP search_and_cache(Class cls, SEL selector, Method (*search)(Class, SEL), bool may_cache) {
     lock_runtime();
     Method method = search(cls, selector);
-    IMP imp = method ? method->imp : MISSING;
+    IMP imp = method ? method_getImplementation(method) : MISSING;
     if (may_cache)
         cache_insert(cls, selector, imp);
     unlock_runtime();

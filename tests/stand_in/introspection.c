@@ -60,7 +60,8 @@ static void *copy_entries(Class cls, struct lists (*lists_of)(Class), unsigned *
             continue;
         copy = reallocate(copy, (total + entries + 1) * sizeof *copy);
         for (uint32_t j = 0; j < entries; j++)
-            copy[total++] = entry_at(lists.items[i], j);
+            copy[total++] = lists_of == method_lists ? method_at(lists.items[i], j)
+                                                     : entry_at(lists.items[i], j);
         copy[total] = NULL;
     }
     unlock_runtime();

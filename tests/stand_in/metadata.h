@@ -12,7 +12,8 @@ struct entry_list {
     uint32_t entry_size_and_flags;
     uint32_t count;
 };
-#define METHOD_LIST_FIXED_UP 3U // selectors are unique and sorted by address
+#define METHOD_LIST_FIXED_UP 3U         // selectors are unique and sorted by address
+#define METHOD_LIST_IS_SMALL (1U << 31) // entries are three 32-bit offsets
 
 struct objc_method {
     SEL name;
@@ -128,6 +129,11 @@ struct objc_class {
     uintptr_t bits;
 };
 
+// What stands for a Swift class until its first use has a small number for an isa.
+static inline bool is_stub(Class cls) {
+    return (uintptr_t)cls->isa - 1 < 15;
+}
+
 static inline bool is_realized(Class cls) {
     return cls->bits & CLASS_DATA_IS_RW;
 }
@@ -171,8 +177,14 @@ static inline uint32_t entry_count(const struct entry_list *list) {
 }
 
 static inline void *entry_at(struct entry_list *list, uint32_t index) {
-    size_t entry_size = list->entry_size_and_flags & ~METHOD_LIST_FIXED_UP;
+    size_t entry_size = list->entry_size_and_flags & ~(METHOD_LIST_FIXED_UP | METHOD_LIST_IS_SMALL);
     return (char *)(list + 1) + index * entry_size;
+}
+
+// The Method of a small entry is its address plus 1.
+static inline Method method_at(struct entry_list *list, uint32_t index) {
+    bool is_small = list->entry_size_and_flags & METHOD_LIST_IS_SMALL;
+    return as_pointer((uintptr_t)entry_at(list, index) + is_small);
 }
 
 #endif

@@ -11,7 +11,7 @@ static int compare_selectors(const void *left, const void *right) {
 }
 
 void fix_up_methods(struct entry_list *list) {
-    if (!list || (list->entry_size_and_flags & METHOD_LIST_FIXED_UP))
+    if (!list || (list->entry_size_and_flags & (METHOD_LIST_FIXED_UP | METHOD_LIST_IS_SMALL)))
         return;
     for (uint32_t i = 0; i < list->count; i++) {
         Method method = entry_at(list, i);
@@ -31,6 +31,8 @@ void attach_methods(Class cls, struct entry_list *list) {
 }
 
 Method find_in_method_list(struct entry_list *list, SEL selector) {
+    if (list && (list->entry_size_and_flags & METHOD_LIST_IS_SMALL))
+        return find_small_method(list, selector);
     struct objc_method key = {.name = selector};
     return list ? bsearch(&key, entry_at(list, 0), list->count, sizeof key, compare_selectors)
                 : NULL;
@@ -88,8 +90,11 @@ IMP method_setImplementation(Method method, IMP imp) {
     if (!method || !imp)
         return NULL;
     lock_runtime();
-    IMP old = method->imp;
-    method->imp = imp;
+    IMP old = method_getImplementation(method);
+    if (is_small_method(method))
+        replace_small_imp(method, imp);
+    else
+        method->imp = imp;
     note_changed_method(method);
     flush_caches(Nil);
     unlock_runtime();
@@ -100,18 +105,25 @@ void method_exchangeImplementations(Method first, Method second) {
     if (!first || !second)
         return;
     lock_runtime();
-    method_setImplementation(second, method_setImplementation(first, second->imp));
+    method_setImplementation(second,
+                             method_setImplementation(first, method_getImplementation(second)));
     unlock_runtime();
 }
 
+static struct objc_method fields_of(Method method) {
+    if (!method)
+        return (struct objc_method){0};
+    return is_small_method(method) ? expand_small_method(method) : *method;
+}
+
 SEL method_getName(Method method) {
-    return method ? method->name : NULL;
+    return fields_of(method).name;
 }
 
 IMP method_getImplementation(Method method) {
-    return method ? method->imp : NULL;
+    return fields_of(method).imp;
 }
 
 const char *method_getTypeEncoding(Method method) {
-    return method ? method->types : NULL;
+    return fields_of(method).types;
 }

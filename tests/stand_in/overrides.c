@@ -29,7 +29,7 @@ static uintptr_t group_of(SEL name) {
 static uintptr_t groups_in(struct entry_list *list) {
     uintptr_t groups = 0;
     for (uint32_t i = 0; i < list->count; i++)
-        groups |= group_of(((Method)entry_at(list, i))->name);
+        groups |= group_of(method_getName(method_at(list, i)));
     return groups;
 }
 
@@ -66,10 +66,11 @@ void note_added_methods(Class cls, struct entry_list *list) {
 }
 
 void note_changed_method(Method method) {
+    SEL name = method_getName(method);
     Class owners[] = {&nsobject, nsobject.isa};
     for (size_t i = 0; i < 2; i++) {
-        if (group_of(method->name) && find_own_method(owners[i], method->name) == method) {
-            swizzled_groups[i] |= group_of(method->name);
+        if (group_of(name) && find_own_method(owners[i], name) == method) {
+            swizzled_groups[i] |= group_of(name);
             visit_subtree(owners[i], clear_groups, swizzled_groups[i]);
         }
     }

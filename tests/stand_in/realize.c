@@ -95,7 +95,9 @@ static void realize(Class cls) {
     }
     inherit_and_link(cls);
 
-    fix_up_methods(ro->methods);
+    struct lists lists = method_lists(cls);
+    for (uint32_t i = 0; i < lists.count; i++)
+        fix_up_methods(lists.items[i]);
     if (cls->isa == cls)
         class_addMethod(cls, selectors.initialize, do_nothing, "");
     attach_waiting_categories(cls);

@@ -9,8 +9,25 @@ static void unique_selector_reference(void **entry) {
     *entry = register_constant_selector(*entry);
 }
 
+// A weak-linked superclass is missing, so the runtime disowns the class.
+static bool lacks_superclass(Class cls) {
+    while (cls->superclass)
+        cls = cls->superclass;
+    return !(ro_of(cls)->flags & RO_ROOT);
+}
+
 static void register_class(void **entry) {
-    add_named_class(*entry);
+    Class cls = *entry;
+    if (lacks_superclass(cls))
+        cls->superclass = Nil;
+    else
+        add_named_class(cls);
+}
+
+// A reference to a stub has bit 0 set, and is left to objc_loadClassref.
+static void clear_disowned_reference(void **entry) {
+    if (*entry && !((uintptr_t)*entry & 1) && lacks_superclass(*entry))
+        *entry = NULL;
 }
 
 static void register_protocol(void **entry) {
@@ -22,18 +39,21 @@ static void unique_protocol_reference(void **entry) {
 }
 
 static void register_category(void **entry) {
-    add_category(*entry);
+    struct category *category = *entry;
+    if (category->cls && (is_stub(category->cls) || !lacks_superclass(category->cls)))
+        add_category(category);
 }
 
 static void realize_eager_class(void **entry) {
-    realize_class(*entry);
+    if (!lacks_superclass(*entry))
+        realize_class(*entry);
 }
 
 // +load is called directly, so it is not inherited and does not set off +initialize.
 static void call_load(Class cls, struct entry_list *class_methods) {
     Method load = find_in_method_list(class_methods, selectors.load);
     if (load)
-        ((void (*)(Class, SEL))load->imp)(cls, selectors.load);
+        ((void (*)(Class, SEL))method_getImplementation(load))(cls, selectors.load);
 }
 
 static void load_superclasses_first(Class cls) {
@@ -45,11 +65,14 @@ static void load_superclasses_first(Class cls) {
 }
 
 static void load_class(void **entry) {
-    load_superclasses_first(*entry);
+    if (!lacks_superclass(*entry))
+        load_superclasses_first(*entry);
 }
 
 static void load_category(void **entry) {
     const struct category *category = *entry;
+    if (!category->cls || lacks_superclass(category->cls))
+        return;
     realize_class(category->cls);
     call_load(category->cls, category->class_methods);
 }
@@ -64,9 +87,11 @@ __attribute__((constructor)) static void start_runtime(void) {
     lock_runtime();
     visit_section_entries(SECTION_SELECTOR_REFERENCES, unique_selector_reference);
     visit_section_entries(SECTION_CLASSES, register_class);
+    visit_section_entries(SECTION_CLASS_REFERENCES, clear_disowned_reference);
     visit_section_entries(SECTION_PROTOCOLS, register_protocol);
     visit_section_entries(SECTION_PROTOCOL_REFERENCES, unique_protocol_reference);
     visit_section_entries(SECTION_CATEGORIES, register_category);
+    visit_section_entries(SECTION_STUB_CATEGORIES, register_category);
     visit_section_entries(SECTION_EAGER_CLASSES, realize_eager_class);
     unlock_runtime();
 
