@@ -1,6 +1,7 @@
 #include "runtime_model/associations.h"
 
 #include "runtime_model/dense_map.h"
+#include "runtime_model/locks.h"
 
 #include <stdlib.h>
 
@@ -29,7 +30,7 @@ bool rm_find_association_map(rm_runtime *runtime, uint64_t *address) {
 static bool read_map_of_holders(rm_runtime *runtime, rm_dense_map *map) {
     uint64_t address;
     uint8_t bytes[RM_DENSE_MAP_SIZE];
-    return rm_find_association_map(runtime, &address) &&
+    return rm_find_association_map(runtime, &address) && rm_check_associations_unlocked(runtime) &&
            rm_read(runtime, address, sizeof bytes, "the association table", bytes) &&
            rm_parse_dense_map(runtime, bytes, address, map);
 }
@@ -106,17 +107,6 @@ static bool read_values(rm_runtime *runtime, const holder_map *holders, size_t c
     return is_whole;
 }
 
-// A map that is growing lacks some of its entries.
-static bool check_unlocked(rm_runtime *runtime) {
-    uint64_t lock = rm_symbol(runtime, "AssociationsManagerLock");
-    uint32_t owner = 0;
-    if (lock && !rm_read_u32(runtime, lock, "the association table's lock", &owner))
-        return false;
-    return !owner || rm_fail(runtime, RM_INVALID, lock,
-                             "a stopped thread holds the lock of the association table, which may "
-                             "be changing");
-}
-
 bool rm_read_associations(rm_runtime *runtime, const rm_object *object, rm_associations *list) {
     *list = (rm_associations){0};
     if (object->kind == RM_NIL ||
@@ -129,7 +119,7 @@ bool rm_read_associations(rm_runtime *runtime, const rm_object *object, rm_assoc
         !rm_dense_map_find(runtime, &map, object->address, sizeof bucket, bucket, &address))
         return false;
     if (!address)
-        return check_unlocked(runtime);
+        return true;
     holder_map holder;
     return parse_holder(runtime, bucket, address, &holder) &&
            read_values(runtime, &holder, 1, list);

@@ -97,7 +97,11 @@ bool rm_read_weak_variables(rm_runtime *runtime, const rm_object *object,
     rm_stripe stripe;
     if (!rm_read_stripe(runtime, object->address, &stripe))
         return false;
-    variables->is_locked = stripe.is_locked;
+    // A table or an entry that is growing lacks some of its variables.
+    if (stripe.is_locked)
+        return rm_fail(runtime, RM_INVALID, stripe.address,
+                       "a stopped thread holds the lock of side table %u, which may be changing",
+                       stripe.index);
     weak_set table;
     rm_bucket_reader reader = {0};
     uint8_t entry[RM_WEAK_ENTRY_SIZE];
@@ -107,11 +111,6 @@ bool rm_read_weak_variables(rm_runtime *runtime, const rm_object *object,
                     find_entry(runtime, &table, object->address, &reader, entry, &address) &&
                     (!address || read_referrers(runtime, entry, address, &reader, variables));
     rm_release(runtime->arena, reader.bytes);
-    // A table that is growing lacks some of its entries.
-    if (is_whole && !address && stripe.is_locked)
-        return rm_fail(runtime, RM_INVALID, stripe.address,
-                       "a stopped thread holds the lock of side table %u, which may be changing",
-                       stripe.index);
     if (!is_whole)
         variables->addresses.count = 0;
     if (variables->addresses.count)

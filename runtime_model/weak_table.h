@@ -10,7 +10,6 @@
 
 typedef struct rm_weak_variables {
     RM_ARRAY(uint64_t) addresses; // of the variables themselves, sorted
-    bool is_locked;               // a stopped thread holds the table's lock
 } rm_weak_variables;
 
 // Probes the object's weak table, and needs no table at all when the isa proves that the object

@@ -39,9 +39,6 @@ static void find_weak_referrers(invocation *call, refcount_answer *answer) {
     for (size_t i = 0; i < answer->weak_total && wants_item(call, i); i++)
         RM_PUSH(call->arena, answer->weak,
                 name_weak_variable(call, &search, variables.addresses.items[i]));
-    if (variables.is_locked && !answer->count.side.stripe.is_locked)
-        note(call, "a stopped thread holds the side table's lock: the count and the weak "
-                   "references may be changing");
     const rm_isa *isa = &answer->object.isa;
     bool is_flagged = isa->is_raw ? answer->count.side.word & RM_SIDE_WEAKLY_REFERENCED
                                   : rm_isa_value(isa, RM_WEAKLY_REFERENCED);

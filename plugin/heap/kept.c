@@ -161,6 +161,9 @@ const rm_graph *open_graph(invocation *call) {
     if (!kept)
         return NULL;
     const rm_graph *graph = kept->graph;
+    if (graph->has_unread_table)
+        mark_partial(call,
+                     "one of the runtime's tables could not be read, so references may be missing");
     if (graph->association_problem)
         note(call, "associated objects count as buffers of unknown strength: %s",
              graph->association_problem);

@@ -46,6 +46,11 @@ static void weaken(rm_graph *graph, uint64_t slot, uint32_t to) {
         edge->strength = RM_WEAK;
 }
 
+static const char *keep_table_problem(rm_builder *b, const rm_error *error) {
+    b->graph->has_unread_table |= error->kind != RM_ABSENT && error->kind != RM_UNSUPPORTED;
+    return rm_format(b->arena, "%s", error->message);
+}
+
 // Only the weak table tells a weak global or local from any other pointer.
 static void find_weak_variables(rm_builder *b, uint32_t node) {
     rm_runtime *runtime = rm_scratch_runtime(b, node);
@@ -56,7 +61,7 @@ static void find_weak_variables(rm_builder *b, uint32_t node) {
     if (!rm_object_of_node(runtime, b->heap, &b->heap->nodes.items[node], &object) ||
         !rm_read_weak_variables(runtime, &object, &variables)) {
         if (!b->graph->weak_problem)
-            b->graph->weak_problem = rm_format(b->arena, "%s", runtime->error.message);
+            b->graph->weak_problem = keep_table_problem(b, &runtime->error);
         return;
     }
     for (size_t i = 0; i < variables.addresses.count; i++)
@@ -120,7 +125,7 @@ void rm_build_graph(rm_heap *heap, rm_progress progress, rm_arena *scratch, rm_g
                     .progress = progress,
                     .scratch_arena = scratch};
     if (!rm_read_all_associations(heap->runtime, &graph->associations)) {
-        graph->association_problem = rm_keep_error(heap->runtime);
+        graph->association_problem = keep_table_problem(&b, &heap->runtime->error);
         graph->associations.count = 0;
     }
     rm_split_gaps(heap);

@@ -51,7 +51,8 @@ typedef struct rm_graph {
     uint64_t unknown_references; // from objects and their buffers, to objects that they may hold
     uint64_t unread_collections;
     const char *collection_problem, *association_problem, *weak_problem;
-    bool was_stopped; // some collections, cells or counts were not read
+    bool has_unread_table; // one that is there, but locked or damaged
+    bool was_stopped;      // some collections, cells or counts were not read
 } rm_graph;
 
 // Adds nodes to the heap, so build one graph for each heap. `scratch` is an empty arena that it may

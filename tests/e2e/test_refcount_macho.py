@@ -111,7 +111,15 @@ class Phone(MachOTest):
             result = self.refcount(address)
             self.assert_has(result, retain_count=None, retain_count_at_least=count)
             self.assert_noted(result, "lock: the count may be changing")
-        self.assertEqual(len(self.refcount()["weak_referrers"]), 5)
+        self.assert_has(self.refcount(), weak_referrers=None, partial=True)
+
+    def test_without_the_symbol_of_the_association_lock_the_threads_tell(self):
+        self.assertNotIn("partial", self.refcount())
+        self.core.add_thread(pc=self.objc.image.function("_object_set_associative_reference"))
+        self.objc.image.uuid = bytes(range(16))  # or LLDB would reuse the symbols that it has read
+        result = self.refcount()
+        self.assert_has(result, associations=None, partial=True)
+        self.assert_noted(result, "may hold the lock")
 
     def test_a_missing_entry_proves_nothing_under_a_held_lock(self):
         lost = self.objc.instance(self.plain, weakly_referenced=True, has_assoc=True)

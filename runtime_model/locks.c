@@ -1,0 +1,54 @@
+#include "runtime_model/locks.h"
+
+#include "runtime_model/memory.h"
+
+// A thread that changes a table is in the runtime's own code, or a few calls deep in malloc.
+enum { FRAMES_SEARCHED = 16 };
+
+// An os_unfair_lock is 0 when free.
+static bool check_lock(rm_runtime *runtime, uint64_t lock, const char *what) {
+    uint32_t owner;
+    if (!rm_read_u32(runtime, lock, "a lock of the runtime", &owner))
+        return false;
+    return !owner || rm_fail(runtime, RM_INVALID, lock,
+                             "a stopped thread holds the lock of %s, which may be changing", what);
+}
+
+static bool changes_associations(const char *function) {
+    // The last has two spellings in objc4.
+    static const char *const names[] = {"objc_setAssociatedObject", "objc_removeAssociatedObjects",
+                                        "_object_set_associative_reference",
+                                        "_object_remove_assoc"};
+    for (size_t i = 0; function && i < RM_COUNT_OF(names); i++)
+        if (strstr(function, names[i]))
+            return true;
+    return false;
+}
+
+static bool check_no_thread_changes_associations(rm_runtime *runtime) {
+    const rm_target *target = runtime->target;
+    rm_thread thread;
+    rm_stack_frame frame;
+    for (size_t i = 0; target->thread && target->thread(target->context, i, &thread); i++)
+        for (uint32_t depth = 0; depth < FRAMES_SEARCHED; depth++) {
+            if (!target->frame(target->context, thread.number, depth, &frame))
+                break;
+            if (changes_associations(frame.function))
+                return rm_fail(runtime, RM_INVALID, 0,
+                               "thread %" PRIu32 " may hold the lock of the association table, "
+                               "which may be changing",
+                               thread.number);
+        }
+    return true;
+}
+
+bool rm_check_associations_unlocked(rm_runtime *runtime) {
+    uint64_t lock = rm_symbol(runtime, "AssociationsManagerLock");
+    return lock ? check_lock(runtime, lock, "the association table")
+                : check_no_thread_changes_associations(runtime);
+}
+
+bool rm_check_classes_unlocked(rm_runtime *runtime) {
+    uint64_t lock = rm_symbol(runtime, "runtimeLock");
+    return !lock || check_lock(runtime, lock, "the classes' lists");
+}
