@@ -98,14 +98,26 @@ bool rm_read_class(rm_runtime *runtime, uint64_t address, rm_class *cls) {
     return find_ro(runtime, cls) && read_ro(runtime, cls);
 }
 
+// Where the root class is the missing one, so is the root metaclass.
+static bool is_under_missing_root(rm_runtime *runtime, const rm_class *cls) {
+    rm_class metaclass = *cls;
+    if (!cls->is_metaclass && !rm_read_class(runtime, cls->metaclass_address, &metaclass))
+        return false;
+    return !cls->rw && !metaclass.rw && metaclass.is_metaclass && !metaclass.metaclass_address;
+}
+
 // Class, metaclass, root metaclass: the last is its own class.
 static bool check_isa_chain(rm_runtime *runtime, const rm_class *cls) {
     uint64_t current = cls->metaclass_address;
+    if (!current && is_under_missing_root(runtime, cls))
+        return true;
     for (int steps = cls->is_metaclass ? 1 : 2; steps > 0; steps--) {
         uint64_t next;
         if (!rm_read_word(runtime, current, "the metaclass", &next))
             return false;
         next &= runtime->class_mask;
+        if (!next && is_under_missing_root(runtime, cls))
+            return true;
         if (next == current && (cls->is_metaclass || current != cls->address))
             return true;
         current = next;
@@ -209,6 +221,13 @@ bool rm_inherits_from(const rm_class *cls, const char *name) {
     while (cls && strcmp(cls->name, name) != 0)
         cls = cls->superclass;
     return cls != NULL;
+}
+
+// The runtime also clears the superclass of each subclass, once it has read their image.
+bool rm_is_disowned(const rm_class *cls) {
+    while (!cls->rw && cls->superclass)
+        cls = cls->superclass;
+    return !cls->rw && !cls->superclass_address && !(cls->ro_flags & RM_RO_ROOT);
 }
 
 bool rm_has_default_rr(const rm_runtime *runtime, const rm_class *cls) {

@@ -31,10 +31,11 @@ typedef struct rm_class {
     const struct rm_class *superclass;
     unsigned depth; // 1 for a root class
 
-    struct rm_instance_layout *instance_layout; // rm_layout_of's memo
-    struct rm_instance_layout *own_ivars;       // and that of what the class itself adds
-    struct rm_final_size *final_size;           // rm_final_size_of's memo
-    uint64_t used;                              // rm_count_used_bytes's memo
+    struct rm_instance_layout *instance_layout;         // rm_layout_of's memo
+    struct rm_instance_layout *own_ivars;               // and that of what the class itself adds
+    struct rm_final_size *final_size;                   // rm_final_size_of's memo
+    uint64_t used;                                      // rm_count_used_bytes's memo
+    bool has_examined_overrides, is_counted_by_runtime; // rm_is_counted_by_runtime's memo
 } rm_class;
 
 // Reads one class and nothing that it inherits from. The runtime does not remember it.
@@ -54,6 +55,9 @@ void rm_assume_root(rm_runtime *runtime);
 
 // Whether `cls` or one of its superclasses has this name.
 bool rm_inherits_from(const rm_class *cls, const char *name);
+// Whether a weak-linked superclass is missing. The runtime ignores such a class: it has no
+// instances, and the program sees nil in its place.
+bool rm_is_disowned(const rm_class *cls);
 // Whether the runtime has recorded that the class overrides none of retain, release and their kin.
 bool rm_has_default_rr(const rm_runtime *runtime, const rm_class *cls);
 // The two halves of cache_t's last 32 bits, from objc4-779.1 on.

@@ -2,6 +2,7 @@
 #include "runtime_model/layouts/block.h"
 #include "runtime_model/layouts/swift.h"
 #include "runtime_model/layouts/swift_count.h"
+#include "runtime_model/retain_overrides.h"
 
 static rm_retain_count no_count(rm_count_home home, const char *reason) {
     return (rm_retain_count){.home = home, .caveat = reason};
@@ -144,7 +145,7 @@ static rm_retain_count count_by_family(rm_runtime *runtime, const rm_object *obj
     case RM_ORDINARY:
         break;
     }
-    if (rm_has_default_rr(runtime, object->cls))
+    if (rm_is_counted_by_runtime(runtime, object->cls))
         return count_by_runtime(runtime, object);
     rm_retain_count count = count_without_default_bit(runtime, object);
     count.is_deallocating |= rm_isa_is_deallocating(&object->isa);
@@ -158,7 +159,7 @@ static bool knows_deallocating(const rm_object *object, const rm_retain_count *c
     if (count->home == RM_COUNTED_BY_SWIFT || count->home == RM_COUNTED_IN_BLOCK)
         return count->certainty == RM_EXACT;
     if (!isa->has_fields)
-        return count->has_read_side_table;
+        return count->has_read_side_table && (count->side.bucket || !count->side.stripe.is_locked);
     // Under one rule a count of 0 means deallocating, and under the other a fresh object.
     return isa->count_rule != RM_RULE_UNKNOWN || rm_isa_value(isa, RM_EXTRA_RC) ||
            rm_isa_value(isa, RM_HAS_SIDETABLE_RC);

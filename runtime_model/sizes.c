@@ -44,6 +44,7 @@ const rm_final_size *rm_final_size_of(rm_runtime *runtime, const rm_class *cls) 
     rm_final_size size = {
         .is_provisional = !cls->is_realized && (cls->ro_flags & RM_RO_HAS_SWIFT_INITIALIZER),
     };
+    size.is_provisional |= rm_is_disowned(cls);
     if (!cls->is_realized && !cls->is_metaclass && cls->superclass) {
         const rm_final_size *inherited = rm_final_size_of(runtime, cls->superclass);
         if (!inherited)

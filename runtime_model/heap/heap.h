@@ -57,7 +57,7 @@ typedef struct rm_heap_type {
     uint64_t live, possible; // how many there are
     rm_block block;
 
-    bool needs_raw_isa, is_os_object, has_own_count;
+    bool needs_raw_isa, is_os_object;
     // The rest is set by rm_prepare_type.
     bool is_prepared;
     bool is_open_ended;               // instances may be larger than `size`

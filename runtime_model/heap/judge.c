@@ -4,6 +4,7 @@
 #include "runtime_model/layouts/raw_isa.h"
 #include "runtime_model/layouts/swift_count.h"
 #include "runtime_model/prefetch.h"
+#include "runtime_model/retain_overrides.h"
 
 enum {
     // What an allocator may add to a rounded request: glibc's is the most.
@@ -65,7 +66,7 @@ static uint8_t kept(uint64_t count) {
 
 // The next four say what the object's own header makes of it, and set its count.
 
-static rm_verdict judge_packed(const rm_runtime *runtime, const rm_heap_type *type, uint64_t word,
+static rm_verdict judge_packed(rm_runtime *runtime, const rm_heap_type *type, uint64_t word,
                                rm_candidate *candidate) {
     const rm_isa_layout *layout = runtime->layout;
     if (!layout || runtime->count_rule == RM_RULE_UNKNOWN)
@@ -79,7 +80,8 @@ static rm_verdict judge_packed(const rm_runtime *runtime, const rm_heap_type *ty
                     : !extra && !has_side_count)
         return RM_DEAD;
     candidate->may_have_weak_variables = word >> layout->fields[RM_WEAKLY_REFERENCED].shift & 1;
-    if (!has_side_count && !type->has_own_count)
+    if (!has_side_count && type->family == RM_ORDINARY &&
+        rm_is_counted_by_runtime(runtime, type->cls))
         candidate->count = kept(extra + is_less_one);
     return RM_LIVE;
 }

@@ -32,7 +32,6 @@ uint32_t rm_add_class_type(rm_heap *heap, uint64_t class_address) {
     type.size = rm_instance_size(cls) > header ? rm_instance_size(cls) : header;
     type.is_os_object = rm_inherits_from(cls, "OS_object");
     type.needs_raw_isa = type.is_os_object || rm_needs_raw_isa(runtime, cls);
-    type.has_own_count = !rm_has_default_rr(runtime, cls);
     return add_type(heap, type);
 }
 

@@ -6,9 +6,11 @@
 
 typedef struct search {
     rm_runtime *runtime;
-    const rm_class *cls;
+    const rm_class *cls; // null for any
+    const rm_map *attached;
     rm_categories *categories;
     size_t image_index, examined;
+    bool has_class_properties; // of this image
     rm_image image;
 } search;
 
@@ -21,6 +23,16 @@ static bool has_class_properties(const search *s) {
            (flags & RM_IMAGE_HAS_CLASS_PROPERTIES);
 }
 
+// A category that names a stub, or a class that has moved, is known by its lists.
+static bool is_wanted(const search *s, const rm_category *category) {
+    if (!s->cls)
+        return category->cls != 0;
+    for (size_t slot = 0; slot < RM_SLOT_COUNT; slot++)
+        if (category->lists[slot] && rm_map_get(s->attached, category->lists[slot]))
+            return true;
+    return category->cls == s->cls->address;
+}
+
 static bool examine(search *s, uint64_t address) {
     static const size_t offsets[RM_SLOT_COUNT] = {
         [RM_SLOT_METHODS] = RM_CATEGORY_METHODS,
@@ -31,34 +43,35 @@ static bool examine(search *s, uint64_t address) {
     };
     rm_runtime *runtime = s->runtime;
     uint8_t bytes[RM_CATEGORY_SIZE] = {0};
-    if (!rm_read(runtime, address, RM_CATEGORY_CLASS_PROPERTIES, "a category", bytes))
+    size_t size = s->has_class_properties ? sizeof bytes : RM_CATEGORY_CLASS_PROPERTIES;
+    if (!rm_read(runtime, address, size, "a category", bytes))
         return false;
-    if (rm_strip(runtime, rm_u64(bytes + RM_CATEGORY_CLASS)) != s->cls->address)
+    rm_category category = {.image = s->image.name,
+                            .cls = rm_strip(runtime, rm_u64(bytes + RM_CATEGORY_CLASS))};
+    for (size_t slot = 0; slot < RM_SLOT_COUNT; slot++)
+        category.lists[slot] = rm_strip(runtime, rm_u64(bytes + offsets[slot]));
+    if (!is_wanted(s, &category))
         return true;
-    if (has_class_properties(s) && !rm_read(runtime, address, sizeof bytes, "a category", bytes))
-        return false;
     rm_text name;
     if (!rm_read_text(runtime, rm_strip(runtime, rm_u64(bytes)), RM_MAX_CATEGORY_NAME,
                       "a category's name", &name))
         return false;
-    rm_category category = {.name = name.bytes, .image = s->image.name};
-    for (size_t slot = 0; slot < RM_SLOT_COUNT; slot++)
-        category.lists[slot] = rm_strip(runtime, rm_u64(bytes + offsets[slot]));
+    category.name = name.bytes;
     RM_PUSH(runtime->arena, *s->categories, category);
     return true;
 }
 
-static bool search_image(search *s) {
+static bool search_section(search *s, const char *name) {
     rm_runtime *runtime = s->runtime;
     rm_range section;
-    if (!runtime->target->section(runtime->target->context, s->image_index, "__objc_catlist",
-                                  &section))
+    if (!runtime->target->section(runtime->target->context, s->image_index, name, &section))
         return true;
     size_t count = section.size / 8;
     if (count > RM_MAX_CATEGORIES - s->examined)
         return rm_fail(runtime, RM_OVER_LIMIT, section.start, "there are more than %d categories",
                        RM_MAX_CATEGORIES);
     s->examined += count;
+    s->has_class_properties = has_class_properties(s);
     uint64_t *pointers = rm_alloc(runtime->arena, count, sizeof *pointers);
     if (!rm_read(runtime, section.start, count * sizeof *pointers, "a list of categories",
                  pointers))
@@ -69,15 +82,25 @@ static bool search_image(search *s) {
     return true;
 }
 
-bool rm_find_categories(rm_runtime *runtime, const rm_class *cls, const rm_map *images,
-                        bool in_app_images, rm_categories *categories) {
-    search s = {.runtime = runtime, .cls = cls, .categories = categories};
+bool rm_find_categories(rm_runtime *runtime, const rm_class *cls, const rm_map *attached,
+                        const rm_map *images, bool in_app_images, rm_categories *categories) {
+    search s = {.runtime = runtime, .cls = cls, .attached = attached, .categories = categories};
     rm_prefetch *prefetch = rm_begin_prefetch(runtime);
     bool is_whole = true;
     for (; is_whole && runtime->target->image(runtime->target->context, s.image_index, &s.image);
          s.image_index++)
         if (rm_map_get(images, s.image.header) || (in_app_images && !rm_is_system_image(&s.image)))
-            is_whole = search_image(&s);
+            is_whole =
+                search_section(&s, "__objc_catlist") && search_section(&s, "__objc_catlist2");
     rm_end_prefetch(runtime, prefetch);
     return is_whole;
+}
+
+bool rm_find_stub_categories(rm_runtime *runtime, rm_categories *categories) {
+    search s = {.runtime = runtime, .categories = categories};
+    for (; runtime->target->image(runtime->target->context, s.image_index, &s.image);
+         s.image_index++)
+        if (!search_section(&s, "__objc_catlist2"))
+            return false;
+    return true;
 }

@@ -1,5 +1,6 @@
 // An attached category leaves only its lists in the class. Its name, and all of a category that is
-// waiting for its class to be realized, are in its image's __objc_catlist.
+// waiting for its class to be realized, are in its image's __objc_catlist. Those of
+// Swift class stubs are in __objc_catlist2.
 #pragma once
 
 #include "runtime_model/class.h"
@@ -21,12 +22,16 @@ typedef enum rm_slot {
 
 typedef struct rm_category {
     const char *name, *image;
+    uint64_t cls; // as compiled: perhaps a stub, or a class that has since moved
     uint64_t lists[RM_SLOT_COUNT];
 } rm_category;
 
 typedef RM_ARRAY(rm_category) rm_categories;
 
 // The class's categories, in load order, from the images whose headers are keys of `images` and,
-// with `in_app_images`, from every image that is not the system's.
-bool rm_find_categories(rm_runtime *runtime, const rm_class *cls, const rm_map *images,
-                        bool in_app_images, rm_categories *categories);
+// with `in_app_images`, from every image that is not the system's. The keys of `attached` are the
+// lists that the class has gained.
+bool rm_find_categories(rm_runtime *runtime, const rm_class *cls, const rm_map *attached,
+                        const rm_map *images, bool in_app_images, rm_categories *categories);
+// Every category in an __objc_catlist2 whose class is not missing.
+bool rm_find_stub_categories(rm_runtime *runtime, rm_categories *categories);

@@ -2,6 +2,7 @@
 
 #include "runtime_model/interface/categories.h"
 #include "runtime_model/layouts/lists.h"
+#include "runtime_model/locks.h"
 #include "runtime_model/memory.h"
 #include "runtime_model/name_hash.h"
 #include "runtime_model/swift_name.h"
@@ -112,7 +113,7 @@ static void add_categories(reader *r, const rm_class *cls, const rm_map *attache
                            const rm_map *images) {
     rm_categories categories = {0};
     if ((images->entries || !cls->is_realized) &&
-        !rm_find_categories(r->runtime, cls, images, !cls->is_realized, &categories))
+        !rm_find_categories(r->runtime, cls, attached, images, !cls->is_realized, &categories))
         keep_problem(r);
     for (size_t i = categories.count; i-- > 0;) {
         const rm_category *category = &categories.items[i];
@@ -165,6 +166,8 @@ rm_interface rm_read_interface(rm_runtime *runtime, const rm_class *cls,
             read_list(&r, slot, list, list == lists->own ? own : group_of(&r, list));
         }
     }
+    if (!r.problems && !rm_check_classes_unlocked(runtime))
+        keep_problem(&r);
     if (r.problems > 1)
         r.interface.problem =
             rm_format(runtime->arena, "%s; other lists are incomplete too", r.interface.problem);
