@@ -42,6 +42,10 @@ static bool list_images(invocation *call, filter *filter) {
                 near.count ? suggest_names(call->arena, &near) : "; `image list` shows them");
 }
 
+static bool is_in_module(const filter *filter, const char *module) {
+    return !filter->module || (module && is_module(filter->module, module));
+}
+
 static bool has_matching_name(const char *pattern, const rm_class_summary *cls) {
     return !pattern || fnmatch(pattern, cls->name, 0) == 0 ||
            (cls->runtime_name && cls->runtime_name != cls->name &&
@@ -54,6 +58,9 @@ static bool measure(rm_runtime *runtime, bool with_padding, class_row *row) {
     if (!rm_read_class_in_passing(runtime, row->address, &cls))
         return false;
     row->superclass = cls.superclass ? cls.superclass->name : NULL;
+    row->is_disowned = rm_is_disowned(&cls);
+    if (row->is_disowned)
+        return true;
     const rm_final_size *size = rm_final_size_of(runtime, &cls);
     if (!size)
         return false;
@@ -66,6 +73,36 @@ static bool measure(rm_runtime *runtime, bool with_padding, class_row *row) {
     row->has_padding = rm_count_used_bytes(runtime, &cls, &used);
     row->padding = row->has_padding ? rm_padding(size, used) : 0;
     return row->has_padding;
+}
+
+static bool has_class_named(const rm_catalog *catalog, const char *name) {
+    for (size_t i = 0; i < catalog->classes.count; i++)
+        if (strcmp(catalog->classes.items[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+// A stub gives way to the class that Swift has made of it.
+static void add_stubs(invocation *call, const filter *filter, const rm_catalog *catalog,
+                      class_listing *listing) {
+    rm_class_stubs stubs = {0};
+    if (!rm_find_class_stubs(call->runtime, &stubs))
+        mark_partial(call, rm_keep_error(call->runtime));
+    for (size_t i = 0; i < stubs.count; i++) {
+        const rm_class_stub *stub = stubs.items[i];
+        rm_class_summary names = {.name = stub->name, .runtime_name = stub->runtime_name};
+        const char *module = module_of(call, stub->address);
+        if (!has_matching_name(filter->pattern, &names) || !is_in_module(filter, module) ||
+            has_class_named(catalog, stub->name))
+            continue;
+        note(call, "a stub stands for a Swift class that is made on first use");
+        RM_PUSH(call->arena, listing->rows,
+                (class_row){.address = stub->address,
+                            .name = stub->name,
+                            .runtime_name = stub->runtime_name,
+                            .module = module,
+                            .is_stub = true});
+    }
 }
 
 static bool find_rows(invocation *call, const filter *filter, class_listing *listing) {
@@ -88,15 +125,19 @@ static bool find_rows(invocation *call, const filter *filter, class_listing *lis
                                        ? filter->images.items[cls->image_index]
                                        : module_of(call, cls->address),
                          .is_realized = cls->is_realized};
-        if (filter->module && !(row.module && is_module(filter->module, row.module)))
+        if (!is_in_module(filter, row.module))
             continue;
         if (!measure(call->runtime, listing->shows_padding, &row) && is_whole) {
             mark_partial(call, FORMAT(call, "%.200s: %s", row.name, call->runtime->error.message));
             is_whole = false;
         }
+        if (row.is_disowned)
+            note(call,
+                 "a disowned class lacks a weak-linked superclass, so the runtime ignores it");
         has_provisional |= row.is_provisional;
         RM_PUSH(call->arena, listing->rows, row);
     }
+    add_stubs(call, filter, &catalog, listing);
     if (has_provisional)
         note(call, "Swift lays out some of these classes only on first use, so their sizes are "
                    "not final");

@@ -261,6 +261,8 @@ static bool run(invocation *call) {
     if (wanted.count && wanted.items[0]->is_metaclass)
         return fail(call, "that is the metaclass of %s: only classes have instances on the heap",
                     wanted.items[0]->name);
+    for (size_t i = 0; i < wanted.count; i++)
+        note_disowned(call, wanted.items[i]);
     const rm_heap *heap = open_heap(call);
     if (!heap)
         return false;

@@ -49,6 +49,17 @@ static void print_json(invocation *call, const rm_class *cls, const rm_packing *
     json_ivars(out, packing);
 }
 
+static void show_disowned(invocation *call, const rm_class *cls) {
+    if (!call->json) {
+        print_class_heading(call, cls);
+        return;
+    }
+    json_class(&call->out, "class", cls);
+    json_string(&call->out, "module", module_of(call, cls->address));
+    json_bool(&call->out, "realized", false);
+    json_null(&call->out, "instance_size");
+}
+
 static bool show(invocation *call, const rm_class *cls) {
     rm_packing packing;
     rm_family family;
@@ -57,6 +68,10 @@ static bool show(invocation *call, const rm_class *cls) {
                     RM_ADDRESS " is the metaclass of %s, and has no instance layout; try `isa "
                                "class " RM_ADDRESS "`",
                     cls->address, cls->name, cls->address);
+    if (note_disowned(call, cls)) {
+        show_disowned(call, cls);
+        return true;
+    }
     if (!rm_examine_packing(call->runtime, cls, &packing) ||
         !rm_family_of(call->runtime, cls, &family))
         return fail_with_model(call);

@@ -35,11 +35,32 @@ static bool names_an_object(invocation *call, const char *text) {
            bridge_local(call->lldb, rm_copy_string(call->arena, text, strcspn(text, ".-[!? ")));
 }
 
+// Fails, with what is known of it, when the text or the address names a Swift class stub.
+static bool refuse_stub(invocation *call, const char *text, uint64_t address) {
+    rm_error earlier = call->runtime->error;
+    rm_class_stubs stubs = {0};
+    rm_find_class_stubs(call->runtime, &stubs);
+    call->runtime->error = earlier;
+    for (size_t i = 0; i < stubs.count; i++) {
+        const rm_class_stub *stub = stubs.items[i];
+        if (stub->address != address && !is_either_name(text, stub->name, stub->runtime_name))
+            continue;
+        const char *names = stub->categories.items[0].name;
+        for (size_t c = 1; c < stub->categories.count && strlen(names) < 200; c++)
+            names = FORMAT(call, "%s, %s", names, stub->categories.items[c].name);
+        return fail(call,
+                    RM_ADDRESS " is only a stub of the Swift class %.200s, which is made on first "
+                               "use; its categories include %s",
+                    stub->address, stub->name, names);
+    }
+    return true;
+}
+
 static bool add_class_of_pointer(invocation *call, const char *text, uint64_t pointer,
                                  class_set *found) {
     rm_object object;
     if (!rm_identify(call->runtime, pointer, &object))
-        return fail_with_model(call);
+        return refuse_stub(call, text, pointer) && fail_with_model(call);
     if (object.kind == RM_NIL)
         return fail(call, "%.200s is nil, which has no class", text);
     RM_PUSH(call->arena, *found, object.as_class ? object.as_class : object.cls);
@@ -96,7 +117,7 @@ static bool resolve_name(invocation *call, const char *name, class_set *found) {
         if (found->count)
             return true;
         if (!resolve_pointer(call, name, &pointer))
-            return fail_unknown(call, &catalog, name, call->error);
+            return refuse_stub(call, name, 0) && fail_unknown(call, &catalog, name, call->error);
     }
     return add_class_of_pointer(call, name, pointer, found);
 }

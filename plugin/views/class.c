@@ -2,6 +2,7 @@
 
 #include "plugin/arguments.h"
 #include "plugin/naming/class_name.h"
+#include "plugin/views/object.h"
 
 const char *module_of(invocation *call, uint64_t class_address) {
     rm_place place;
@@ -12,7 +13,8 @@ void print_class_heading(invocation *call, const rm_class *cls) {
     output *out = &call->out;
     const char *module = module_of(call, cls->address);
     text_styled(out, STYLE_ADDRESS, FORMAT(call, RM_ADDRESS, cls->address));
-    text(out, "  %s", cls->is_metaclass ? "metaclass " : "");
+    text(out, "  %s%s", rm_is_disowned(cls) ? "disowned " : "",
+         cls->is_metaclass ? "metaclass " : "");
     text_wrapped_styled(out, 2, STYLE_NAME, cls->name);
     text_paragraph(out, 2,
                    FORMAT(call, "%s%s  %s%s", cls->superclass ? " : " : "",
@@ -21,6 +23,8 @@ void print_class_heading(invocation *call, const rm_class *cls) {
 }
 
 void note_class(invocation *call, const rm_class *cls, const rm_final_size *size) {
+    if (note_disowned(call, cls))
+        return;
     if (!cls->runtime_name)
         note(call, "this Swift class is named lazily: it has no name until the program asks for "
                    "it, as class_getName does");

@@ -3,13 +3,14 @@
 enum { SHOWN_CHARACTERS = 40 };
 
 const char *describe_object(invocation *call, const rm_object *object) {
+    const char *state = object->as_class && rm_is_disowned(object->as_class) ? "disowned " : "";
     switch (object->kind) {
     case RM_NIL:
         return "nil";
     case RM_CLASS_OBJECT:
-        return FORMAT(call, "class %s", object->as_class->name);
+        return FORMAT(call, "%sclass %s", state, object->as_class->name);
     case RM_METACLASS_OBJECT:
-        return FORMAT(call, "metaclass %s", object->as_class->name);
+        return FORMAT(call, "%smetaclass %s", state, object->as_class->name);
     case RM_TAGGED_POINTER:
         return FORMAT(call, "tagged %s", object->cls->name);
     case RM_INSTANCE:
@@ -48,6 +49,16 @@ void print_object_heading(invocation *call, const rm_object *object) {
     text_wrapped_styled(out, 2, STYLE_NAME, describe_object(call, object));
 }
 
+bool note_disowned(invocation *call, const rm_class *cls) {
+    if (!rm_is_disowned(cls))
+        return false;
+    note(call,
+         "the runtime has disowned %s, since a weak-linked superclass is missing: it has no "
+         "instances and no layout, and the program sees nil in its place",
+         cls->name);
+    return true;
+}
+
 void note_object(invocation *call, const rm_object *object, const rm_retain_count *count) {
     if (object->kind == RM_NIL)
         return;
@@ -58,7 +69,7 @@ void note_object(invocation *call, const rm_object *object, const rm_retain_coun
     if (rm_observed_class(cls))
         note(call, "%s is the subclass that key-value observing (KVO) made of %s", cls->name,
              rm_observed_class(cls));
-    if (!cls->is_realized)
+    if (!note_disowned(call, cls) && !cls->is_realized)
         note(call,
              "%s is unrealized: the runtime has not used it yet, and may still move its ivars",
              cls->name);
@@ -79,6 +90,8 @@ void json_class(output *out, const char *key, const rm_class *cls) {
     json_string(out, "name", cls->runtime_name ? cls->name : NULL);
     if (cls->runtime_name && cls->runtime_name != cls->name)
         json_string(out, "mangled_name", cls->runtime_name);
+    if (rm_is_disowned(cls))
+        json_bool(out, "disowned", true);
     json_close_object(out);
 }
 

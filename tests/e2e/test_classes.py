@@ -221,7 +221,7 @@ class Changes(DebuggerTest):
             self.error(command, "final only once the program runs")
 
 
-@unittest.skipUnless(config().runtime and not MACOS, "the stand-in has no lists of lists")
+@unittest.skipIf(MACOS, "the program is written in ELF assembly")
 class Preattached(DebuggerTest):
     def imps(self):
         found = self.json("class Cached")
@@ -241,3 +241,57 @@ class Preattached(DebuggerTest):
             expected["own"] = program.answers["realized"]["own"]
             self.assertIn("original IMP", notes[0])
         self.assertEqual(imps, expected)
+
+
+@unittest.skipIf(MACOS, "Apple's linker needs a library that defines the weak-linked classes")
+class Disowned(ProgramTest):
+    program = "disowned"
+    names = ("Orphan", "OrphanChild", "Rootless")
+
+    def test_the_runtime_agrees(self):
+        self.assertEqual({self.answers[name]["found"] for name in self.names}, {"0x0"})
+        self.assertEqual(self.answers["Orphan"]["referenced"], "0x0")
+
+    def test_the_list(self):
+        listed = self.json("classes --sort padding")
+        self.assertNotIn("partial", listed)
+        rows = {row["name"]: row for row in listed["classes"] if row.get("disowned")}
+        self.assertCountEqual(rows, self.names)
+        for row in rows.values():
+            self.assert_has(row, instance_size=None, padding=None)
+        self.assertRegex(self.text("classes Orphan"), r"\?  Orphan +\(disowned\)")
+
+    def test_each_command(self):
+        for name in self.names:
+            for command in ("class", "layout"):
+                found = self.json(f"{command} {name}")
+                self.assert_has(found["class"], name=name, disowned=True)
+                self.assertIsNone(found["instance_size"])
+            commands = ["class", "layout", "decode", "dump", "refcount"]
+            for command in commands + ["heap"] * (config().environment == "live"):
+                with self.subTest(name=name, command=command):
+                    shown = self.text(f"{command} {found['class']['address']}")
+                    self.assertIn(f"the runtime has disowned {name}", shown)
+                    self.assertNotRegex(shown, "padding|unrealized|root|once the class")
+
+    def test_a_root_class_is_not_disowned(self):
+        self.assertNotIn("disowned", self.text("class UnusedRoot").replace("in disowned", ""))
+
+
+class Stubs(DebuggerTest):
+    def test_before_and_after_swift_makes_the_class(self):
+        program = self.start("class_stub", "stub")
+        stub = program.answers["stub"]["address"]
+        (row,) = self.json("classes Resilient")["classes"]
+        self.assert_has(row, address=stub, stub=True, instance_size=None)
+        for name in ("Resilient", stub):
+            self.error(f"class {name}", "stub of the Swift class Resilient", "Extras")
+
+        program.run_to("made")
+        made = program.answers["class"]
+        (row,) = self.json("classes Resilient")["classes"]
+        self.assert_has(row, address=made["address"], stub="<absent>")
+        found = self.json("class Resilient")
+        self.assertEqual([category["name"] for category in found["categories"]], ["Extras"])
+        self.assert_has(found["methods"][0], selector="extra", imp=made["extra"], category="Extras")
+        self.assert_has(found["class_methods"][0], selector="classExtra", category="Extras")

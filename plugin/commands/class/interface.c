@@ -87,19 +87,20 @@ static void print_methods(invocation *call, const rm_methods *methods, char sign
 }
 
 // Null for the class's own members.
-static const char *describe_origin(invocation *call, const rm_group *group) {
+static const char *describe_origin(invocation *call, const rm_class *cls, const rm_group *group) {
     if (group->origin == RM_FROM_RUN_TIME)
         return "added at run time";
     if (group->origin != RM_FROM_CATEGORY)
         return NULL;
-    return FORMAT(call, "%s %s%s", group->category ? "in" : "categories in", group->image,
-                  group->is_waiting ? ", attached once the class is realized" : "");
+    return FORMAT(
+        call, "%s %s%s", group->category ? "in" : "categories in", group->image,
+        group->is_waiting && !rm_is_disowned(cls) ? ", attached once the class is realized" : "");
 }
 
 static void print_opening(invocation *call, const class_report *report, const rm_group *group) {
     output *out = &call->out;
     const rm_class *cls = report->cls;
-    const char *remark = describe_origin(call, group);
+    const char *remark = describe_origin(call, cls, group);
     text_end_line(out);
     if (remark) {
         text_wrapped_styled(out, 0, STYLE_QUIET, FORMAT(call, "// %s", remark));

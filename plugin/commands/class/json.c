@@ -130,7 +130,7 @@ void print_class_json(invocation *call, const class_report *report) {
     json_string(out, "module", module_of(call, cls->address));
     json_bool(out, "is_metaclass", cls->is_metaclass);
     json_bool(out, "realized", cls->is_realized);
-    json_count_if(out, "instance_size", report->size,
+    json_count_if(out, "instance_size", report->size && !rm_is_disowned(cls),
                   report->size ? report->size->instance_size : 0);
     json_cache(out, report);
     json_open_object(out, "bits");

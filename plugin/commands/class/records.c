@@ -162,7 +162,8 @@ static void print_cache(invocation *call, const class_report *report) {
 void print_class_records(invocation *call, const class_report *report) {
     const rm_class *cls = report->cls;
     text_end_line(&call->out);
-    print_chains(call, cls);
+    if (!rm_is_disowned(report->cls))
+        print_chains(call, cls);
     text_end_line(&call->out);
     print_cache(call, report);
     print_record(call, "bits", FORMAT(call, RM_WORD, cls->bits),

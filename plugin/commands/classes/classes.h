@@ -7,7 +7,7 @@ typedef struct class_row {
     const char *name, *runtime_name; // as in rm_class
     const char *superclass, *module;
     uint64_t instance_size, padding;
-    bool has_size, has_padding, is_realized, is_provisional;
+    bool has_size, has_padding, is_realized, is_provisional, is_disowned, is_stub;
 } class_row;
 
 typedef struct class_listing {

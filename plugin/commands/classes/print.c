@@ -75,9 +75,11 @@ static void print_row(output *out, const class_listing *listing, const columns *
         print_number(out, row->has_padding, row->padding);
     print_cell(out, at->name, at, STYLE_NAME, row->name);
     print_cell(out, at->superclass, at, STYLE_PLAIN,
-               row->superclass ? row->superclass
-               : row->has_size ? "-"
-                               : "?");
+               row->is_disowned  ? "(disowned)"
+               : row->is_stub    ? "(stub)"
+               : row->superclass ? row->superclass
+               : row->has_size   ? "-"
+                                 : "?");
     print_cell(out, at->module, at, STYLE_QUIET, row->module ? row->module : "(run time)");
     text_end_line(out);
 }
@@ -94,6 +96,10 @@ static void json_row(output *out, const class_listing *listing, const class_row 
     if (listing->shows_padding)
         json_count_if(out, "padding", row->has_padding, row->padding);
     json_bool(out, "realized", row->is_realized);
+    if (row->is_disowned)
+        json_bool(out, "disowned", true);
+    if (row->is_stub)
+        json_bool(out, "stub", true);
     if (row->is_provisional)
         json_bool(out, "provisional", true);
     json_close_object(out);

@@ -53,7 +53,7 @@ static void judge_count(invocation *call, word_reading *reading) {
     } else if (!rm_has_magic(isa->layout, isa->word)) {
         note(call, "the magic bits are wrong for %s, so this is no isa of that layout",
              isa->layout->name);
-    } else if (cls && (cls->is_metaclass || !rm_has_default_rr(call->runtime, cls))) {
+    } else if (cls && (cls->is_metaclass || !rm_is_counted_by_runtime(call->runtime, cls))) {
         note(call, "%s is not known to keep its count in the isa", cls->name);
     } else {
         bool has_more = rm_isa_value(isa, RM_HAS_SIDETABLE_RC);
@@ -140,6 +140,8 @@ void show_word(invocation *call, uint64_t word) {
     word_reading reading = {0};
     (call->runtime ? read_in_process : read_alone)(call, word, &reading);
     judge_count(call, &reading);
+    if (reading.cls)
+        note_disowned(call, reading.cls);
     if (call->json)
         print_json(&call->out, &reading);
     else
