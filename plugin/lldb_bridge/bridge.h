@@ -54,7 +54,7 @@ typedef enum bridge_state {
 } bridge_state;
 
 bridge_state bridge_process_state(bridge *lldb);
-// Differs for every launch, attach and core.
+// Differs for every launch, attach and core, and changes at each exec.
 uint32_t bridge_process_id(bridge *lldb);
 bool bridge_is_core(bridge *lldb);
 const char *bridge_triple(bridge *lldb);

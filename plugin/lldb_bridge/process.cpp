@@ -26,10 +26,6 @@ bridge_state bridge_process_state(bridge *lldb) {
     }
 }
 
-uint32_t bridge_process_id(bridge *lldb) {
-    return lldb->process.GetUniqueID();
-}
-
 const char *bridge_triple(bridge *lldb) {
     return lldb->keep(lldb->target.GetTriple());
 }
