@@ -163,11 +163,24 @@ class Damage(HeapTest):
                 listed = self.json("heap NSObject --subclasses --limit 0")["instances"]
                 self.assertEqual(len(listed), self.json("heap")["count"])
                 objects = {each["object"] for each in listed}
-                for cycle in self.json("cycles")["cycles"]:
-                    self.assertLessEqual({m["object"] for m in cycle["members"]}, objects)
-                for address in objects:
-                    self.debugger.attempt(f"isa owners {address}")
-                    self.debugger.attempt(f"isa cycles {address}")
+                cycles = self.json("cycles")["cycles"]
+                in_cycles = {m["object"] for cycle in cycles for m in cycle["members"]}
+                self.assertLessEqual(in_cycles, objects)
+                for each in listed:
+                    self.check_object(each, objects, in_cycles)
+
+    def check_object(self, listed, objects, in_cycles):
+        """`owners` and `cycles` agree with the whole heap's answers about one object."""
+        address = listed["object"]
+        found = self.json(f"owners {address}")
+        self.assert_has(found, object=address, retain_count=listed["retain_count"])
+        holders = {owner["holder"] for owner in found["owners"] if owner["kind"] == "ivar"}
+        self.assertLessEqual(holders, objects)
+        cycles = self.json(f"cycles {address}")["cycles"]
+        members = {member["object"] for cycle in cycles for member in cycle["members"]}
+        self.assertLessEqual(members, objects)
+        if address in in_cycles:
+            self.assertIn(address, members)
 
 
 class Collections(HeapTest):
