@@ -3,9 +3,12 @@
 
 #include "plugin/naming/near.h"
 #include "plugin/naming/number.h"
+#include "plugin/naming/plain_text.h"
+#include "plugin/naming/words.h"
 
 #include <ctype.h>
 #include <strings.h>
+#include <unistd.h>
 
 const option common_options[] = {
     {"--json", NULL, "Print one JSON object."},
@@ -23,48 +26,85 @@ const char *count_rule_name(rm_count_rule rule) {
     return count_rule_names[rule];
 }
 
-// The name after the dashes, or null for an operand. Editors turn "--" into an en or em dash.
-static const char *flag_name(const char *word) {
-    size_t dashes =
-        strncmp(word, "\u2013", 3) == 0 || strncmp(word, "\u2014", 3) == 0 ? 3 : strspn(word, "-");
-    return dashes > 0 && isalpha((unsigned char)word[dashes]) ? word + dashes : NULL;
+// The name after the dashes, without any "=value"; null for a word that does not look like a flag.
+// One dash will do, since editors turn "--" into an en or em dash.
+static const char *flag_name(invocation *call, const command_word *word) {
+    const char *name = word->plain + strspn(word->plain, "-");
+    if (name == word->plain || !isalpha((unsigned char)name[0]))
+        return NULL;
+    return rm_copy_string(call->arena, name, strcspn(name, "="));
 }
 
-static const option *find_option(invocation *call, const char *typed) {
+// Returns null when there is no such flag, and then `near` has the closest ones.
+static const option *find_option(invocation *call, const char *name, near_names *near) {
     const option *lists[] = {call->command->options, common_options};
-    const char *name = strcmp(typed, "h") == 0 ? "help" : typed;
-    for (size_t i = 0; i < 2; i++)
-        for (const option *o = lists[i]; o && o->name; o++)
-            if (strcmp(o->name + 2, name) == 0)
+    *near = (near_names){.typed = FORMAT(call, "--%s", strcmp(name, "h") == 0 ? "help" : name)};
+    for (size_t i = 0; i < RM_COUNT_OF(lists); i++)
+        for (const option *o = lists[i]; o && o->name; o++) {
+            if (strcmp(o->name, near->typed) == 0)
                 return o;
-    near_names near = {.typed = FORMAT(call, "--%s", name)};
-    for (size_t i = 0; i < 2; i++)
-        for (const option *o = lists[i]; o && o->name; o++)
-            consider_name(&near, o->name);
-    fail(call, "unknown flag --%s%s (see `help isa %s`)", name, suggest_names(call->arena, &near),
-         call->command->name);
+            consider_name(near, o->name);
+        }
     return NULL;
 }
 
-// Returns the next word to look at, or null.
-static char **take_option(invocation *call, char **words) {
-    const char *name = flag_name(*words), *equals = strchr(name, '=');
-    const option *o = find_option(
-        call, rm_copy_string(call->arena, name, equals ? (size_t)(equals - name) : strlen(name)));
+// A pasted line may name a method, as in "An -observeValueForKeyPath:... message was received".
+static bool is_flag(invocation *call, const command_line *line, size_t index) {
+    const command_word *word = &line->words.items[index];
+    const char *name = flag_name(call, word);
+    if (!name)
+        return false;
+    bool has_one_hyphen = word->typed[0] == '-' && word->plain[1] != '-';
+    if (!line->has_address || !has_one_hyphen)
+        return true;
+    near_names near;
+    return find_option(call, name, &near) || near.count > 0;
+}
+
+// A file may have any character in its name, so that is kept as it was typed. Only the quotes
+// around it go, and a full-width "~/" is read as a plain one. `index` moves to the name's last
+// word.
+static const char *take_file_name(invocation *call, const command_line *line, bool has_equals,
+                                  size_t *index) {
+    const char *start = line->words.items[*index].typed;
+    while (*index + 1 < line->words.count && line->words.items[*index + 1].is_joined &&
+           !is_flag(call, line, *index + 1))
+        ++*index;
+    const command_word *last = &line->words.items[*index];
+    const char *name =
+        rm_copy_string(call->arena, start, (size_t)(last->typed + last->typed_length - start));
+    if (has_equals)
+        name = text_after(call->arena, name, '=');
+    if (access(name, F_OK) == 0)
+        return name;
+    name = without_quotes(call->arena, name);
+    if (strncmp(plain_text(call->arena, name), "~/", 2) == 0)
+        return FORMAT(call, "~/%s", text_after(call->arena, name, '/'));
+    return name;
+}
+
+// `index` is the flag's, and moves to the last word of its value.
+static bool take_option(invocation *call, const command_line *line, size_t *index) {
+    const command_word *flag = &line->words.items[*index];
+    near_names near;
+    const option *o = find_option(call, flag_name(call, flag), &near);
     if (!o)
-        return NULL;
+        return fail(call, "unknown flag %s%s (see `help isa %s`)", near.typed,
+                    suggest_names(call->arena, &near), call->command->name);
+    const char *equals = strchr(flag->plain, '=');
     const char *value = equals ? equals + 1 : "";
-    if (o->value_name && !equals && words[1] && !flag_name(words[1]))
-        value = *++words;
-    if (!o->value_name != !value[0]) {
-        if (o->value_name)
-            fail(call, "%s needs a value: %s %s", o->name, o->name, o->value_name);
-        else
-            fail(call, "%s takes no value", o->name);
-        return NULL;
+    if (!o->value_name && value[0])
+        return fail(call, "%s takes no value", o->name);
+    if (o->value_name) {
+        if (!equals && *index + 1 < line->words.count && !is_flag(call, line, *index + 1))
+            value = line->words.items[++*index].plain;
+        if (value[0] && strcmp(o->value_name, "FILE") == 0)
+            value = take_file_name(call, line, equals != NULL, index);
+        if (!value[0])
+            return fail(call, "%s needs a value: %s %s", o->name, o->name, o->value_name);
     }
     RM_PUSH(call->arena, call->options, (given_option){o->name, value});
-    return words + 1;
+    return true;
 }
 
 static bool read_overrides(invocation *call) {
@@ -75,24 +115,26 @@ static bool read_overrides(invocation *call) {
     if (!choice_option(call, "--layout", layout_names, RM_ISA_LAYOUT_COUNT, &layout) ||
         !choice_option(call, "--count-rule", count_rule_names + 1, 2, &rule))
         return false;
-    call->overrides =
-        (rm_overrides){layout == SIZE_MAX ? NULL : &rm_isa_layouts[layout],
-                       rule == SIZE_MAX ? RM_RULE_UNKNOWN : (rm_count_rule)(rule + 1)};
+    if (layout != SIZE_MAX)
+        call->overrides.layout = &rm_isa_layouts[layout];
+    if (rule != SIZE_MAX)
+        call->overrides.count_rule = (rm_count_rule)(rule + 1);
     return true;
 }
 
 bool parse_arguments(invocation *call, char **words) {
-    for (bool takes_flags = true; words && *words;) {
-        if (takes_flags && flag_name(*words)) {
-            if (!(words = take_option(call, words)))
-                return false;
-            continue;
-        }
-        if (takes_flags && strcmp(*words, "--") == 0)
+    command_line line = split_words(call->arena, words);
+    bool takes_flags = true;
+    for (size_t i = 0; i < line.words.count; i++) {
+        const char *word = line.words.items[i].plain;
+        // Further into a pasted line than a verb such as "start", "--" is punctuation.
+        bool may_end_flags = !line.has_address || call->operands.count <= 1;
+        if (takes_flags && may_end_flags && strcmp(word, "--") == 0)
             takes_flags = false;
-        else
-            RM_PUSH(call->arena, call->operands, *words);
-        words++;
+        else if (!takes_flags || !is_flag(call, &line, i))
+            RM_PUSH(call->arena, call->operands, word);
+        else if (!take_option(call, &line, &i))
+            return false;
     }
     call->json = has_option(call, "--json");
     return read_overrides(call);
@@ -134,13 +176,9 @@ bool choice_option(invocation *call, const char *name, const char *const *choice
 }
 
 const char *joined_operands(invocation *call, size_t first) {
-    output joined = {.arena = call->arena};
-    for (size_t i = first; i < call->operands.count; i++) {
-        output_append(&joined, " ", i > first);
-        output_append(&joined, call->operands.items[i], strlen(call->operands.items[i]));
-    }
-    output_append(&joined, "", 1);
-    return joined.bytes.items;
+    if (first >= call->operands.count)
+        return "";
+    return join_words(call->arena, call->operands.items + first, call->operands.count - first);
 }
 
 bool expect_at_most(invocation *call, size_t count) {

@@ -9,9 +9,10 @@ static bool decode_word(invocation *call) {
     // A pasted word may come with words of its own: `--word (uintptr_t) $1 = 0x...`.
     const char *typed =
         FORMAT(call, "%s %s", option_value(call, "--word"), joined_operands(call, 0));
-    // The word stands by itself when there is no process, or --layout says it is from another.
+    // This fails when there is no process, or --layout is not the process's. The word is then
+    // decoded by itself.
     open_runtime(call);
-    if (!resolve_pointer(call, typed, &word))
+    if (!resolve_word(call, typed, &word))
         return false;
     show_word(call, word);
     return true;
@@ -25,8 +26,8 @@ static bool decode_tagged(invocation *call) {
     uint64_t pointer, obfuscator = 0;
     const char *key = option_value(call, "--obfuscator");
     if (!choice_option(call, "--tagged", names, RM_TAG_SCHEME_COUNT, &scheme) ||
-        !resolve_pointer(call, joined_operands(call, 0), &pointer) ||
-        (key && !resolve_pointer(call, key, &obfuscator)))
+        !resolve_word(call, joined_operands(call, 0), &pointer) ||
+        (key && !resolve_word(call, key, &obfuscator)))
         return false;
     rm_tagging tagging = rm_assume_tagging(&rm_tag_schemes[scheme], obfuscator);
     if (!rm_is_tagged(&tagging, pointer))
@@ -46,20 +47,49 @@ static bool is_isa_word(rm_runtime *runtime, uint64_t value) {
     return value & 1 && value != rm_strip(runtime, value) && rm_class_of_isa(runtime, value);
 }
 
-static bool has_only_the_magic(const rm_runtime *runtime, uint64_t value) {
-    return runtime->layout && runtime->layout->fields[RM_MAGIC].width &&
-           rm_has_magic(runtime->layout, value);
+static bool has_isa_magic(const rm_isa_layout *layout, uint64_t value) {
+    return layout && layout->fields[RM_MAGIC].width && rm_has_magic(layout, value);
 }
 
-static bool decode_object(invocation *call) {
-    uint64_t pointer;
+// arm64e has no magic bits. Its isa is odd, with a signature or a count above the address. The top
+// bit is more likely a tagged pointer's than that of a count of 128 or more.
+static bool looks_like_isa_word(const rm_isa_layout *layout, uint64_t value) {
+    if (!layout)
+        layout = rm_infer_layout(value);
+    if (layout && layout->is_signed)
+        return value & 1 && value >= RM_ADDRESS_LIMIT && !(value >> 63);
+    return has_isa_magic(layout, value);
+}
+
+// With no runtime to read, only an isa word can be decoded. `problem` is why there is no runtime.
+static bool decode_without_runtime(invocation *call, const char *problem) {
+    uint64_t word;
+    if (!resolve_word(call, joined_operands(call, 0), &word) ||
+        !looks_like_isa_word(call->overrides.layout, word))
+        return fail(call, "%s", problem);
+    note(call,
+         RM_WORD " looks like an isa word, and is decoded as one; for a tagged pointer, use "
+                 "--tagged",
+         word);
+    show_word(call, word);
+    return true;
+}
+
+static void decode_tagged_object(invocation *call, uint64_t pointer, const rm_object *object) {
+    rm_text text;
+    if (!rm_read_string_object(call->runtime, object, &text))
+        mark_partial(call, call->runtime->error.message);
+    if (has_isa_magic(call->runtime->layout, pointer))
+        note(call, "the value also has an isa's magic bits; if it is an isa word from another "
+                   "launch, use --word");
+    show_tagged(call, pointer, &object->tagged, object->cls, text);
+}
+
+static bool decode_pointer(invocation *call, uint64_t pointer) {
     rm_object object;
-    if (!resolve_subject(call, joined_operands(call, 0), &pointer))
-        return false;
-    rm_runtime *runtime = call->runtime;
-    bool is_word = is_isa_word(runtime, pointer);
+    bool is_word = is_isa_word(call->runtime, pointer);
     if (!is_word && !identify_object(call, pointer, &object)) {
-        if (!has_only_the_magic(runtime, pointer))
+        if (!has_isa_magic(call->runtime->layout, pointer))
             return false;
         is_word = true;
     }
@@ -68,16 +98,22 @@ static bool decode_object(invocation *call) {
              pointer);
         show_word(call, pointer);
     } else if (object.kind == RM_TAGGED_POINTER) {
-        rm_text text;
-        if (!rm_read_string_object(runtime, &object, &text))
-            mark_partial(call, runtime->error.message);
-        if (has_only_the_magic(runtime, pointer))
-            note(call, "the value also has an isa's magic bits; if it is an isa word from another "
-                       "launch, use --word");
-        show_tagged(call, pointer, &object.tagged, object.cls, text);
+        decode_tagged_object(call, pointer, &object);
     } else {
         show_object(call, &object);
     }
+    return true;
+}
+
+static bool decode_object(invocation *call) {
+    if (!open_runtime(call))
+        return decode_without_runtime(call, call->error);
+    named_pointer pointer;
+    if (!resolve_subject(call, joined_operands(call, 0), &pointer))
+        return false;
+    if (!pointer.is_isa)
+        return decode_pointer(call, pointer.address);
+    show_word(call, pointer.isa_word);
     return true;
 }
 
@@ -87,7 +123,9 @@ static bool run(invocation *call) {
         return fail(call, "give --word or --tagged, not both");
     if (!is_tagged && has_option(call, "--obfuscator"))
         return fail(call, "--obfuscator goes with --tagged");
-    return is_word ? decode_word(call) : is_tagged ? decode_tagged(call) : decode_object(call);
+    if (is_word)
+        return decode_word(call);
+    return is_tagged ? decode_tagged(call) : decode_object(call);
 }
 
 const command decode_command = {

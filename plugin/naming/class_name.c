@@ -4,6 +4,7 @@
 #include "plugin/naming/near.h"
 #include "plugin/naming/operand.h"
 #include "plugin/naming/pasted.h"
+#include "plugin/naming/words.h"
 #include "plugin/target.h"
 
 #include <ctype.h>
@@ -108,6 +109,7 @@ static bool resolve_name(invocation *call, const char *name, class_set *found) {
     if (answer == INDEX_HAS_NAME)
         return true;
     found->count = 0;
+    // A variable is tried before the classes are read again, which is slow.
     uint64_t pointer;
     bool is_variable = answer == INDEX_LACKS_NAME && resolve_pointer(call, name, &pointer);
     rm_catalog catalog;
@@ -135,13 +137,14 @@ const rm_class *only_class_named(invocation *call, const char *name) {
 
 static int in_use_first(const void *left, const void *right) {
     const rm_class *a = *(const rm_class *const *)left, *b = *(const rm_class *const *)right;
-    return a->is_realized != b->is_realized ? b->is_realized - a->is_realized
-                                            : RM_ORDER(a->address, b->address);
+    if (a->is_realized != b->is_realized)
+        return a->is_realized ? -1 : 1;
+    return RM_ORDER(a->address, b->address);
 }
 
-bool resolve_classes(invocation *call, const char *typed, class_set *found) {
+static bool resolve_spelling(invocation *call, const char *typed, class_set *found) {
     *found = (class_set){0};
-    const char *text = open_runtime(call) ? unwrap_pasted(call, typed) : NULL;
+    const char *text = unwrap_pasted(call, typed);
     if (!text)
         return false;
     if (!*text)
@@ -157,4 +160,12 @@ bool resolve_classes(invocation *call, const char *typed, class_set *found) {
     if (found->count > 1)
         qsort(found->items, found->count, sizeof(const rm_class *), in_use_first);
     return true;
+}
+
+bool resolve_classes(invocation *call, const char *typed, class_set *found) {
+    *found = (class_set){0};
+    if (!open_runtime(call))
+        return false;
+    const char *exact = typed_spelling(call->arena, call->words, typed);
+    return (exact && resolve_spelling(call, exact, found)) || resolve_spelling(call, typed, found);
 }

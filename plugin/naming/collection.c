@@ -14,10 +14,10 @@ static bool refuse(invocation *call, const rm_object *object, const rm_collectio
     if (layout)
         return fail(call, RM_ADDRESS " is a %s (%s), not an array, so it has no index: %s",
                     object->address, layout->kind == RM_KIND_SET ? "set" : "dictionary", name,
-                    way_out(call));
+                    expression_advice(call));
     if (object->kind == RM_INSTANCE && is_some_array(object->cls))
         return fail(call, "the layout of %.200s is unknown, so its elements cannot be read: %s",
-                    name, way_out(call));
+                    name, expression_advice(call));
     return fail(call, RM_ADDRESS " is %s %.200s, not an array", object->address,
                 object->as_class ? "the class" : "an instance of", name);
 }
@@ -37,7 +37,7 @@ bool index_collection(invocation *call, uint64_t array, uint64_t index, uint64_t
 
     uint64_t count;
     if (!rm_read_array_element(call->runtime, object.cls, layout, array, index, &count, element))
-        return fail(call, "%s; %s", rm_keep_error(call->runtime), way_out(call));
+        return fail(call, "%s; %s", rm_keep_error(call->runtime), expression_advice(call));
     return index < count ||
            fail(call,
                 "index %" PRId64 " is out of range: the %s at " RM_ADDRESS " has %" PRIu64

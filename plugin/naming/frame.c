@@ -7,9 +7,10 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-// In a breakpoint command the selected thread may not be the one that hit. A plugin is not told
-// which did, but a nested command is. Not `thread info`: it prints the function's arguments, whose
-// summaries can make LLDB run code. Returns 0 for the selected thread.
+// In a breakpoint command, the thread that hit may not be the selected one. The SB API does not
+// tell a plugin which it is, but a nested command runs on it, so its stack pointer gives it away.
+// `thread info` would not do: it prints the function's arguments, whose summaries can make LLDB run
+// code. Returns 0 for the selected thread.
 static uint32_t thread_of_command(bridge *lldb) {
     const char *printed = bridge_run(lldb, "register read --format hex sp");
     const char *digits = printed ? strstr(printed, "0x") : NULL;
@@ -33,10 +34,14 @@ bool choose_frame(invocation *call) {
     return has_frame || fail(call, "the process has no frame to look names up in; give an address");
 }
 
-const char *way_out(invocation *call) {
-    bool is_swift = choose_frame(call) && bridge_frame_is_swift(call->lldb);
+// What declares an LLDB variable in the frame's language.
+static const char *declaration_keyword(invocation *call) {
+    return choose_frame(call) && bridge_frame_is_swift(call->lldb) ? "let" : "id";
+}
+
+const char *expression_advice(invocation *call) {
     return FORMAT(call, "run `expr %s $obj = ...`, then `isa %s $obj` ($obj may hold a retain)",
-                  is_swift ? "let" : "id", call->command->name);
+                  declaration_keyword(call), call->command->name);
 }
 
 // In Mach-O cores LLDB does not know its own names "arg1" and so on.
@@ -50,18 +55,28 @@ static const char *argument_register(invocation *call, const char *name) {
     return index < RM_COUNT_OF(on_x86_64) ? on_x86_64[index] : name;
 }
 
+// LLDB numbers the results of expressions $0, $1 and so on, and those of Swift ones $R0, $R1.
+static bool is_result_name(const char *name) {
+    const char *digits = name[0] == 'R' ? name + 1 : name;
+    return digits[0] && !digits[strspn(digits, "0123456789")];
+}
+
+// LLDB finds registers in any case, and so would take Swift's $R8 for r8.
+static bridge_value find_register(invocation *call, const char *name) {
+    return is_result_name(name) ? 0 : bridge_register(call->lldb, argument_register(call, name));
+}
+
 static bool find_dollar_name(invocation *call, const char *name, operand *result) {
     result->value = bridge_lldb_variable(call->lldb, name);
     if (!result->value)
-        result->value = bridge_register(call->lldb, argument_register(call, name + 1));
+        result->value = find_register(call, name + 1);
     if (result->value)
         return true;
-    return isdigit((unsigned char)name[1])
-               ? fail(call, "there is no result %s; `expr` numbers its results, but `p` does not",
-                      name)
-               : fail(call,
-                      "no register or LLDB variable named %s; define one with `expr id %s = ...`",
-                      name, name);
+    if (is_result_name(name + 1))
+        return fail(call, "there is no result %s; `expr` numbers its results, but `p` does not",
+                    name);
+    return fail(call, "no register or LLDB variable named %s; define one with `expr %s %s = ...`",
+                name, declaration_keyword(call), name);
 }
 
 static bool fail_unknown_variable(invocation *call, const char *name, const rm_class *own_class) {
@@ -74,7 +89,7 @@ static bool fail_unknown_variable(invocation *call, const char *name, const rm_c
     for (size_t i = 0; layout && i < layout->ivars.count; i++)
         consider_name(&near, layout->ivars.items[i].name);
     const char *dollar_name = FORMAT(call, "$%s", name);
-    if (bridge_lldb_variable(call->lldb, dollar_name) || bridge_register(call->lldb, name))
+    if (bridge_lldb_variable(call->lldb, dollar_name) || find_register(call, name))
         consider_name(&near, dollar_name);
     return fail(call, "no variable named '%s' in this frame%s", name,
                 suggest_names(call->arena, &near));
@@ -92,7 +107,7 @@ static const rm_class *class_of_self(invocation *call, const operand *self) {
 
 static bool has_ivar(invocation *call, const rm_class *cls, const char *name) {
     const rm_instance_layout *layout = cls ? rm_layout_of(call->runtime, cls) : NULL;
-    return layout && ivar_named(layout, name);
+    return layout && (strcmp(name, "isa") == 0 || ivar_named(layout, name));
 }
 
 bool find_name(invocation *call, const char *name, operand *result) {

@@ -15,11 +15,16 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
     size_t rows[3][LONGEST_NAME + 1];
     for (size_t i = 0; i <= a_length; i++) {
         size_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
-        size_t row_best = row[0] = i;
+        row[0] = i;
+        size_t row_best = i;
         for (size_t j = 1; j <= b_length; j++) {
-            row[j] = i == 0 ? j
-                            : rm_min(rm_min(above[j], row[j - 1]) + 1,
-                                     above[j - 1] + !same_letter(a[i - 1], b[j - 1]));
+            if (i == 0) {
+                row[j] = j;
+                continue;
+            }
+            size_t by_insertion_or_deletion = rm_min(above[j], row[j - 1]) + 1;
+            size_t by_change = above[j - 1] + (same_letter(a[i - 1], b[j - 1]) ? 0 : 1);
+            row[j] = rm_min(by_insertion_or_deletion, by_change);
             if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
                 same_letter(a[i - 2], b[j - 1]))
                 row[j] = rm_min(row[j], two_above[j - 2] + 1);

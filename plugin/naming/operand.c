@@ -10,10 +10,11 @@ static const rm_type untyped_word = {.kind = RM_TYPE_OBJECT, .size = 8};
 static bridge_value unwrapped(invocation *call, bridge_value value, bridge_value_info *info) {
     for (int i = 0; i < MAX_WRAPPERS; i++) {
         *info = bridge_describe(call->lldb, value);
-        bridge_value inner = strncmp(info->type_name, "Swift.Optional<", 15) == 0
-                                 ? bridge_member(call->lldb, value, "some")
-                             : info->is_reference ? bridge_dereference(call->lldb, value)
-                                                  : 0;
+        bridge_value inner = 0;
+        if (strncmp(info->type_name, "Swift.Optional<", 15) == 0)
+            inner = bridge_member(call->lldb, value, "some");
+        else if (info->is_reference)
+            inner = bridge_dereference(call->lldb, value);
         if (!inner)
             break;
         value = inner;
@@ -82,8 +83,19 @@ static const rm_ivar *find_ivar(invocation *call, const rm_class *cls, const cha
         consider_name(&near, layout->ivars.items[i].name);
     fail(call, "%s has no ivar named '%s'%s", cls->name, name,
          near.count ? suggest_names(call->arena, &near)
-                    : FORMAT(call, "; to call a getter, %s", way_out(call)));
+                    : FORMAT(call, "; to call a getter, %s", expression_advice(call)));
     return NULL;
+}
+
+// A class has an isa too, and so may memory that is no longer a valid object.
+static bool step_to_isa(invocation *call, uint64_t pointer, operand *step) {
+    uint64_t word;
+    if (!rm_read_word(call->runtime, pointer, "the isa", &word))
+        return fail_with_model(call);
+    *step = (operand){.bits = rm_runtime_isa(call->runtime, word).class_address,
+                      .is_isa = true,
+                      .isa_word = word};
+    return true;
 }
 
 static bool step_to_ivar(invocation *call, const char *name, operand *step) {
@@ -91,20 +103,24 @@ static bool step_to_ivar(invocation *call, const char *name, operand *step) {
     rm_object object;
     if (!read_operand(call, step, &pointer) || !open_runtime(call))
         return false;
-    if (!rm_identify(call->runtime, pointer, &object))
+    bool is_object = rm_identify(call->runtime, pointer, &object);
+    if (is_object && object.kind == RM_NIL)
+        return fail(call, "%s is nil, so it has no ivar '%s'", step->spelling, name);
+    if (is_object && object.kind == RM_TAGGED_POINTER)
+        return fail(call, "%s is a tagged pointer, so it has no ivar '%s'", step->spelling, name);
+    if (strcmp(name, "isa") == 0)
+        return step_to_isa(call, pointer, step);
+    if (!is_object)
         return fail(call, "%s: %s", step->spelling, call->runtime->error.message);
     if (object.kind != RM_INSTANCE)
-        return fail(call, "%s is %s, so it has no ivar '%s'", step->spelling,
-                    object.kind == RM_NIL              ? "nil"
-                    : object.kind == RM_TAGGED_POINTER ? "a tagged pointer"
-                                                       : "a class",
-                    name);
+        return fail(call, "%s is a class, so it has no ivar '%s'", step->spelling, name);
     const rm_ivar *ivar = find_ivar(call, object.cls, name);
     if (!ivar)
         return false;
     if (!ivar->is_laid_out && (ivar->strength == RM_WEAK || ivar->strength == RM_UNOWNED))
         return fail(call, "%s of %s is a Swift %s reference, which is not a plain pointer: %s",
-                    ivar->name, ivar->owner->name, rm_strength_name(ivar->strength), way_out(call));
+                    ivar->name, ivar->owner->name, rm_strength_name(ivar->strength),
+                    expression_advice(call));
     if (!ivar->is_laid_out && ivar->size != 8)
         return fail(call, "%s of %s is %" PRIu64 " bytes of unknown layout, not an object",
                     ivar->name, ivar->owner->name, ivar->size);
@@ -159,6 +175,7 @@ static bool step_from_variable(invocation *call, const char *name, operand *step
         consider_name(&near, bridge_describe(call->lldb, child).name);
         count++;
     }
+    // A `void *` or a Swift reference may still be an object whose ivars the runtime knows.
     if (info.size == 8 && (count == 0 || bridge_frame_is_swift(call->lldb)))
         return step_to_ivar(call, name, step);
     return fail(call, "%s has no member named '%s'%s", step->spelling, name,
@@ -167,10 +184,13 @@ static bool step_from_variable(invocation *call, const char *name, operand *step
 
 bool step_to_member(invocation *call, const char *name, operand *step) {
     const char *spelling = FORMAT(call, "%s.%s", step->spelling, name);
-    bool found = step->value ? step_from_variable(call, name, step)
-                 : step->type && step->type->members.count
-                     ? step_to_encoded_member(call, name, step)
-                     : step_to_ivar(call, name, step);
+    bool found;
+    if (step->value)
+        found = step_from_variable(call, name, step);
+    else if (step->type && step->type->members.count)
+        found = step_to_encoded_member(call, name, step);
+    else
+        found = step_to_ivar(call, name, step);
     step->spelling = spelling;
     return found;
 }
@@ -211,7 +231,7 @@ static bool index_encoded(invocation *call, uint64_t index, operand *step) {
 
 bool step_to_element(invocation *call, uint64_t index, operand *step) {
     const char *spelling = FORMAT(call, "%s[%" PRIu64 "]", step->spelling, index);
-    bool found = (step->value ? index_variable : index_encoded)(call, index, step);
+    bool found = step->value ? index_variable(call, index, step) : index_encoded(call, index, step);
     step->spelling = spelling;
     return found;
 }

@@ -11,17 +11,21 @@
 // Variables or members that a misspelt name is compared with.
 #define MAX_SUGGESTED_NAMES 512
 
+// It takes one of three forms: a `value` of LLDB's; a `type` stored at the address in `bits`; or,
+// with neither, the pointer in `bits` itself.
 typedef struct operand {
     const char *spelling; // the path so far, for messages
-    bridge_value value;   // either this,
-    const rm_type *type;  // or this type at the address in `bits`; with neither, `bits` itself
+    bridge_value value;
+    const rm_type *type;
     uint64_t bits;
+    bool is_isa; // `bits` is the class that `isa_word` points to
+    uint64_t isa_word;
 } operand;
 
 // Chooses the frame that names are looked up in.
 bool choose_frame(invocation *call);
-// The advice that ends a refusal, in the frame's language.
-const char *way_out(invocation *call);
+// How to have LLDB evaluate what isa will not, in the frame's language. It ends a refusal.
+const char *expression_advice(invocation *call);
 
 const rm_ivar *ivar_named(const rm_instance_layout *layout, const char *name);
 

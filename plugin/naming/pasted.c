@@ -1,82 +1,120 @@
 #include "plugin/naming/pasted.h"
 
-#include <ctype.h>
-#include <strings.h>
+#include "plugin/naming/log_line.h"
+#include "plugin/naming/number.h"
+#include "plugin/naming/path.h"
 
-// Typographic quotes and spaces, which editors and web pages put in, become plain spaces.
-static char *with_plain_spaces(rm_arena *arena, const char *typed) {
-    size_t length = strlen(typed);
-    char *plain = rm_alloc(arena, length + 1, 1), *end = plain;
-    for (size_t done = 0; done < length;) {
-        character c = next_character(typed + done, length - done);
-        if (c.code == '"' || c.code == '\'' || c.code <= ' ' ||
-            (c.is_valid &&
-             (c.code == 0xa0 || c.code == 0xfeff || c.code == 0x3000 ||
-              (c.code >= 0x2000 && c.code <= 0x200b) || (c.code >= 0x2018 && c.code <= 0x201d))))
-            *end++ = ' ';
-        else
-            end = (char *)memcpy(end, typed + done, c.length) + c.length;
-        done += c.length;
+#include <stdlib.h>
+
+// Drops quotes and trailing punctuation, and leaves one space between words.
+static const char *tidy(rm_arena *arena, const char *typed) {
+    char *text = rm_alloc(arena, strlen(typed) + 1, 1);
+    size_t length = 0;
+    for (; *typed; typed++) {
+        if ((unsigned char)*typed > ' ') {
+            if (!strchr("\"'", *typed))
+                text[length++] = *typed;
+        } else if (length > 0 && text[length - 1] != ' ') {
+            text[length++] = ' ';
+        }
     }
-    return plain;
-}
-
-static char *trimmed(char *text) {
-    text += strspn(text, " ");
-    size_t length = strlen(text);
     while (length > 0 && strchr(" :,;.", text[length - 1]))
         text[--length] = '\0';
     return text;
 }
 
-// The length of the hex number at `text`, or 0.
-static size_t hex_length(const char *text) {
-    size_t digits = strncasecmp(text, "0x", 2) ? 0 : strspn(text + 2, "0123456789abcdefABCDEF");
-    return digits && !isalnum((unsigned char)text[2 + digits]) ? digits + 2 : 0;
+static const char *next_word(const char *text) {
+    text += strcspn(text, " ");
+    return text + strspn(text, " ");
 }
 
-// The first address inside each outermost <...>: later ones belong to the object's own fields.
-static bool find_described(invocation *call, const char *text, const char **address) {
-    size_t open = 0;
-    bool has_address = false;
-    const char *name = "";
-    for (const char *at = text; *at; at++) {
-        size_t length = open > 0 && !has_address && strchr(" :", at[-1]) ? hex_length(at) : 0;
-        if (length) {
-            const char *found = rm_copy_string(call->arena, at, length);
-            if (*address && strcasecmp(*address, found) != 0)
-                return fail(call, "the text names more than one object, %s and %s: give one",
-                            *address, found);
-            *address = found;
-            call->pasted_class = rm_copy_string(call->arena, name, strcspn(name, ": "));
-            has_address = true;
-        } else if (*at == '<') {
-            name = open == 0 ? at + 1 : name;
-            has_address &= open++ > 0;
-        } else if (*at == '>' && open > 0) {
-            open--;
-        }
+// What follows "name = ", or null.
+static const char *after_name(const char *text) {
+    const char *equals = next_word(text);
+    return strncmp(equals, "= ", 2) == 0 ? equals + 2 : NULL;
+}
+
+// What follows "(Type) ", or null.
+static const char *after_type(const char *text) {
+    size_t depth = 0;
+    for (const char *at = text; *at && (depth > 0 || at == text); at++) {
+        if (*at == '(')
+            depth++;
+        else if (*at == ')' && depth > 0 && --depth == 0)
+            return at[1] == ' ' ? at + 2 : NULL;
+    }
+    return NULL;
+}
+
+// LLDB prints a variable as `(Type) name = value` or `(Type) value`, and a register or a member as
+// `name = value`. What follows the value describes it. Returns the value, or null for other text.
+static const char *find_printed_value(rm_arena *arena, const char *text) {
+    const char *typed = after_type(text);
+    const char *value = after_name(typed ? typed : text);
+    if (!value)
+        value = typed;
+    if (!value)
+        return NULL;
+    const char *rest = next_word(value);
+    if (*rest && strchr("+-*/&|^", *rest))
+        return NULL; // an expression
+    const char *word = rm_copy_string(arena, value, strcspn(value, " "));
+    uint64_t number;
+    if (strcmp(word, "nil") != 0 && parse_number(word, strlen(word), &number))
+        return NULL;
+    // Without a type, `x = 0` is an assignment, and `a = 0x... b = 0x...` names two objects.
+    return typed || (has_address(word) && !strstr(value, " = 0x")) ? word : NULL;
+}
+
+// What follows the "0x...:" that starts a line of `memory read`; null for another kind of line.
+static const char *memory_contents(const char *text) {
+    size_t length = hex_length(text, text);
+    return length > 0 && text[length] == ':' ? text + length + 1 : NULL;
+}
+
+const char *unwrap_pasted(invocation *call, const char *typed) {
+    const char *text = tidy(call->arena, typed);
+    variable_path path;
+    if (parse_path(call->arena, text, &path))
+        return text;
+    if (memory_contents(text))
+        return rm_copy_string(call->arena, text, hex_length(text, text));
+    const char *value = find_printed_value(call->arena, text);
+    return value ? value : address_in_log_line(call, text);
+}
+
+// Puts 8 bytes together from the units that `memory read` shows, lowest first: "11 8a 00 ...",
+// "0x00008a11 0x011d8001" or "0x011d800100008a11".
+static bool read_first_word(const char *units, uint64_t *word) {
+    *word = 0;
+    for (size_t bits = 0; bits < 64;) {
+        units += strspn(units, " ");
+        bool has_prefix = hex_length(units, units) > 0;
+        const char *digits = has_prefix ? units + 2 : units;
+        size_t count = strspn(digits, HEX_DIGITS);
+        // A leading zero may have been dropped from a whole word.
+        if (has_prefix && bits == 0 && count > 8 && count < 16)
+            count = 16;
+        bool is_unit = count == 2 || (has_prefix && (count == 4 || count == 8 || count == 16));
+        if (!is_unit || bits + 4 * count > 64)
+            return false;
+        char *end;
+        *word |= (uint64_t)strtoull(digits, &end, 16) << bits;
+        if (*end && *end != ' ')
+            return false;
+        bits += 4 * count;
+        units = end;
     }
     return true;
 }
 
-// LLDB prints a value as `(Type) name = 0x...` or `(Type) 0x...`, then perhaps a summary.
-static const char *find_printed(const char *text) {
-    const char *equals = strstr(text, " = ");
-    if (text[0] == '(' && equals && memchr(text, ')', (size_t)(equals - text)))
-        return equals + 3;
-    const char *type_end = strstr(text, ") 0x");
-    return text[0] == '(' && type_end && strstr(type_end, " @") ? type_end + 2 : NULL;
-}
-
-const char *unwrap_pasted(invocation *call, const char *typed) {
-    const char *text = trimmed(with_plain_spaces(call->arena, typed)), *address = NULL;
-    if (text[hex_length(text)] == ':' && hex_length(text)) // a line of `memory read`
-        return rm_copy_string(call->arena, text, hex_length(text));
-    const char *printed = find_printed(text);
-    if (printed && hex_length(printed))
-        return rm_copy_string(call->arena, printed, hex_length(printed));
-    if (!find_described(call, text, &address))
-        return NULL;
-    return address ? address : text;
+const char *unwrap_pasted_value(invocation *call, const char *typed) {
+    const char *contents = memory_contents(tidy(call->arena, typed));
+    if (!contents)
+        return unwrap_pasted(call, typed);
+    uint64_t word;
+    if (read_first_word(contents, &word))
+        return FORMAT(call, RM_WORD, word);
+    fail(call, "the text after the colon is not 8 bytes in hex; `x/gx` shows them as one word");
+    return NULL;
 }

@@ -56,6 +56,30 @@ class InAMethod(ProgramTest):
         self.assertIn("reused", self.text(f"decode <Loader: {address}>"))
         self.assertNotIn("reused", self.text(f"decode <NSObject: {address}>"))
 
+    def test_the_isa_of_an_object_is_decoded_as_a_word(self):
+        decoded = self.json("decode person")
+        for spelling in ("person->isa", "untyped->isa", "person.isa", "isa", "--word self->isa"):
+            with self.subTest(spelling):
+                word = self.json(f"decode {spelling}")
+                self.assert_has(word, kind="word", isa=decoded["isa"])
+                self.assertEqual(word["class"]["name"], "LSPerson")
+
+    def test_elsewhere_the_isa_is_the_class(self):
+        self.assertEqual(self.text("class person->isa"), self.text("class LSPerson"))
+        self.assertEqual(self.text("dump person->isa"), self.text("dump LSPerson"))
+        metaclass_word = self.json("decode person->isa->isa")
+        self.assert_has(metaclass_word, kind="word", isa=self.json("decode LSPerson")["isa"])
+
+    def test_what_has_no_isa(self):
+        self.error("decode nothing->isa", "nil")
+        self.error("decode taggedNumber->isa", "tagged")
+        self.error("decode wild->isa", "cannot read")
+
+    def test_a_swift_result_is_never_a_register(self):
+        for name in ("R0", "R8", "R15"):
+            self.error(f"decode ${name}", rf"no result \${name}")
+            self.assertNotIn(f"${name}", self.error(f"decode {name}"))
+
     def test_no_object_named(self):
         for command in ("decode", "dump", "decode --json"):
             self.error(command, "object")

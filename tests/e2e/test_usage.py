@@ -104,6 +104,34 @@ class CommandLine(DebuggerTest):
     def test_a_word_pasted_without_0x_is_hex(self):
         self.assertEqual(self.json(f"decode --word {WORD[2:]}")["isa"], WORD)
 
+    def test_an_isa_word_needs_no_flag_with_no_target(self):
+        words = {WORD: "x86_64", "0x000001a100008369": "arm64", "0x0100000100008369": "arm64e"}
+        for word, layout in words.items():
+            with self.subTest(word):
+                self.assert_has(self.json(f"decode {word}"), kind="word", isa=word, layout=layout)
+        for other in ("0x600000c04030", "0x2a27", "0x8000000000001513", f"{WORD} --layout arm64"):
+            with self.subTest(other):
+                self.error(f"decode {other}", "no target")
+
+    def test_a_line_of_memory_gives_its_first_word(self):
+        contents = (
+            f"{WORD} 0x5",
+            f"0x{WORD[3:]}",
+            "0x0000836d 0x011d8001 0x00000005 0x00000000",
+            "6d 83 00 00 01 80 1d 01 05 00 00 00 00 00 00 00  m...............",
+        )
+        for units in contents:
+            with self.subTest(units):
+                self.assertEqual(self.json(f"decode --word 0x600000c04030: {units}")["isa"], WORD)
+        self.error("decode --word 0x600000c04030: 0x0000836d", "8 bytes")
+        tagged = self.json("decode --tagged lsb 0x600000c04030: 0x0000000000002a27 0x5")
+        self.assertEqual(tagged["value"], 42)
+
+    def test_a_word_as_lldb_prints_it(self):
+        for line in (f"(uintptr_t) $1 = {int(WORD, 16)}", f"x16 = {WORD}", f"x16: {WORD}"):
+            with self.subTest(line):
+                self.assertEqual(self.json(f"decode --word {line}")["isa"], WORD)
+
     def test_wrong_magic_is_pointed_out(self):
         decoded = self.json("decode --word 0x5555555555555555 --layout x86_64")
         self.assertRegex(" ".join(decoded["notes"]), "magic")

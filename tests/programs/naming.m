@@ -58,7 +58,16 @@ __attribute__((noinline)) void take_arguments(void *object, void *tagged, uintpt
     checkpoint("done");
 }
 
+// Names that really have the characters which editors put in place of plain ones.
+static void add_oddly_named_classes(void) {
+    const char *names[] = {"Dash\u2013Class", "Dash-Class", "\uff37ide", "No\u00a0Break",
+                           "Bob\u2019s"};
+    for (size_t i = 0; i < sizeof names / sizeof names[0]; i++)
+        objc_registerClassPair(objc_allocateClassPair([NSObject class], names[i], 0));
+}
+
 int main(void) {
+    add_oddly_named_classes();
     globalObject = [Delegate new];
     LSPerson *outer = [LSPerson new];
     outer.delegate = [Delegate new];
