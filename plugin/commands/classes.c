@@ -3,6 +3,7 @@
 #include "plugin/arguments.h"
 #include "plugin/naming/class_index.h"
 #include "plugin/naming/near.h"
+#include "plugin/naming/words.h"
 #include "plugin/target.h"
 #include "plugin/views/class.h"
 
@@ -14,6 +15,7 @@ enum { CLASSES_BETWEEN_CHECKS = 1024 };
 
 typedef struct filter {
     const char *pattern, *module;  // either may be null
+    const char *typed_pattern;     // see typed_spelling
     RM_ARRAY(const char *) images; // names, by index
 } filter;
 
@@ -27,12 +29,21 @@ static bool is_module(const char *wanted, const char *name) {
            fnmatch(wanted, name, 0) == 0;
 }
 
+static const char *file_name(const char *path) {
+    return path && strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+}
+
 static bool list_images(invocation *call, filter *filter) {
+    const char *typed_module =
+        filter->module ? file_name(typed_spelling(call->arena, call->words, filter->module)) : NULL;
+    filter->module = file_name(filter->module);
     rm_image image;
     near_names near = {.typed = filter->module};
     bool has_module = !filter->module;
     while (bridge_image(call->lldb, filter->images.count, &image)) {
         RM_PUSH(call->arena, filter->images, image.name);
+        if (typed_module && is_module(typed_module, image.name))
+            filter->module = typed_module;
         has_module = has_module || is_module(filter->module, image.name);
         if (!has_module)
             consider_name(&near, image.name);
@@ -116,7 +127,8 @@ static bool find_rows(invocation *call, const filter *filter, class_listing *lis
         const rm_class_summary *cls = &catalog.classes.items[i];
         if (i % CLASSES_BETWEEN_CHECKS == 0 && bridge_was_interrupted(call->lldb))
             return fail(call, "interrupted");
-        if (!has_matching_name(filter->pattern, cls))
+        if (!has_matching_name(filter->pattern, cls) &&
+            !(filter->typed_pattern && has_matching_name(filter->typed_pattern, cls)))
             continue;
         class_row row = {.address = cls->address,
                          .name = cls->name,
@@ -167,9 +179,10 @@ static bool run(invocation *call) {
     size_t order = 0;
     filter filter = {.pattern = call->operands.count ? call->operands.items[0] : NULL,
                      .module = option_value(call, "--module")};
-    if (filter.module && strrchr(filter.module, '/'))
-        filter.module = strrchr(filter.module, '/') + 1;
-    if (!expect_at_most(call, 1) ||
+    filter.typed_pattern = typed_spelling(call->arena, call->words, joined_operands(call, 0));
+    if (filter.typed_pattern)
+        filter.pattern = joined_operands(call, 0);
+    if ((!filter.typed_pattern && !expect_at_most(call, 1)) ||
         !choice_option(call, "--sort", orders, RM_COUNT_OF(orders), &order) ||
         !open_runtime(call) || !list_images(call, &filter))
         return false;
