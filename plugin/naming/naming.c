@@ -113,11 +113,12 @@ static bool is_logged_name(const rm_class *cls, const char *logged) {
 static void check_pasted_class(invocation *call, const rm_object *object) {
     if (!call->pasted_class || object->kind != RM_INSTANCE || object->family != RM_ORDINARY)
         return;
+    const char *actual = object->cls->name;
     for (const rm_class *cls = object->cls; cls; cls = cls->superclass)
         if (is_logged_name(cls, call->pasted_class))
             return;
     note(call, "the pasted text says %s, but a %s is here now: the address may have been reused",
-         call->pasted_class, object->cls->name);
+         call->pasted_class, actual);
 }
 
 bool identify_object(invocation *call, uint64_t pointer, rm_object *object) {

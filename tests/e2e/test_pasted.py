@@ -173,7 +173,6 @@ class Characters(ProgramTest):
         self.assertTrue(path.exists())
 
 
-
 class Backticks(ProgramTest):
     program = "naming"
 

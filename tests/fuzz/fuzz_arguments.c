@@ -2,6 +2,8 @@
 // a world and a process state, the debugger's quirks, and a command with a tab between its words.
 #include "tests/fuzz/debugger.h"
 
+#include "plugin/naming/plain_text.h"
+
 #include <string.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -13,7 +15,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         lldb.state = (bridge_state)(setting / 32 - 4);
     char *rest = take_text(&in, lldb.arena);
     // These would write to any path that the fuzzer thinks of. The memory target covers --dot.
-    if (strstr(rest, "dot") || strstr(rest, "output"))
+    const char *plain = plain_text(lldb.arena, rest);
+    if (strstr(plain, "dot") || strstr(plain, "output"))
         return -1;
 
     RM_ARRAY(char *) words = {0};
