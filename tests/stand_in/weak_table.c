@@ -23,6 +23,10 @@ static uintptr_t capacity_of(const struct linear_table *table) {
     return table->slots ? table->mask + 1 : 0;
 }
 
+static bool is_full(struct linear_table table) {
+    return table.count >= capacity_of(&table) * 3 / 4;
+}
+
 static uintptr_t *slot_at(const struct linear_table *table, size_t width, uintptr_t index) {
     return table->slots + (index & table->mask) * width;
 }
@@ -61,7 +65,7 @@ static void resize(struct linear_table *table, size_t width, uintptr_t capacity)
 static void insert(struct linear_table *table, size_t width, const uintptr_t *contents,
                    uintptr_t first_capacity) {
     uintptr_t capacity = capacity_of(table);
-    if (!capacity || table->count >= capacity * 3 / 4)
+    if (is_full(*table))
         resize(table, width, capacity ? 2 * capacity : first_capacity);
     place(table, width, contents);
 }
@@ -88,9 +92,25 @@ static void store_out_of_line(struct weak_entry *entry, struct linear_table tabl
     entry->out_of_line = table;
 }
 
+// As in objc4, the entry starts again empty, and gets its referrers back one by one.
+static void grow_referrers(struct weak_entry *entry) {
+    struct linear_table old = referrers_of(entry);
+    uintptr_t capacity = 2 * capacity_of(&old);
+    struct linear_table table = {.slots = allocate_zeroed(capacity, sizeof(uintptr_t)),
+                                 .mask = capacity - 1};
+    for (uintptr_t i = 0; i < capacity_of(&old); i++) {
+        if (old.slots[i])
+            place(&table, REFERRER_WIDTH, &old.slots[i]);
+        store_out_of_line(entry, table);
+    }
+    free(old.slots);
+}
+
 static void add_referrer(struct weak_entry *entry, uintptr_t referrer) {
     struct linear_table table = {0};
     if (is_out_of_line(entry)) {
+        if (is_full(referrers_of(entry)))
+            grow_referrers(entry);
         table = referrers_of(entry);
     } else {
         for (size_t i = 0; i < INLINE_REFERRERS; i++) {
