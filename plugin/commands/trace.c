@@ -25,15 +25,15 @@ static void end_session(void *state) {
     rm_arena_clear(&kept->arena);
 }
 
-// The failure may have come before the hit was matched with its trace.
+// After a hit that failed, marks every trace that it could have belonged to.
 static void recover(void *state, const invocation *call) {
     trace_session *kept = state;
     bool was_hit = call->command == &trace_command && call->words && call->words[0] &&
                    strcmp(call->words[0], "hit") == 0;
     for (size_t i = 0; was_hit && i < kept->traces.count; i++) {
         trace *t = kept->traces.items[i];
-        t->has_failed_hits |=
-            t->model.state == RM_TRACING || t->seen_stop == bridge_stop_id(call->lldb, false);
+        if (t->model.state == RM_TRACING || t->recorded_stop == bridge_stop_id(call->lldb, false))
+            t->has_failed_hits = true;
     }
 }
 
@@ -51,8 +51,12 @@ static void forget_finished(invocation *call, trace_session *kept, size_t limit)
         finished += kept->traces.items[i]->model.state != RM_TRACING;
     for (size_t i = 0; i < kept->traces.count; i++) {
         trace *t = kept->traces.items[i];
-        if (t->model.state != RM_TRACING &&
-            (finished-- > limit || t->process_id != bridge_process_id(call->lldb)))
+        bool is_dropped = false;
+        if (t->model.state != RM_TRACING) {
+            is_dropped = finished > limit || t->process_id != bridge_process_id(call->lldb);
+            finished--;
+        }
+        if (is_dropped)
             free_trace(kept, t);
         else
             kept->traces.items[count++] = t;
@@ -60,7 +64,7 @@ static void forget_finished(invocation *call, trace_session *kept, size_t limit)
     kept->traces.count = count;
 }
 
-// Says of each trace what has just been done to it.
+// Prints the answer of `start` or `stop`: a line for each trace, which begins with the verb.
 static void print_done(invocation *call, const trace_list *traces, const char *verb) {
     output *out = &call->out;
     if (call->json)
@@ -113,8 +117,9 @@ static bool start(invocation *call, trace_session *kept) {
         .stops_at_dealloc = has_option(call, "--stop-at-dealloc") ||
                             (has_option(call, "--stop-at-count") && stop_count == 0),
         .stop_count = stop_count,
+        .keeps_running = has_option(call, "--keep-running"),
         .may_have_missed = true,
-        .seen_stop = bridge_stop_id(call->lldb, false),
+        .recorded_stop = bridge_stop_id(call->lldb, false),
     };
     if (!rm_begin_trace(call->runtime, &object, &t->model) ||
         !rm_check_retain_is_watchable(call->runtime))
@@ -126,8 +131,8 @@ static bool start(invocation *call, trace_session *kept) {
     if (!require_answering_target(call) || !set_watchpoint(call, t))
         return false;
     kept->traces.count++;
+    kept->traps_before_store = call->target.cpu == RM_CPU_ARM64;
     kept->starting = NULL;
-    listen_for_interrupts();
     forget_finished(call, kept, MAX_FINISHED_TRACES);
     print_done(call, &(trace_list){&t, 1, 1}, "tracing");
     return true;
@@ -149,38 +154,45 @@ static bool choose_traces(invocation *call, trace_session *kept, trace_list *cho
                     : fail(call, "there is no trace; begin one with `isa trace start <object>`");
 }
 
-static void note_trace(invocation *call, const trace *t, const rm_trace_summary *summary,
-                       const char *prefix) {
-    const rm_trace *model = &t->model;
-    const rm_history *history = &model->history;
-    bridge_watchpoint found;
+// Why the totals may be too low, or null.
+static const char *why_totals_are_lower_bounds(const trace *t) {
     if (t->has_failed_hits)
+        return "some hits could not be recorded in full, as a read failed or memory ran out";
+    if (t->model.has_merged_hits)
+        return "LLDB merged the hits of threads that ran at once: the net count is exact, but the "
+               "totals are lower bounds";
+    if (t->model.has_unseen_changes)
+        return "LLDB did not report some changes, as in an expression or with the watchpoint "
+               "disabled: the totals are lower bounds";
+    return NULL;
+}
+
+// Says what the report lacks. `prefix` names the object when the report has several.
+static void mark_gaps(invocation *call, const trace *t, const rm_trace_summary *summary,
+                      const char *prefix) {
+    const rm_history *history = &t->model.history;
+    const char *reason = why_totals_are_lower_bounds(t);
+    if (reason)
+        mark_partial(call, FORMAT(call, "%s%s", prefix, reason));
+    if (!t->model.is_count_known)
         mark_partial(
-            call,
-            FORMAT(call,
-                   "%ssome hits could not be recorded in full, as a read failed or memory ran out",
-                   prefix));
-    if (model->has_merged_hits)
-        note(call,
-             "%sLLDB merged the hits of threads that ran at once: the net count is exact, but the "
-             "totals are lower bounds",
-             prefix);
-    else if (model->has_unseen_changes)
-        note(call,
-             "%sLLDB did not report some changes, as in an expression or with the watchpoint "
-             "disabled: the totals are lower bounds",
-             prefix);
-    if (!model->is_count_known)
-        note(call, "%sthe count is unknown since then, because the side table cannot be read",
-             prefix);
-    if (history->event_total > history->ring.count)
-        note(call,
-             "%sonly the last %zu of %" PRIu64 " events are kept; the totals still count them all",
-             prefix, history->ring.count, history->event_total);
+            call, FORMAT(call, "%sthe count is unknown, as the side table cannot be read", prefix));
+    bool lists_events = call->json || has_option(call, "--events");
+    if (lists_events && history->event_total > history->ring.count)
+        mark_partial(call, FORMAT(call,
+                                  "%sonly the last %zu of %" PRIu64
+                                  " events are kept; the totals still count them all",
+                                  prefix, history->ring.count, history->event_total));
     if (summary->has_cut_backtraces)
-        note(call,
-             "%ssome backtraces lack their outer frames (the limits: %d frames, %d backtraces)",
-             prefix, RM_MAX_BACKTRACE_FRAMES, RM_MAX_TRACE_BACKTRACES);
+        mark_partial(call, FORMAT(call,
+                                  "%ssome backtraces lack their outer frames (the limits: %d "
+                                  "frames, %d backtraces)",
+                                  prefix, RM_MAX_BACKTRACE_FRAMES, RM_MAX_TRACE_BACKTRACES));
+}
+
+static void note_state(invocation *call, const trace *t, const char *prefix) {
+    const rm_trace *model = &t->model;
+    bridge_watchpoint found;
     if (model->state == RM_TRACE_LOST)
         note(call,
              "%sthe trace ended when the word stopped holding this object's count: it got a raw "
@@ -200,11 +212,15 @@ static bool report(invocation *call, trace_session *kept) {
     for (size_t i = 0; i < chosen.count; i++) {
         const trace *t = chosen.items[i];
         rm_trace_summary summary = rm_summarize_trace(call->arena, &t->model);
-        note_trace(call, t, &summary,
-                   chosen.count > 1 ? FORMAT(call, RM_ADDRESS ": ", t->model.object) : "");
-        (call->json ? print_trace_json : print_trace_text)(call, t, &summary);
-        if (!call->json)
+        const char *prefix = chosen.count > 1 ? FORMAT(call, RM_ADDRESS ": ", t->model.object) : "";
+        mark_gaps(call, t, &summary, prefix);
+        note_state(call, t, prefix);
+        if (call->json) {
+            print_trace_json(call, t, &summary);
+        } else {
+            print_trace_text(call, t, &summary);
             text_end_line(&call->out);
+        }
     }
     if (call->json)
         json_close_array(&call->out);
@@ -247,11 +263,16 @@ static bool clear(invocation *call, trace_session *kept) {
 // What a trace's watchpoint runs. It names its process, whose target may not be the selected one.
 static bool hit(invocation *call) {
     const char *typed = joined_operands(call, 1);
-    uint64_t process_id;
-    if (call->json || parse_number(typed, strlen(typed), &process_id))
+    uint64_t process_number;
+    if (call->json || parse_number(typed, strlen(typed), &process_number))
         return fail(call, "`isa trace hit` is run by a trace's watchpoint, not by hand");
-    if (process_id != bridge_process_id(call->lldb)) {
-        bridge_use_process(call->lldb, (uint32_t)process_id);
+    if (process_number != bridge_process_number(call->lldb)) {
+        bridge_use_process(call->lldb, (uint32_t)process_number);
+        if (process_number != bridge_process_number(call->lldb)) {
+            // Its target is being deleted, and LLDB is waiting for the program to stop.
+            bridge_interrupt_soon((uint32_t)process_number);
+            return true;
+        }
         session *other = begin_session(call->lldb, call->session);
         if (!other)
             return fail(call, "out of memory");
@@ -265,9 +286,9 @@ static bool hit(invocation *call) {
 static const struct action {
     const char *name;
     bool (*run)(invocation *call, trace_session *kept);
-    const char *flags[3];
+    const char *flags[4];
 } actions[] = {
-    {"start", start, {"--stop-at-dealloc", "--stop-at-count", "--max-events"}},
+    {"start", start, {"--stop-at-dealloc", "--stop-at-count", "--max-events", "--keep-running"}},
     {"report", report, {"--events"}},
     {"stop", stop, {0}},
     {"clear", clear, {0}},
@@ -298,6 +319,7 @@ const command trace_command = {
     .name = "trace",
     .summary = "Record who retains and releases an object while the program runs.",
     .syntax = "isa trace start <object> [--stop-at-dealloc] [--stop-at-count N] [--max-events N]\n"
+              "                                 [--keep-running]\n"
               "        isa trace report [<object>] [--events]\n"
               "        isa trace stop [<object>]\n"
               "        isa trace clear",
@@ -310,6 +332,7 @@ const command trace_command = {
             {"--stop-at-dealloc", NULL, "Stop the program at the last release."},
             {"--stop-at-count", "N", "Stop it each time the count becomes N."},
             {"--max-events", "N", "Keep the last N events; the default is 100000."},
+            {"--keep-running", NULL, "Do not stop a program that hits keep busy for ten seconds."},
             {"--events", NULL, "Add the timeline to the report."},
             {0},
         },

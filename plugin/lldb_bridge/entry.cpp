@@ -32,7 +32,16 @@ void share_symbols_of(void *caller) {
         dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
 }
 
-// LLDB will not replace a regex command, and crashes when a plugin's replaces a script's.
+// LLDB unloads its plugins as it exits, when a trace's thread and signal handler may still be
+// there.
+void stay_loaded() {
+    Dl_info plugin;
+    if (dladdr(reinterpret_cast<void *>(stay_loaded), &plugin))
+        dlopen(plugin.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
+// LLDB will not replace a regex command, and crashes when a plugin's command replaces a script's.
+// LLDB 14 has no call that finds a script's command, so this reads the list.
 bool name_is_taken(lldb::SBCommandInterpreter &interpreter) {
     lldb::SBCommandReturnObject scripts;
     interpreter.HandleCommand("command script list", scripts);
@@ -47,6 +56,7 @@ namespace lldb {
 // NOLINTNEXTLINE(performance-unnecessary-value-param): LLDB looks for this very signature
 bool PluginInitialize(SBDebugger debugger) {
     share_symbols_of(__builtin_return_address(0));
+    stay_loaded();
     SBCommandInterpreter interpreter = debugger.GetCommandInterpreter();
     if (name_is_taken(interpreter)) {
         if (FILE *errors = debugger.GetErrorFileHandle())

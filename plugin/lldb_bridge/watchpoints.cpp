@@ -1,6 +1,6 @@
 #include "plugin/lldb_bridge/watchpoints.h"
 
-#include "plugin/lldb_bridge/context.h"
+#include "plugin/lldb_bridge/watchpoint_guard.h"
 
 #include <lldb/API/SBBlock.h>
 #include <lldb/API/SBFunction.h>
@@ -8,14 +8,20 @@
 #include <lldb/API/SBStream.h>
 #include <lldb/API/SBSymbol.h>
 #include <lldb/API/SBThread.h>
-#include <lldb/API/SBWatchpoint.h>
 
 #include <algorithm>
+#include <chrono>
+#include <cstring>
+#include <thread>
 
-void bridge_use_process(bridge *lldb, uint32_t process_id) {
+uint32_t bridge_process_number(bridge *lldb) {
+    return lldb->process.GetUniqueID();
+}
+
+void bridge_use_process(bridge *lldb, uint32_t process_number) {
     for (uint32_t i = 0; i < lldb->debugger.GetNumTargets(); i++) {
         lldb::SBTarget target = lldb->debugger.GetTargetAtIndex(i);
-        if (target.GetProcess().GetUniqueID() == process_id) {
+        if (target.GetProcess().GetUniqueID() == process_number) {
             lldb->target = target;
             lldb->process = target.GetProcess();
         }
@@ -34,29 +40,45 @@ void bridge_step_instruction(bridge *lldb, uint32_t thread_number) {
     lldb->process.GetThreadByIndexID(thread_number).StepInstruction(false);
 }
 
+void bridge_interrupt_soon(uint32_t process_number) {
+    std::thread([process = guarded_process(process_number)]() mutable {
+        std::this_thread::sleep_for(std::chrono::microseconds(300));
+        process.SendAsyncInterrupt();
+    }).detach();
+}
+
 const char *bridge_watch(bridge *lldb, rm_range range, int32_t *id) {
     lldb::SBError error;
     lldb::SBWatchpoint watchpoint =
         lldb->target.WatchAddress(range.start, range.size, false, true, error);
     *id = watchpoint.GetID();
-    return watchpoint.IsValid() ? nullptr : lldb->keep(error.GetCString());
+    if (!watchpoint.IsValid())
+        return lldb->keep(error.GetCString());
+    guard_watchpoint(lldb, watchpoint);
+    return nullptr;
 }
 
 bool bridge_watchpoint_at(bridge *lldb, uint32_t index, bridge_watchpoint *watchpoint) {
     lldb::SBWatchpoint found = lldb->target.GetWatchpointAtIndex(index);
-    *watchpoint = {
-        found.GetID(), {found.GetWatchAddress(), found.GetWatchSize()}, found.IsEnabled()};
+    rm_range range = {found.GetWatchAddress(), found.GetWatchSize()};
+    *watchpoint = {found.GetID(), range, found.IsEnabled(), predates_exec(found)};
     return found.IsValid();
 }
 
-const char *bridge_describe_watchpoint(bridge *lldb, int32_t id) {
+// No release of the API tells a "modify" watchpoint from a "write" one, so this reads LLDB's text.
+bool bridge_stops_only_on_change(bridge *lldb, int32_t id) {
     lldb::SBStream description;
     lldb->target.FindWatchpointByID(id).GetDescription(description, lldb::eDescriptionLevelBrief);
-    return lldb->keep(description.GetData());
+    return strstr(lldb->keep(description.GetData()), "type = m") != nullptr;
 }
 
 bool bridge_unwatch(bridge *lldb, int32_t id) {
+    disarm_watchpoint(lldb->target.FindWatchpointByID(id));
     return lldb->target.DeleteWatchpoint(id);
+}
+
+void bridge_forget_ended_watchpoints(bridge *lldb) {
+    prune_guards(lldb);
 }
 
 bool bridge_stop_at(bridge *lldb, uint32_t index, bridge_stop *stop) {

@@ -13,17 +13,11 @@ import lldb
 from harness import programs
 from harness.case import DebuggerTest
 from harness.config import MACOS, ROOT, config
-from harness.dap import Editor
+from harness.dap import Editor, beside_lldb, find_adapter
 
 ENVIRONMENTS = ["live"]
 
 LOAD = f'plugin load "{config().plugin}"'
-
-
-def beside_lldb(*names):
-    """The first of these programs that came with the LLDB under test."""
-    folder = Path(lldb.SBHostOS.GetProgramFileSpec().GetDirectory())
-    return next(folder / name for name in names if (folder / name).exists())
 
 
 def new_folder():
@@ -44,8 +38,7 @@ class DebugConsole(unittest.TestCase):
     def setUpClass(cls):
         home = new_folder()
         (home / ".lldbinit").write_text(f"{LOAD}\n")
-        adapter = beside_lldb("lldb-dap", "lldb-vscode")
-        cls.editor = editor = Editor(adapter, {**os.environ, "HOME": str(home)})
+        cls.editor = editor = Editor(find_adapter(), {**os.environ, "HOME": str(home)})
         cls.addClassCleanup(editor.close)
         editor.request("initialize", adapterID="lldb-dap", pathFormat="path")
         # Older adapters answer `launch` at once, and newer ones after `configurationDone`.

@@ -1,5 +1,6 @@
 """What `isa trace` records and reports. test_trace_debugging.py has how it gets on with LLDB."""
 
+from harness import programs
 from harness.case import only_in
 from harness.config import config
 from trace_case import TraceTest, counts, kinds, lldb_ignores_unchanged_bytes, sites
@@ -63,7 +64,7 @@ class Events(TraceTest):
         self.assertEqual(len({event["thread"] for event in trace["events"]} - {None}), 4)
         self.assertLessEqual(trace["releases"], 160)
         if trace["lower_bounds"]:
-            self.assertRegex(self.text("trace report"), "(?s)at least .*lower bounds")
+            self.assertRegex(self.text("trace report"), r"(?s)\Apartial answer: .*at least ")
         else:
             self.assertEqual(sites(trace), {"hold": (160, 0), "borrow": (160, 160)})
 
@@ -84,14 +85,15 @@ class Events(TraceTest):
         self.assert_has(trace, dropped_events=33, retains=20, releases=20, lower_bounds=False)
         self.assertEqual(sites(trace), {"hold": (20, 0), "drop": (0, 20)})
         report = self.text("trace report --events")
-        self.assertIn("only the last 7 of 40 events", report)
+        self.assertRegex(report, r"\Apartial answer: only the last 7 of 40 events")
+        self.assertNotIn("partial", self.text("trace report"))
         self.assertRegex(report, r"where\n +34 ")
 
     def test_a_deep_stack_is_cut_and_says_so(self):
         self.traced("deep", 1000).run_to("done")
         self.assertEqual(len(self.trace()["events"][0]["frames"]), 256)
         report = self.text("trace report")
-        self.assertIn("lack their outer frames", report)
+        self.assertRegex(report, r"\Apartial answer: some backtraces lack their outer frames")
         self.assertLessEqual(max(map(len, report.splitlines())), 100)
 
     def test_a_heap_block(self):
@@ -149,7 +151,11 @@ class Report(TraceTest):
         self.text("trace start image")
         program.run_to("shown")
         self.assertEqual(sites(self.trace())["main"], (0, 2))
-        self.assertIn("only where the pool drains", self.text("trace report"))
+        source = (programs.PROGRAMS / "over_release.m").read_text().splitlines()
+        (main,) = (site for site in self.trace()["sites"] if site["function"] == "main")
+        blamed = sorted(source[line["line"] - 1].strip() for line in main["lines"])
+        # The brace closes the pool. The line of the autorelease itself is not among them.
+        self.assertEqual(blamed, ["[image release];", "}"])
 
     def test_the_timeline_draws_the_count(self):
         self.traced("wave", 2).run_to("done")

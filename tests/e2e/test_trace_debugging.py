@@ -1,16 +1,9 @@
 """A trace beside the user's own debugging: stops, steps, expressions, batch mode and a terminal."""
 
-import os
-import pty
-import re
-import select
-import signal
-import subprocess
-import time
-
 import lldb
 from harness import programs
 from harness.config import config
+from harness.terminal import Terminal
 from trace_case import TraceTest, counts, lldb_ignores_unchanged_bytes, sites
 
 ENVIRONMENTS = ["live"]
@@ -174,7 +167,7 @@ class UnreportedChanges(TraceTest):
         self.debugger.attempt("expr (void)hold(thing)")
         program.run_to("done")
         self.assertEqual(sites(self.trace()), {None: (1, 0), "drop": (0, 1), "hold": (1, 0)})
-        self.assertIn("did not report", self.text("trace report"))
+        self.assertRegex(self.text("trace report"), r"\Apartial answer: LLDB did not report")
 
     def test_the_report_notices_a_disabled_or_deleted_watchpoint(self):
         program = self.traced("halves", 5)
@@ -202,45 +195,14 @@ class RealLldb(TraceTest):
         self.assertNotRegex(said, "Watchpoint|trace hit|error")
         self.assertEqual(said.count("resuming"), 2)
 
-    def on_a_terminal(self, run):
-        """An LLDB at its first checkpoint, and a function that types and waits for an answer."""
-        ours, theirs = pty.openpty()
-        self.addCleanup(os.close, ours)
-        debugger = subprocess.Popen(
-            self.lldb_command(run), stdin=theirs, stdout=theirs, stderr=theirs
-        )
-        os.close(theirs)
-        self.addCleanup(debugger.wait)
-        self.addCleanup(debugger.kill)
-
-        def until(expected, typed=None):
-            said = b""
-            if typed:
-                os.write(ours, typed + b"\n")
-            while expected not in said:
-                self.assertTrue(select.select([ours], [], [], 60)[0], said)
-                said += os.read(ours, 65536)
-            return said
-
-        process_id = int(re.search(rb"Process (\d+)", until(b"stop reason = breakpoint"))[1])
-        self.addCleanup(os.kill, process_id, signal.SIGKILL)
-        return debugger, until
-
-    def test_ctrl_c_stops_a_program_that_hits_all_the_time(self):
-        debugger, until = self.on_a_terminal("run traffic 1000000000")
-        until(b"with watchpoint", b"isa trace start thing")
-        for _ in range(3):
-            until(b"resuming", b"continue")
-            time.sleep(0.3)  # the first hit has to come before the signal
-            debugger.send_signal(signal.SIGINT)
-            until(b"stop reason")
-            self.assertIn(b"still traced", until(b"pool drains", b"isa trace report"))
-
     def test_a_terminal_shows_only_the_stops_asked_for(self):
-        _, until = self.on_a_terminal("run wave 20")
-        until(b"with watchpoint", b"isa trace start thing --stop-at-count 21")
-        said = until(b"stop reason = watchpoint", b"continue")
-        self.assertIn(b"has reached retain count 21", said)
-        said += until(b"stop reason = breakpoint", b"continue")
-        self.assertEqual(said.count(b"stop reason"), 2)
-        self.assertIn(b"20 retains, 20 releases", until(b"pool drains", b"isa trace report"))
+        program = programs.build("traced")
+        terminal = Terminal(f'file "{program}"', "b checkpoint_reached", "run wave 20")
+        self.addCleanup(terminal.close)
+        terminal.until("stop reason = breakpoint")
+        terminal.until("with watchpoint", "isa trace start thing --stop-at-count 21")
+        said = terminal.until("stop reason = watchpoint", "continue")
+        self.assertIn("has reached retain count 21", said)
+        said += terminal.until("stop reason = breakpoint", "continue")
+        self.assertEqual(said.count("stop reason"), 2)
+        self.assertIn("20 retains, 20 releases", terminal.until("drains", "isa trace report"))

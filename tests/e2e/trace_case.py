@@ -6,10 +6,15 @@ import lldb
 from harness.case import DebuggerTest
 
 
-def lldb_ignores_unchanged_bytes():
-    """LLDB 18 and later, or Apple's 1600 and later, have "modify" watchpoints."""
+def is_lldb_18_or_later():
+    """Apple's 1600 counts as 18."""
     version = int(re.search(r"\d+", lldb.SBDebugger.GetVersionString())[0])
     return 18 <= version < 100 or version >= 1600
+
+
+def lldb_ignores_unchanged_bytes():
+    """Whether LLDB has "modify" watchpoints."""
+    return is_lldb_18_or_later()
 
 
 def kinds(trace):

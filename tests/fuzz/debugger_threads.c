@@ -62,8 +62,14 @@ uint32_t bridge_stop_id(bridge *lldb, bool counts_expressions) {
     return lldb->stop_id;
 }
 
+uint32_t bridge_process_number(bridge *lldb) {
+    return bridge_process_id(lldb);
+}
+
 // The trace target decides for itself what the program does next.
-void bridge_use_process(bridge *lldb, uint32_t process_id) {
+void bridge_use_process(bridge *lldb, uint32_t process_number) {
+}
+void bridge_interrupt_soon(uint32_t process_number) {
 }
 void bridge_continue(bridge *lldb) {
 }
@@ -74,7 +80,7 @@ const char *bridge_watch(bridge *lldb, rm_range range, int32_t *id) {
     if (lldb->watchpoint_count == DEBUGGER_WATCHPOINTS)
         return "no slot is free";
     *id = ++lldb->last_watchpoint_id;
-    lldb->watchpoints[lldb->watchpoint_count++] = (bridge_watchpoint){*id, range, true};
+    lldb->watchpoints[lldb->watchpoint_count++] = (bridge_watchpoint){*id, range, true, false};
     return NULL;
 }
 
@@ -85,8 +91,11 @@ bool bridge_watchpoint_at(bridge *lldb, uint32_t index, bridge_watchpoint *watch
     return true;
 }
 
-const char *bridge_describe_watchpoint(bridge *lldb, int32_t id) {
-    return lldb->quirks & QUIRK_OLD_WATCHPOINTS ? "type = w" : "type = m";
+bool bridge_stops_only_on_change(bridge *lldb, int32_t id) {
+    return !(lldb->quirks & QUIRK_OLD_WATCHPOINTS);
+}
+
+void bridge_forget_ended_watchpoints(bridge *lldb) {
 }
 
 bool bridge_unwatch(bridge *lldb, int32_t id) {

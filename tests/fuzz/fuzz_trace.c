@@ -89,6 +89,8 @@ static void take_step(bridge *lldb, const scene *scene, const live_words *live, 
             lldb->state = BRIDGE_EXITED;
         else if (how == 1)
             bridge_unwatch(lldb, lldb->watchpoints[0].id);
+        else if (how == 2)
+            lldb->watchpoints[0].predates_exec = true;
         else
             lldb->watchpoints[0].is_enabled = how % 2;
     }

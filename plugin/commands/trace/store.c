@@ -20,7 +20,7 @@ static const rm_frame *frame_at(invocation *call, trace *t, uint64_t pc) {
     rm_frame *frames = rm_map_get(&t->frames_by_pc, pc);
     if (frames)
         return frames;
-    // Both the store and a call end at their frame's pc, which may begin another line.
+    // A frame's pc is just past the store or the call, so pc - 1 is on the right source line.
     rm_place place;
     bridge_source sources[MAX_INLINED_FRAMES];
     size_t count = bridge_sources(call->lldb, pc - 1, sources, MAX_INLINED_FRAMES);
@@ -30,10 +30,12 @@ static const rm_frame *frame_at(invocation *call, trace *t, uint64_t pc) {
     for (size_t i = 0; i < count; i++) {
         const bridge_source *source = &sources[i];
         const char *name = source->function ? source->function : FORMAT(call, RM_ADDRESS, pc);
-        frames[i] = (rm_frame){
-            rm_intern_function(history, name, origin),
-            source->file && source->line ? rm_format(&history->arena, "%s", source->file) : NULL,
-            source->line, i + 1 < count ? &frames[i + 1] : NULL};
+        frames[i].function = rm_intern_function(history, name, origin);
+        frames[i].line = source->line;
+        if (source->file && source->line)
+            frames[i].file = rm_format(&history->arena, "%s", source->file);
+        if (i + 1 < count)
+            frames[i].inlined_into = &frames[i + 1];
     }
     rm_map_put(&history->arena, &t->frames_by_pc, pc, frames);
     return frames;
@@ -65,11 +67,12 @@ static void read_values(invocation *call, const trace *t, uint64_t pc, rm_store 
         !read_register(call, swap.old_value, &old_value) ||
         !read_register(call, swap.new_value, &new_value))
         return;
-    store->old_value = rm_field(old_value, 0, 8 * (unsigned)t->model.word.size);
-    store->new_value = rm_field(new_value, 0, 8 * (unsigned)t->model.word.size);
-    store->outcome = !swap.sets_zero_flag || !read_register(call, "rflags", &flags) ? RM_STORE_TRIED
-                     : flags & RM_X86_ZERO_FLAG ? RM_STORE_SUCCEEDED
-                                                : RM_STORE_FAILED;
+    unsigned word_bits = 8 * (unsigned)t->model.word.size;
+    store->old_value = rm_field(old_value, 0, word_bits);
+    store->new_value = rm_field(new_value, 0, word_bits);
+    store->outcome = RM_STORE_TRIED;
+    if (swap.sets_zero_flag && read_register(call, "rflags", &flags))
+        store->outcome = flags & RM_X86_ZERO_FLAG ? RM_STORE_SUCCEEDED : RM_STORE_FAILED;
 }
 
 // arm64 traps before the store, but LLDB steps over it before it runs a watchpoint's command.

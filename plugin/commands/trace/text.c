@@ -43,11 +43,11 @@ static void print_overview(invocation *call, const trace *t, const rm_trace_summ
                    FORMAT(call, "  retain count %" PRIu64 " -> %s, %s", model->first_count,
                           model->is_count_known ? number(call, model->count) : "unknown",
                           states[model->state]));
+    const char *balance = "";
+    if (first && !summary->suspect)
+        balance = rm_net(first->tally) ? "; the imbalances cancel" : "; every function is balanced";
     text_line(out, "%s%s%s", has_lower_bounds(t) ? "at least " : "",
-              describe_tally(call, model->history.total),
-              !first || summary->suspect ? ""
-              : rm_net(first->tally)     ? "; the imbalances cancel"
-                                         : "; every function is balanced");
+              describe_tally(call, model->history.total), balance);
 }
 
 static void add_tally_row(invocation *call, table *rows, rm_tally tally, const char *name,
@@ -140,14 +140,18 @@ static void print_events(invocation *call, const rm_history *history) {
     for (size_t i = 0; i < history->ring.count; i++) {
         const rm_event *event = rm_event_at(history, i);
         const char *name = event_name(event->kind), *place = describe_place(call, event->backtrace);
-        int bar =
-            event->is_count_known ? (int)((event->count * BAR_WIDTH + highest - 1) / highest) : 0;
-        TABLE_ROW(
-            &rows, number(call, dropped + i + 1), event->thread ? number(call, event->thread) : "?",
-            event->times > 1 ? FORMAT(call, "%s x%" PRIu64, name, event->times) : name,
-            event->is_count_known ? number(call, event->count) : "?",
-            FORMAT(call, "%.*s", bar, "################"),
-            event->class_name ? FORMAT(call, "to %s, in %s", event->class_name, place) : place);
+        if (event->times > 1)
+            name = FORMAT(call, "%s x%" PRIu64, name, event->times);
+        if (event->class_name)
+            place = FORMAT(call, "to %s, in %s", event->class_name, place);
+        const char *thread = event->thread ? number(call, event->thread) : "?";
+        const char *count = "?", *bar = "";
+        if (event->is_count_known) {
+            int length = (int)((event->count * BAR_WIDTH + highest - 1) / highest);
+            count = number(call, event->count);
+            bar = FORMAT(call, "%.*s", length, "################");
+        }
+        TABLE_ROW(&rows, number(call, dropped + i + 1), thread, name, count, bar, place);
     }
     table_print(&rows);
 }

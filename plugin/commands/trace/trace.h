@@ -1,4 +1,9 @@
-// The traces of one target, and the parts of `isa trace`.
+// The parts of `isa trace`, and the state that they share.
+//
+// A trace sets a hardware watchpoint on the word that holds an object's count. The watchpoint's
+// command is `isa trace hit`, which records the store and continues the program. LLDB does not run
+// that command for every hit, and tells a plugin nothing of other stops, so every `isa trace`
+// command first brings the traces up to date. Each target has its own traces.
 #pragma once
 
 #include "plugin/command.h"
@@ -13,7 +18,7 @@ typedef struct watch {
     int32_t id;          // 0 for none
     uint64_t word;       // the address of the count
     rm_range range;      // the part of it that is watched
-    uint64_t remembered; // what LLDB last saw there
+    uint64_t last_value; // of that part, when LLDB last stopped for it
 } watch;
 
 typedef struct trace {
@@ -24,21 +29,31 @@ typedef struct trace {
 
     bool stops_at_dealloc;
     uint64_t stop_count; // 0 for none
-    bool wants_stop;     // at the stop that was last looked at
+    bool wants_stop;     // a stop flag applies to `recorded_stop`
+    bool keeps_running;  // --keep-running
 
     bool has_failed_hits;
     watch watch;
-    uint32_t seen_stop;   // the last stop whose hits were recorded
-    bool may_have_missed; // the program has stopped for something else since then
+    uint32_t recorded_stop; // the ID of the last stop whose hits were recorded
+    bool may_have_missed;   // the program has stopped for something else since then
 } trace;
 
 typedef RM_ARRAY(trace *) trace_list;
+
+// How long hits have kept the program busy. Times are in microseconds, from `monotonic_time`.
+typedef struct busy_meter {
+    uint64_t busy_since;
+    uint64_t last_hit_end;
+    uint64_t window_start, time_in_hits; // of the second that is being measured
+} busy_meter;
 
 typedef struct trace_session {
     rm_arena arena;
     trace_list traces;       // oldest first
     trace *starting;         // not in the list until it has its watchpoint
-    uint32_t next_stop;      // the next stop's ID, if the last one was a hit that continued
+    uint32_t continued_stop; // the ID of the last hit's stop, if the trace continued from it; or 0
+    bool traps_before_store;
+    busy_meter busy;
     RM_ARRAY(watch) retired; // watchpoints that record nothing, and are yet to be deleted
 } trace_session;
 
@@ -47,32 +62,59 @@ typedef struct trace_session {
 bool set_watchpoint(invocation *call, trace *t);
 bool find_watchpoint(invocation *call, int32_t id, bridge_watchpoint *found);
 // Another watchpoint on the trace's word, or 0. A store is reported to only one of the two.
-int32_t rival_watchpoint(invocation *call, const trace *t, bool must_be_enabled);
+int32_t overlapping_watchpoint(invocation *call, const trace *t, bool must_be_enabled);
 // Retires the watchpoint of a trace that has ended, and replaces it when the count has moved.
-void follow_trace(invocation *call, trace_session *kept, trace *t);
-// Not for a watchpoint's command that then continues.
+void update_watchpoint(invocation *call, trace_session *kept, trace *t);
+// Must not be called from the command of a retired watchpoint that then continues.
 void delete_retired(invocation *call, trace_session *kept);
 // Whether LLDB would resume by itself after this hit, were there no other reason to stop.
-bool lldb_would_go_on(invocation *call, const watch *w);
-// For a hit that is left to LLDB, which then takes note of the bytes.
+bool lldb_would_resume(invocation *call, const watch *w);
+// Call when LLDB handles a hit itself: it then remembers the watched bytes, and so must we.
 void remember_value(invocation *call, watch *w);
+
+// record.c
+
+typedef RM_ARRAY(bridge_stop) stop_list;
+
+// The threads that have a reason for this stop.
+stop_list stopped_threads(invocation *call);
+bool is_hit(const watch *w, const bridge_stop *stop);
+size_t count_hits(const watch *w, const stop_list *stops);
+// Records the trace's part of this stop, or ends the trace if its process or watchpoint is gone.
+// False when the program could not be read.
+bool record_stop(invocation *call, trace *t, const stop_list *stops);
+// Records what has happened since each trace was last looked at.
+void update_traces(invocation *call, trace_session *kept);
 
 // hit.c
 
-// Records what has happened since each trace was last looked at.
-void update_traces(invocation *call, trace_session *kept);
 // What a trace's watchpoint runs: records the hit and lets the program go on.
 void handle_hit(invocation *call, trace_session *kept);
 
 // interrupt.c
 
+// Notes each Ctrl-C from now until a second after the last call.
 void listen_for_interrupts(void);
-// Whether there has been a Ctrl-C since this was last asked.
-bool take_interrupt(void);
+bool has_interrupt(void);
+void clear_interrupt(void);
+// Clears only a Ctrl-C that LLDB has been given, because no hit took it in time.
+void forget_passed_interrupt(void);
+
+// busy.c
+
+// A trace that has kept the program busy for this long stops it.
+#define MAX_BUSY_SECONDS 10
+#define ONE_SECOND UINT64_C(1000000)
+
+uint64_t monotonic_time(void);
+// Returns for how long the program has been busy without a break.
+uint64_t begin_timing_hit(busy_meter *meter, uint64_t now);
+void end_timing_hit(busy_meter *meter, uint64_t began);
 
 // store.c
 
-// What the thread has just done. `reads_values` costs more, and is for when there is doubt.
+// The store that the thread has just made. `reads_values` also reads the old and new value from
+// its registers, which is slower, and needed only when the word alone cannot tell what happened.
 rm_store observe_store(invocation *call, trace *t, uint32_t thread, bool reads_values);
 
 // text.c and json.c

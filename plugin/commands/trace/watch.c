@@ -1,13 +1,13 @@
-// The traces' watchpoints. Two habits of LLDB shape this.
+// The traces' watchpoints. Two things that LLDB does shape this file.
 //
-// From LLDB 18 on, a watchpoint made through the API runs its command at every write, but then
-// stops only if its bytes differ from those it last stopped for. So a trace that never stops the
-// program watches one byte that retains write but do not change. When a hit coincides with, say, a
-// conditional breakpoint on another thread, that breakpoint alone decides.
+// From LLDB 18 on, a watchpoint made through the API runs its command at every write, but stops the
+// program only if the watched bytes have changed since its last stop. So a trace without a stop
+// flag watches one byte of the count's word that a retain writes but never changes. Then a hit does
+// not turn another thread's conditional breakpoint into a stop.
 //
-// A watchpoint that is deleted by a command that also continues is put back into the hardware,
-// where nothing can reach it. So one that has done its work is only retired, and deleted when it is
-// safe.
+// If a watchpoint's command deletes that watchpoint and continues, LLDB puts it back into the debug
+// registers, where nothing can remove it. So the watchpoint of a finished trace is first retired:
+// it stays set and records nothing, until it is safe to delete.
 #include "plugin/commands/trace/trace.h"
 
 #include "plugin/reading.h"
@@ -18,9 +18,9 @@ static rm_range range_for(invocation *call, const trace *t) {
     const rm_count_word *word = &t->model.word;
     if (t->stops_at_dealloc || t->stop_count)
         return (rm_range){word->address, word->size};
-    // arm64 identifies a hit by the address of the access, so there the two start together.
-    return (rm_range){word->address + (call->target.cpu == RM_CPU_ARM64 ? 0 : word->steady_byte),
-                      1};
+    // arm64 reports the address at which the store starts, so the watchpoint must start there too.
+    uint64_t offset = call->target.cpu == RM_CPU_ARM64 ? 0 : word->steady_byte;
+    return (rm_range){word->address + offset, 1};
 }
 
 static uint64_t present_value(invocation *call, const watch *w) {
@@ -30,12 +30,12 @@ static uint64_t present_value(invocation *call, const watch *w) {
 }
 
 void remember_value(invocation *call, watch *w) {
-    w->remembered = present_value(call, w);
+    w->last_value = present_value(call, w);
 }
 
-bool lldb_would_go_on(invocation *call, const watch *w) {
-    return strstr(bridge_describe_watchpoint(call->lldb, w->id), "type = m") &&
-           present_value(call, w) == w->remembered;
+bool lldb_would_resume(invocation *call, const watch *w) {
+    return bridge_stops_only_on_change(call->lldb, w->id) &&
+           present_value(call, w) == w->last_value;
 }
 
 bool find_watchpoint(invocation *call, int32_t id, bridge_watchpoint *found) {
@@ -45,14 +45,16 @@ bool find_watchpoint(invocation *call, int32_t id, bridge_watchpoint *found) {
     return false;
 }
 
-int32_t rival_watchpoint(invocation *call, const trace *t, bool must_be_enabled) {
+int32_t overlapping_watchpoint(invocation *call, const trace *t, bool must_be_enabled) {
     const rm_count_word *word = &t->model.word;
     bridge_watchpoint other;
-    for (uint32_t i = 0; bridge_watchpoint_at(call->lldb, i, &other); i++)
-        if (other.id != t->watch.id && (other.is_enabled || !must_be_enabled) &&
-            other.range.start < word->address + word->size &&
+    for (uint32_t i = 0; bridge_watchpoint_at(call->lldb, i, &other); i++) {
+        if (other.id == t->watch.id || (must_be_enabled && !other.is_enabled))
+            continue;
+        if (other.range.start < word->address + word->size &&
             word->address < other.range.start + other.range.size)
             return other.id;
+    }
     return 0;
 }
 
@@ -65,11 +67,12 @@ static unsigned watchpoints_in_use(invocation *call) {
 }
 
 bool set_watchpoint(invocation *call, trace *t) {
-    int32_t rival = rival_watchpoint(call, t, false); // LLDB might replace even a disabled one
-    if (rival)
+    // LLDB might replace the user's watchpoint, even a disabled one.
+    int32_t other = overlapping_watchpoint(call, t, false);
+    if (other)
         return fail(
             call, "watchpoint %d is on the word that holds the count; `watchpoint delete %d` first",
-            rival, rival);
+            other, other);
     unsigned in_use = watchpoints_in_use(call);
     watch w = {.range = range_for(call, t), .word = t->model.word.address};
     const char *error = bridge_watch(call->lldb, w.range, &w.id);
@@ -82,7 +85,7 @@ bool set_watchpoint(invocation *call, trace *t) {
         return fail(call, "this target gives no hardware watchpoint (LLDB: %s)", error);
     char command[80];
     snprintf(command, sizeof command, "watchpoint command add -o 'isa trace hit %" PRIu32 "' %d",
-             t->process_id, w.id);
+             bridge_process_number(call->lldb), w.id);
     if (!bridge_run(call->lldb, command)) {
         bridge_unwatch(call->lldb, w.id);
         return fail(call, "LLDB refused `%s`", command);
@@ -92,7 +95,7 @@ bool set_watchpoint(invocation *call, trace *t) {
     return true;
 }
 
-void follow_trace(invocation *call, trace_session *kept, trace *t) {
+void update_watchpoint(invocation *call, trace_session *kept, trace *t) {
     bool is_tracing = t->model.state == RM_TRACING;
     if (!t->watch.id || (is_tracing && t->watch.word == t->model.word.address))
         return;
@@ -103,6 +106,8 @@ void follow_trace(invocation *call, trace_session *kept, trace *t) {
 }
 
 void delete_retired(invocation *call, trace_session *kept) {
+    if (kept->retired.count == 0)
+        return;
     size_t left = 0;
     for (size_t i = 0; i < kept->retired.count; i++) {
         bridge_watchpoint found;
@@ -111,4 +116,5 @@ void delete_retired(invocation *call, trace_session *kept) {
             kept->retired.items[left++] = w;
     }
     kept->retired.count = left;
+    bridge_forget_ended_watchpoints(call->lldb);
 }

@@ -2,6 +2,19 @@
 
 import json
 import subprocess
+from pathlib import Path
+
+import lldb
+
+
+def beside_lldb(*names):
+    """The first of these programs that came with the LLDB under test."""
+    folder = Path(lldb.SBHostOS.GetProgramFileSpec().GetDirectory())
+    return next(folder / name for name in names if (folder / name).exists())
+
+
+def find_adapter():
+    return beside_lldb("lldb-dap", "lldb-vscode")
 
 
 class Editor:
