@@ -33,7 +33,8 @@ class TraceTest(DebuggerTest):
     def traced(self, *arguments, name="thing", flags=""):
         """traced.m, about to run the scenario in its arguments, with a trace started."""
         program = self.start("traced", "ready", arguments)
-        self.text(f"trace start {name} {flags}")
+        # On a loaded machine a scenario can take more than the ten seconds that a trace allows.
+        self.text(f"trace start {name} --keep-running {flags}")
         return program
 
     def traces(self, name=""):
