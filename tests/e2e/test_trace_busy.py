@@ -1,6 +1,7 @@
 """Stopping a program that a trace keeps busy: by Ctrl-C, or by itself after ten seconds."""
 
 import ctypes
+import os
 import re
 import signal
 import subprocess
@@ -25,7 +26,9 @@ class BusyProgram(unittest.TestCase):
     def launch(self):
         terminal = Terminal(f'file "{programs.build("busy")}"', "b checkpoint_reached", "run")
         self.addCleanup(terminal.close)
-        terminal.until("stop reason = breakpoint")
+        said = terminal.until("stop reason = breakpoint")
+        # It never ends by itself, and can outlive an LLDB that is killed.
+        self.addCleanup(os.kill, int(re.search(r"Process (\d+)", said)[1]), signal.SIGKILL)
         return terminal
 
     def emulate(self):
