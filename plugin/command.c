@@ -10,8 +10,31 @@ bool fail(invocation *call, const char *format, ...) {
     return false;
 }
 
+const char *describe_remedy(invocation *call, rm_remedy remedy) {
+    switch (remedy) {
+    case RM_GIVE_LAYOUT:
+        return call->attempt.error.kind == RM_ABSENT
+                   ? "; if it is there without symbols, pass --layout x86_64, arm64 or arm64e"
+                   : "; pass --layout x86_64, arm64 or arm64e";
+    case RM_DROP_LAYOUT:
+        return "; drop --layout";
+    case RM_GIVE_COUNT_RULE:
+        return "; pass --count-rule";
+    case RM_GIVE_RANGE:
+        return "; give it with --range START-END";
+    case RM_NARROW_RANGE:
+        return "; narrow it with --range";
+    case RM_WIDEN_ADDRESSES:
+        return "; try `settings set target.process.virtual-addressable-bits 47`, or a newer LLDB";
+    case RM_NO_REMEDY:
+        break;
+    }
+    return "";
+}
+
 bool fail_with_model(invocation *call) {
-    return fail(call, "%s", call->runtime->error.message);
+    const rm_error *error = &call->attempt.error;
+    return fail(call, "%s%s", error->message, describe_remedy(call, error->remedy));
 }
 
 void note(invocation *call, const char *format, ...) {
@@ -52,6 +75,7 @@ void mark_partial(invocation *call, const char *reason) {
 
 void mark_stopped(invocation *call, const char *progress) {
     call->is_partial = true;
+    call->was_stopped = true;
     add_caveat(call, STOPPED, FORMAT(call, "partial answer: %s", progress));
 }
 

@@ -22,7 +22,6 @@ typedef struct command {
     const char *details;
     const char *example;
     const option *options; // besides common_options; may be null
-    bool assumes_root;     // see rm_assume_root
     // Computes its result, then prints it to `out`: as text, or with --json as the members of an
     // object that is already open. Returns false after `fail`.
     bool (*run)(invocation *call);
@@ -32,13 +31,13 @@ typedef struct given_option {
     const char *name, *value;
 } given_option;
 
-// What a command's reads have shown; reading.h keeps it.
-typedef struct read_record {
-    uint64_t readable; // the last address that could be read
-    uint64_t missing;  // the first that is mapped but could not be; 0 for none
-    rm_range hole;     // the last range that was found to be unreadable
-    bool is_in_doubt, is_cut_off;
-} read_record;
+// See monitor.h. Times are in seconds.
+typedef struct monitor {
+    double started, next_report;
+    double timeout; // 0 for none
+    bool ignores_interrupts, has_status_line;
+    const char *stop_reason; // "Ctrl-C" or "--timeout", once one has stopped the command
+} monitor;
 
 // A reason not to take an answer at face value.
 typedef struct caveat {
@@ -62,20 +61,25 @@ struct invocation {
     output out;
     RM_ARRAY(caveat) caveats;
     RM_ARRAY(const char *) notes;
-    bool is_partial, is_guess;
+    bool is_partial, is_guess, was_stopped;
     RM_ARRAY(output_file *) files; // all that the command writes
     output_file *answer_file;      // of --output, or null
     const char *error;
 
-    read_record reads;
+    monitor monitor;
+    uint64_t last_read;   // an address that the target gave, or 0
+    bool has_lost_target; // see reading.h
     bool is_out_of_memory;
 
     rm_target target;
-    rm_runtime *runtime; // set by open_runtime
+    rm_request *request; // set by open_runtime
+    rm_request attempt;  // what that points to; it has the reads of a call that failed too
 };
 
 // Sets the command's one line of error, and returns false. Its output is dropped.
 bool fail(invocation *call, const char *format, ...) RM_PRINTF(2);
+// The words for what the model says that the user can do: "; pass --count-rule", or "".
+const char *describe_remedy(invocation *call, rm_remedy remedy);
 // Fails with the model's error.
 bool fail_with_model(invocation *call);
 // Adds a line to the notes that end the output, unless it is there already.

@@ -1,6 +1,7 @@
 // The command table, and the frame that every command runs in.
 #include "plugin/answer.h"
 #include "plugin/arguments.h"
+#include "plugin/monitor.h"
 #include "plugin/reading.h"
 #include "plugin/session.h"
 
@@ -87,9 +88,11 @@ void plugin_run_command(size_t index, bridge *lldb, char **words) {
                        .arena = &arena,
                        .session = session,
                        .words = words};
-    bridge_finish(lldb, run_guarded(&call));
+    const char *error = run_guarded(&call);
+    end_monitor(&call);
+    bridge_finish(lldb, error);
     discard_files(&call);
-    if (call.is_out_of_memory || have_reads_failed(&call))
+    if (call.is_out_of_memory || call.has_lost_target || have_reads_failed(&call))
         recover_session(&call);
     rm_arena_clear(&arena);
     clear_session(&without_target);

@@ -2,131 +2,97 @@
 
 #include "plugin/lldb_bridge/threads.h"
 
-enum { WORD = 8, SMALLEST_PAGE = 4096 };
+enum { WORD = 8 };
 
-typedef size_t reader(bridge *lldb, uint64_t address, void *buffer, size_t size);
-
-static reader *uncached_reader(invocation *call) {
-    // LLDB caches nothing of a core.
-    return bridge_is_core(call->lldb) ? bridge_read : bridge_read_uncached;
+// LLDB caches nothing of a core.
+static size_t read_uncached(invocation *call, uint64_t address, void *buffer, size_t size) {
+    if (call->target.is_core)
+        return bridge_read(call->lldb, address, buffer, size);
+    return bridge_read_uncached(call->lldb, address, buffer, size);
 }
 
 // Asks for a word that is known to be there. Twice, since the first answer may be a late one.
-static void probe_target(invocation *call) {
-    read_record *reads = &call->reads;
-    reader *read = uncached_reader(call);
+bool is_target_answering(void *context) {
+    invocation *call = context;
     rm_thread thread;
+    if (!call->last_read && bridge_thread(call->lldb, 0, &thread))
+        call->last_read = thread.stack_pointer;
     uint64_t word;
-    if (!reads->readable && bridge_thread(call->lldb, 0, &thread))
-        reads->readable = thread.stack_pointer;
-    for (int i = 0; i < 2 && !reads->is_cut_off; i++)
-        reads->is_cut_off =
-            !read(call->lldb, reads->readable - reads->readable % WORD, &word, WORD);
-    reads->is_in_doubt = false;
+    for (int i = 0; i < 2 && !call->has_lost_target; i++)
+        call->has_lost_target =
+            !read_uncached(call, rm_round_down(call->last_read, WORD), &word, WORD);
+    return !call->has_lost_target;
 }
 
 // LLDB hands over the debug server's news of a death, such as "X09;process:1f", as the memory that
-// was asked for.
-static size_t ask(invocation *call, reader *read, uint64_t address, uint8_t *bytes, size_t size) {
-    size_t got = read(call->lldb, address, bytes, size);
-    if (got && (got < size || ((bytes[0] == 'X' || bytes[0] == 'W') && bytes[3] == ';')))
-        probe_target(call);
-    return call->reads.is_cut_off ? 0 : got;
+// was asked for. Real memory ends only at the end of a page.
+static bool may_be_news_of_death(uint64_t address, const uint8_t *bytes, size_t got, size_t size) {
+    if (got < size && (address + got) % RM_PAGE != 0)
+        return true;
+    return got >= 4 && (bytes[0] == 'X' || bytes[0] == 'W') && bytes[3] == ';';
 }
 
-// LLDB takes an uncached answer of "+" or "-" for an acknowledgement, and then drops the
-// connection; "OK" and "E01" pass for a status. So nothing less than a word is asked for.
-static size_t fetch(invocation *call, reader *read, uint64_t address, void *buffer, size_t size) {
-    if (size >= WORD)
-        return ask(call, read, address, buffer, size);
-    uint8_t word[WORD];
-    size_t offset = address % WORD, got = ask(call, read, address - offset, word, WORD);
-    size_t left = got > offset ? got - offset : 0, taken = size < left ? size : left;
-    memcpy(buffer, word + offset, taken);
-    return taken;
-}
-
-static size_t look_again(invocation *call, reader *read, uint64_t address, void *buffer,
-                         size_t size) {
-    read_record *reads = &call->reads;
-    rm_region region;
-    if (reads->is_cut_off || address - reads->hole.start < reads->hole.size)
+size_t read_from_target(void *context, uint64_t address, void *buffer, size_t size) {
+    invocation *call = context;
+    if (call->has_lost_target)
         return 0;
-    // A core's regions say what the process had, not what was saved.
-    bool has_region = !bridge_is_core(call->lldb) && bridge_region(call->lldb, address, &region);
-    if (has_region && !region.is_readable) {
-        probe_target(call); // a dead process may seem to have nothing mapped
-        reads->hole = region.range;
+    // LLDB may have a single line already. It would keep a longer read whole, and after a write it
+    // drops only one of two that overlap; so those go past its cache.
+    bool is_one_line = address % RM_CACHE_LINE + size <= RM_CACHE_LINE;
+    size_t got = is_one_line ? bridge_read(call->lldb, address, buffer, size)
+                             : read_uncached(call, address, buffer, size);
+    if (!got)
         return 0;
-    }
-    // Some debug servers give nothing of a read that they cannot finish.
-    size_t in_page = SMALLEST_PAGE - address % SMALLEST_PAGE;
-    size_t got = fetch(call, read, address, buffer, size < in_page ? size : in_page);
-    if (got)
-        return got;
-    probe_target(call);
-    // The kernel has read-only mappings that no debugger can read, such as Linux's [vvar].
-    rm_place place;
-    if (has_region && !reads->missing &&
-        (region.is_writable || bridge_locate(call->lldb, address, &place)))
-        reads->missing = address;
-    reads->hole = (rm_range){address, in_page};
-    return 0;
-}
-
-static size_t read_with(invocation *call, reader *read, uint64_t address, void *buffer,
-                        size_t size) {
-    // Each further read might wait out LLDB's timeout.
-    if (call->reads.is_cut_off)
+    if (!call->target.is_core && may_be_news_of_death(address, buffer, got, size) &&
+        !is_target_answering(call))
         return 0;
-    size_t got = fetch(call, read, address, buffer, size);
-    if (got) {
-        call->reads.readable = address;
-        return got;
-    }
-    // A core may leave out what the images' files hold, such as names.
-    if (bridge_is_core(call->lldb))
-        got = bridge_read_constant(call->lldb, address, buffer, size);
-    return got ? got : look_again(call, read, address, buffer, size);
-}
-
-size_t read_target(invocation *call, uint64_t address, void *buffer, size_t size) {
-    // LLDB keeps each read of more than a line whole, and after a write drops only one of two that
-    // overlap. So a few lines go through its cache one by one, and more than that go past it.
-    if (size > (size_t)2 * RM_CACHE_LINE)
-        return read_target_once(call, address, buffer, size);
-    return read_with(call, bridge_read, address, buffer, rm_min(size, RM_CACHE_LINE));
-}
-
-size_t read_target_once(invocation *call, uint64_t address, void *buffer, size_t size) {
-    return read_with(call, uncached_reader(call), address, buffer, size);
-}
-
-void doubt_target(invocation *call) {
-    call->reads.is_in_doubt = true;
+    call->last_read = address;
+    return got;
 }
 
 bool have_reads_failed(const invocation *call) {
-    return call->reads.is_cut_off || call->reads.missing;
+    return call->attempt.reads.failures > 0;
 }
 
 bool require_answering_target(invocation *call) {
-    if (call->reads.is_in_doubt && !call->reads.is_cut_off)
-        probe_target(call);
-    return !call->reads.is_cut_off ||
-           fail(call, "the target stopped answering: the process has died or the connection has "
+    if (rm_worst_status(&call->attempt) != RM_READ_TARGET_LOST && !call->has_lost_target)
+        return true;
+    return fail(call, "the target stopped answering: the process has died or the connection has "
                       "dropped; see `process status`");
+}
+
+static bool judge_refusal(invocation *call, bool has_succeeded, uint64_t address) {
+    const char *problem =
+        FORMAT(call, "memory at " RM_ADDRESS " is mapped but cannot be read", address);
+    if (!has_succeeded)
+        return fail(call, "%s (%s)", call->error, problem);
+    mark_partial(call, problem);
+    return true;
+}
+
+static bool fail_thin_core(invocation *call, uint64_t address) {
+    rm_place place;
+    const char *image = rm_locate(&call->attempt, address, &place) ? place.image.name : "an image";
+    return fail(call,
+                "the core lacks the memory of %s at " RM_ADDRESS ", and no file has it as it was; "
+                "save the core with `process save-core --style=full`",
+                image, address);
 }
 
 bool judge_reads(invocation *call, bool has_succeeded) {
     if (!require_answering_target(call))
         return false;
-    if (!call->reads.missing)
+    const rm_reads *reads = &call->attempt.reads;
+    switch (reads->worst) {
+    case RM_READ_REFUSED:
+        return judge_refusal(call, has_succeeded, reads->address);
+    case RM_READ_NOT_SAVED:
+        return fail_thin_core(call, reads->address);
+    case RM_READ_CANCELLED:
+        // Only a command that says how far it got has an answer.
+        return call->was_stopped ? has_succeeded
+                                 : fail(call, "interrupted by %s", call->monitor.stop_reason);
+    default:
         return has_succeeded;
-    const char *problem =
-        FORMAT(call, "memory at " RM_ADDRESS " is mapped but cannot be read", call->reads.missing);
-    if (!has_succeeded)
-        return fail(call, "%s (%s)", call->error, problem);
-    mark_partial(call, problem);
-    return true;
+    }
 }

@@ -1,16 +1,11 @@
-// Reads of the target. An address that is not mapped is a fact about the program, which a command
-// may build its answer on. A read that fails for any other reason is not, and the model cannot tell
-// the two apart; so that is done here, and the command's frame acts on what was found.
+// Reading the target through LLDB, and what the reads of a command mean for its answer.
 #pragma once
 
 #include "plugin/command.h"
 
-// Returns how many bytes were read, which may be fewer than there are.
-size_t read_target(invocation *call, uint64_t address, void *buffer, size_t size);
-// The same, for bytes that LLDB should not cache.
-size_t read_target_once(invocation *call, uint64_t address, void *buffer, size_t size);
-// Call it on asking for regions, threads or frames: those lists just end when the target is gone.
-void doubt_target(invocation *call);
+// rm_target's `read` and `is_answering`. The context is the invocation.
+size_t read_from_target(void *call, uint64_t address, void *buffer, size_t size);
+bool is_target_answering(void *call);
 
 // Whether any read has failed where memory should be.
 bool have_reads_failed(const invocation *call);

@@ -1,115 +1,58 @@
 #include "plugin/target.h"
 
 #include "plugin/lldb_bridge/threads.h"
+#include "plugin/monitor.h"
 #include "plugin/reading.h"
 #include "plugin/session.h"
 
-// Only the addresses of symbols are kept between commands. Memory is always read again, since
-// nothing announces a `memory write`, and LLDB's own cache makes that cheap.
-typedef struct known_symbols {
-    rm_arena arena;
-    uint32_t process_id;
-    bool has_image;
-    size_t image_index;
-    uint64_t image_header;
-    RM_ARRAY(struct known_symbol) symbols;
-} known_symbols;
+// What the model keeps about the target's current process.
+typedef struct kept_process {
+    uint32_t id;
+    rm_process model;
+} kept_process;
 
-typedef struct known_symbol {
-    const char *name;
-    uint64_t address;
-} known_symbol;
-
-static void forget_symbols(void *state) {
-    known_symbols *known = state;
-    rm_arena_clear(&known->arena);
-    *known = (known_symbols){0};
+static void forget_process(void *state) {
+    rm_forget(&((kept_process *)state)->model, RM_EVERYTHING_CHANGED);
 }
 
-static const session_user symbol_cache = {sizeof(known_symbols), forget_symbols, NULL};
-
-// libobjc is usually called that. When it is linked into something else, every image is searched.
-static void find_runtime_image(bridge *lldb, known_symbols *known) {
-    rm_image image;
-    for (int by_name = 1; by_name >= 0; by_name--)
-        for (size_t i = 0; bridge_image(lldb, i, &image); i++)
-            if ((strncmp(image.name, "libobjc", 7) == 0) == by_name &&
-                bridge_symbol(lldb, i, "objc_debug_isa_class_mask")) {
-                known->has_image = true;
-                known->image_index = i;
-                known->image_header = image.header;
-                return;
-            }
+// The model keeps nothing that a failed read could have made wrong.
+static void recover_process(void *state, const invocation *call) {
+    if (call->is_out_of_memory || call->has_lost_target)
+        forget_process(state);
 }
 
-static void refresh_symbols(invocation *call) {
-    known_symbols *known = session_state(call, &symbol_cache);
-    uint32_t process_id = bridge_process_id(call->lldb);
-    rm_image image;
-    if (known->process_id == process_id && runtime_image(call, &image) &&
-        image.header == known->image_header)
-        return;
-    forget_symbols(known);
-    known->arena.on_exhaustion = call->arena->on_exhaustion;
-    known->process_id = process_id;
-    find_runtime_image(call->lldb, known);
+static const session_user process_user = {sizeof(kept_process), forget_process, recover_process};
+
+static rm_process *current_process(invocation *call) {
+    kept_process *kept = session_state(call, &process_user);
+    bridge_changes changes = bridge_take_changes(call->lldb);
+    unsigned forgotten = 0;
+    // A `memory write` may even rename a class. An expression writes too, but to its own memory.
+    if (changes.process_id != kept->id || changes.has_unloaded_images ||
+        changes.was_written_by_user)
+        forgotten |= RM_EVERYTHING_CHANGED;
+    if (changes.has_loaded_images)
+        forgotten |= RM_IMAGES_LOADED;
+    if (changes.was_written)
+        forgotten |= RM_MEMORY_WRITTEN;
+    if (changes.has_run)
+        forgotten |= RM_PROGRAM_RAN;
+    rm_forget(&kept->model, forgotten);
+    kept->id = changes.process_id;
+    return &kept->model;
 }
 
-bool runtime_image(invocation *call, rm_image *image) {
-    const known_symbols *known = session_state(call, &symbol_cache);
-    return known->has_image && bridge_image(call->lldb, known->image_index, image);
-}
+// The rest of rm_target's callbacks. Their context is the invocation.
 
 static bridge *lldb_of(void *call) {
     return ((invocation *)call)->lldb;
 }
 
-static uint64_t runtime_symbol(void *call, const char *name) {
-    known_symbols *known = session_state(call, &symbol_cache);
-    if (!known->has_image)
-        return 0;
-    for (size_t i = 0; i < known->symbols.count; i++)
-        if (strcmp(known->symbols.items[i].name, name) == 0)
-            return known->symbols.items[i].address;
-    uint64_t address = bridge_symbol(lldb_of(call), known->image_index, name);
-    RM_PUSH(&known->arena, known->symbols, (known_symbol){name, address});
-    return address;
-}
-
-static size_t read_memory(void *call, uint64_t address, void *buffer, size_t size) {
-    return read_target(call, address, buffer, size);
-}
-
-static size_t read_once(void *call, uint64_t address, void *buffer, size_t size) {
-    return read_target_once(call, address, buffer, size);
-}
-
-static bool locate(void *call, uint64_t address, rm_place *place) {
-    return bridge_locate(lldb_of(call), address, place);
-}
-
-static bool image_at(void *call, size_t index, rm_image *image) {
-    return bridge_image(lldb_of(call), index, image);
-}
-
-static bool section(void *call, size_t image_index, const char *name, rm_range *range) {
-    // In ELF, clang gives the same sections names without the leading underscores.
-    bool is_mach_o = ((invocation *)call)->target.is_darwin;
-    return bridge_section(lldb_of(call), image_index, is_mach_o ? name : name + strspn(name, "_"),
-                          range);
-}
-
 static bool region_at(void *call, uint64_t address, rm_region *region) {
-    doubt_target(call);
     return bridge_region(lldb_of(call), address, region);
 }
 
-static bool segment_at(void *call, size_t image_index, size_t index, rm_region *segment) {
-    return bridge_segment(lldb_of(call), image_index, index, segment);
-}
-
 static bool thread_at(void *call, size_t index, rm_thread *thread) {
-    doubt_target(call);
     return bridge_thread(lldb_of(call), index, thread);
 }
 
@@ -122,21 +65,70 @@ static void registers_of(void *call, uint32_t thread_number, uint64_t *values) {
                           "x16", "x17", "x18", "x19", "x20", "x21", "x22", "x23",
                           "x24", "x25", "x26", "x27", "x28", "fp",  "lr"},
     };
-    doubt_target(call);
     for (const char *const *name = names[((invocation *)call)->target.cpu]; *name; name++)
         *values++ = bridge_thread_register(lldb_of(call), thread_number, *name);
 }
 
 static bool frame_at(void *call, uint32_t thread_number, uint32_t index, rm_stack_frame *frame) {
-    doubt_target(call);
     return bridge_stack_frame(lldb_of(call), thread_number, index, frame);
 }
 
 static const char *variable_at(void *call, uint32_t thread_number, uint32_t frame_index,
-                               uint64_t address) {
-    doubt_target(call);
-    uint64_t offset;
-    return bridge_variable_at(lldb_of(call), thread_number, frame_index, address, &offset);
+                               uint64_t address, uint64_t *offset) {
+    return bridge_variable_at(lldb_of(call), thread_number, frame_index, address, offset);
+}
+
+static size_t thread_count(void *call, size_t *selected) {
+    return bridge_thread_count(lldb_of(call), selected);
+}
+
+static bool image_at(void *call, size_t index, rm_image *image) {
+    return bridge_image(lldb_of(call), index, image);
+}
+
+static uint64_t symbol_in(void *call, size_t image_index, const char *name) {
+    return bridge_symbol(lldb_of(call), image_index, name);
+}
+
+static bool section_in(void *call, size_t image_index, const char *name, rm_range *range) {
+    return bridge_section(lldb_of(call), image_index, name, range);
+}
+
+static bool segment_in(void *call, size_t image_index, size_t index, rm_region *segment) {
+    return bridge_segment(lldb_of(call), image_index, index, segment);
+}
+
+static void symbol_at(void *call, uint64_t address, rm_place *place) {
+    bridge_symbol_at(lldb_of(call), address, place);
+}
+
+static size_t read_file(void *call, uint64_t address, void *buffer, size_t size) {
+    return bridge_read_file(lldb_of(call), address, buffer, size);
+}
+
+static rm_target describe_target(invocation *call) {
+    const char *triple = bridge_triple(call->lldb);
+    return (rm_target){
+        .context = call,
+        .cpu = strncmp(triple, "x86_64", 6) == 0 ? RM_CPU_X86_64 : RM_CPU_ARM64,
+        .pointer_size = bridge_pointer_size(call->lldb),
+        .is_darwin = strstr(triple, "-apple") != NULL,
+        .is_core = bridge_is_core(call->lldb),
+        .read = read_from_target,
+        .is_answering = is_target_answering,
+        .region = region_at,
+        .thread = thread_at,
+        .registers = registers_of,
+        .frame = frame_at,
+        .variable_at = variable_at,
+        .thread_count = thread_count,
+        .image = image_at,
+        .symbol = symbol_in,
+        .section = section_in,
+        .segment = segment_in,
+        .symbol_at = symbol_at,
+        .read_file = read_file,
+    };
 }
 
 bool require_stopped_process(invocation *call) {
@@ -155,38 +147,18 @@ bool require_stopped_process(invocation *call) {
 }
 
 bool open_runtime(invocation *call) {
-    if (call->runtime)
+    if (call->request)
         return true;
     if (!require_stopped_process(call))
         return false;
-    const char *triple = bridge_triple(call->lldb);
-    call->target = (rm_target){
-        .context = call,
-        .cpu = strncmp(triple, "x86_64", 6) == 0 ? RM_CPU_X86_64 : RM_CPU_ARM64,
-        .pointer_size = bridge_pointer_size(call->lldb),
-        .is_darwin = strstr(triple, "-apple") != NULL,
-        .read = read_memory,
-        .runtime_symbol = runtime_symbol,
-        .locate = locate,
-        .image = image_at,
-        .section = section,
-        .read_once = read_once,
-        .region = region_at,
-        .segment = segment_at,
-        .thread = thread_at,
-        .registers = registers_of,
-        .frame = frame_at,
-        .variable_at = variable_at,
-    };
-    refresh_symbols(call);
-    rm_runtime *runtime = rm_alloc(call->arena, 1, sizeof *runtime);
-    if (!rm_open(&call->target, call->arena, call->overrides, runtime))
-        return fail(call, "%s", runtime->error.message);
-    if (call->command->assumes_root)
-        rm_assume_root(runtime);
-    call->runtime = runtime;
-    if (!runtime->has_masks)
+    call->target = describe_target(call);
+    rm_begin_request(&call->target, current_process(call), call->arena, begin_monitor(call),
+                     &call->attempt);
+    if (!rm_open_runtime(&call->attempt, call->overrides))
+        return fail_with_model(call);
+    call->request = &call->attempt;
+    if (!call->request->abi->has_masks)
         note(call, "libobjc has no usable symbols here, so the %s layout is taken from --layout",
-             runtime->layout->name);
+             call->request->abi->layout->name);
     return true;
 }

@@ -7,5 +7,3 @@
 bool require_stopped_process(invocation *call);
 // Sets `call->runtime`, once. Fails with no stopped process or no Objective-C runtime.
 bool open_runtime(invocation *call);
-// The image that has libobjc's symbols, after open_runtime.
-bool runtime_image(invocation *call, rm_image *image);

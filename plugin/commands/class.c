@@ -4,14 +4,14 @@
 
 const char *describe_imp(invocation *call, uint64_t imp) {
     rm_place place;
-    if (!rm_locate(call->runtime, imp, &place) || !place.symbol)
+    if (!rm_locate(call->request, imp, &place) || !place.symbol)
         return NULL;
     return place.offset ? FORMAT(call, "%s+%" PRIu64, place.symbol, place.offset) : place.symbol;
 }
 
 static bool find_own_ivars(invocation *call, class_report *report) {
-    const rm_instance_layout *layout = rm_layout_of(call->runtime, report->cls);
-    if (!layout || !(report->size = rm_final_size_of(call->runtime, report->cls)))
+    const rm_instance_layout *layout = rm_layout_of(call->request, report->cls);
+    if (!layout || !(report->size = rm_final_size_of(call->request, report->cls)))
         return false;
     size_t placed = layout->ivars.count;
     for (size_t i = 0; i < placed + layout->unplaced.count; i++) {
@@ -28,7 +28,7 @@ static void note_report(invocation *call, const class_report *report) {
     note_class(call, cls, report->size);
     if (report->interface.problem)
         mark_partial(call, report->interface.problem);
-    if (!cls->is_realized && rm_is_system_class(call->runtime, cls))
+    if (!cls->is_realized && rm_is_system_class(call->request, cls))
         note(call, "categories from the system's libraries show only if the shared cache has "
                    "attached them already");
     if (report->interface.may_miss_swizzles && cls->is_realized)
@@ -40,17 +40,18 @@ static void note_report(invocation *call, const class_report *report) {
 }
 
 static bool show(invocation *call, const rm_class *cls) {
-    rm_runtime *runtime = call->runtime;
+    rm_request *request = call->request;
     class_report report = {
         .cls = cls,
-        .metaclass = rm_class_at(runtime, cls->metaclass_address),
-        .state = rm_state_of(runtime, cls),
+        .metaclass = rm_class_at(request, cls->metaclass_address),
     };
     if (!report.metaclass)
-        return fail(call, "the metaclass of %.200s: %s", cls->name, runtime->error.message);
+        return fail(call, "the metaclass of %.200s: %s", cls->name, request->error.message);
+    if (!rm_read_class_state(request, cls, &report.state))
+        return fail_with_model(call);
     if (!find_own_ivars(call, &report))
-        mark_partial(call, runtime->error.message);
-    report.interface = rm_read_interface(runtime, cls, cls->is_metaclass ? NULL : report.metaclass);
+        mark_partial(call, request->error.message);
+    report.interface = rm_read_interface(request, cls, cls->is_metaclass ? NULL : report.metaclass);
     note_report(call, &report);
     if (call->json) {
         print_class_json(call, &report);

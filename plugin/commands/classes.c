@@ -1,7 +1,7 @@
 #include "plugin/commands/classes/classes.h"
 
 #include "plugin/arguments.h"
-#include "plugin/naming/class_index.h"
+
 #include "plugin/naming/near.h"
 #include "plugin/naming/words.h"
 #include "plugin/target.h"
@@ -11,12 +11,9 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { CLASSES_BETWEEN_CHECKS = 1024 };
-
 typedef struct filter {
-    const char *pattern, *module;  // either may be null
-    const char *typed_pattern;     // see typed_spelling
-    RM_ARRAY(const char *) images; // names, by index
+    const char *pattern, *module; // either may be null
+    const char *typed_pattern;    // see typed_spelling
 } filter;
 
 // "UIKit" is also what its path, "UIKit.framework" or a glob names; "libobjc" is libobjc.A.dylib.
@@ -33,15 +30,14 @@ static const char *file_name(const char *path) {
     return path && strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 }
 
-static bool list_images(invocation *call, filter *filter) {
+static bool check_module(invocation *call, filter *filter) {
     const char *typed_module =
         filter->module ? file_name(typed_spelling(call->arena, call->words, filter->module)) : NULL;
     filter->module = file_name(filter->module);
     rm_image image;
     near_names near = {.typed = filter->module};
     bool has_module = !filter->module;
-    while (bridge_image(call->lldb, filter->images.count, &image)) {
-        RM_PUSH(call->arena, filter->images, image.name);
+    for (size_t i = 0; filter->module && rm_image_at(call->request, i, &image); i++) {
         if (typed_module && is_module(typed_module, image.name))
             filter->module = typed_module;
         has_module = has_module || is_module(filter->module, image.name);
@@ -63,93 +59,53 @@ static bool has_matching_name(const char *pattern, const rm_class_summary *cls) 
             fnmatch(pattern, cls->runtime_name, 0) == 0);
 }
 
-// False when something could not be read; the row then has what could.
-static bool measure(rm_runtime *runtime, bool with_padding, class_row *row) {
-    rm_class cls;
-    if (!rm_read_class_in_passing(runtime, row->address, &cls))
-        return false;
-    row->superclass = cls.superclass ? cls.superclass->name : NULL;
-    row->is_disowned = rm_is_disowned(&cls);
-    if (row->is_disowned)
-        return true;
-    const rm_final_size *size = rm_final_size_of(runtime, &cls);
-    if (!size)
-        return false;
-    row->has_size = true;
-    row->instance_size = size->instance_size;
-    row->is_provisional = size->is_provisional;
-    if (!with_padding || size->is_provisional)
-        return true;
-    uint64_t used;
-    row->has_padding = rm_count_used_bytes(runtime, &cls, &used);
-    row->padding = row->has_padding ? rm_padding(size, used) : 0;
-    return row->has_padding;
-}
-
-static bool has_class_named(const rm_catalog *catalog, const char *name) {
-    for (size_t i = 0; i < catalog->classes.count; i++)
-        if (strcmp(catalog->classes.items[i].name, name) == 0)
-            return true;
-    return false;
+static bool is_wanted(void *context, const rm_class_summary *cls) {
+    const filter *f = context;
+    bool has_name = has_matching_name(f->pattern, cls) ||
+                    (f->typed_pattern && has_matching_name(f->typed_pattern, cls));
+    return has_name && is_in_module(f, cls->image);
 }
 
 // A stub gives way to the class that Swift has made of it.
-static void add_stubs(invocation *call, const filter *filter, const rm_catalog *catalog,
-                      class_listing *listing) {
+static void add_stubs(invocation *call, filter *filter, class_listing *listing) {
     rm_class_stubs stubs = {0};
-    if (!rm_find_class_stubs(call->runtime, &stubs))
-        mark_partial(call, rm_keep_error(call->runtime));
+    if (!rm_find_class_stubs(call->request, &stubs))
+        mark_partial(call, rm_keep_error(call->request));
     for (size_t i = 0; i < stubs.count; i++) {
         const rm_class_stub *stub = stubs.items[i];
-        rm_class_summary names = {.name = stub->name, .runtime_name = stub->runtime_name};
-        const char *module = module_of(call, stub->address);
-        if (!has_matching_name(filter->pattern, &names) || !is_in_module(filter, module) ||
-            has_class_named(catalog, stub->name))
+        rm_class_summary row = {.address = stub->address,
+                                .name = stub->name,
+                                .runtime_name = stub->runtime_name,
+                                .image = module_of(call, stub->address),
+                                .is_stub = true};
+        rm_named_classes made;
+        if (!is_wanted(filter, &row) ||
+            (rm_find_classes(call->request, stub->name, RM_SEARCH_QUICKLY, &made) &&
+             made.classes.count))
             continue;
         note(call, "a stub stands for a Swift class that is made on first use");
-        RM_PUSH(call->arena, listing->rows,
-                (class_row){.address = stub->address,
-                            .name = stub->name,
-                            .runtime_name = stub->runtime_name,
-                            .module = module,
-                            .is_stub = true});
+        RM_PUSH(call->arena, listing->rows, row);
     }
 }
 
-static bool find_rows(invocation *call, const filter *filter, class_listing *listing) {
+static bool find_rows(invocation *call, filter *filter, class_listing *listing) {
     rm_catalog catalog;
-    if (!read_catalog(call, &catalog))
-        return false;
+    rm_catalog_query query = {is_wanted, filter, listing->shows_padding};
+    if (!rm_read_catalog(call->request, query, &catalog))
+        return fail_with_model(call);
     if (catalog.problem)
         mark_partial(call, catalog.problem);
-    bool is_whole = true, has_provisional = false;
-    for (size_t i = 0; i < catalog.classes.count; i++) {
-        const rm_class_summary *cls = &catalog.classes.items[i];
-        if (i % CLASSES_BETWEEN_CHECKS == 0 && bridge_was_interrupted(call->lldb))
-            return fail(call, "interrupted");
-        if (!has_matching_name(filter->pattern, cls) &&
-            !(filter->typed_pattern && has_matching_name(filter->typed_pattern, cls)))
-            continue;
-        class_row row = {.address = cls->address,
-                         .name = cls->name,
-                         .runtime_name = cls->runtime_name,
-                         .module = cls->image_index < filter->images.count
-                                       ? filter->images.items[cls->image_index]
-                                       : module_of(call, cls->address),
-                         .is_realized = cls->is_realized};
-        if (!is_in_module(filter, row.module))
-            continue;
-        if (!measure(call->runtime, listing->shows_padding, &row) && is_whole) {
-            mark_partial(call, FORMAT(call, "%.200s: %s", row.name, call->runtime->error.message));
-            is_whole = false;
-        }
-        if (row.is_disowned)
-            note(call,
-                 "a disowned class lacks a weak-linked superclass, so the runtime ignores it");
-        has_provisional |= row.is_provisional;
-        RM_PUSH(call->arena, listing->rows, row);
+    if (catalog.size_problem)
+        mark_partial(call, catalog.size_problem);
+    listing->rows = catalog.classes;
+    bool has_disowned = false, has_provisional = false;
+    for (size_t i = 0; i < listing->rows.count; i++) {
+        has_disowned |= listing->rows.items[i].is_disowned;
+        has_provisional |= listing->rows.items[i].is_provisional;
     }
-    add_stubs(call, filter, &catalog, listing);
+    if (has_disowned)
+        note(call, "a disowned class lacks a weak-linked superclass, so the runtime ignores it");
+    add_stubs(call, filter, listing);
     if (has_provisional)
         note(call, "Swift lays out some of these classes only on first use, so their sizes are "
                    "not final");
@@ -157,19 +113,20 @@ static bool find_rows(invocation *call, const filter *filter, class_listing *lis
 }
 
 static int by_name(const void *left, const void *right) {
-    const class_row *a = left, *b = right;
+    const rm_class_summary *a = left, *b = right;
     int order = strcmp(a->name, b->name);
     return order ? order : RM_ORDER(a->address, b->address);
 }
 
 static int by_size(const void *left, const void *right) {
-    uint64_t a = ((const class_row *)left)->instance_size;
-    uint64_t b = ((const class_row *)right)->instance_size;
+    uint64_t a = ((const rm_class_summary *)left)->instance_size;
+    uint64_t b = ((const rm_class_summary *)right)->instance_size;
     return a == b ? by_name(left, right) : a < b ? 1 : -1;
 }
 
 static int by_padding(const void *left, const void *right) {
-    uint64_t a = ((const class_row *)left)->padding, b = ((const class_row *)right)->padding;
+    uint64_t a = ((const rm_class_summary *)left)->padding,
+             b = ((const rm_class_summary *)right)->padding;
     return a == b ? by_name(left, right) : a < b ? 1 : -1;
 }
 
@@ -184,17 +141,14 @@ static bool run(invocation *call) {
         filter.pattern = joined_operands(call, 0);
     if ((!filter.typed_pattern && !expect_at_most(call, 1)) ||
         !choice_option(call, "--sort", orders, RM_COUNT_OF(orders), &order) ||
-        !open_runtime(call) || !list_images(call, &filter))
+        !open_runtime(call) || !check_module(call, &filter))
         return false;
 
     class_listing listing = {.shows_padding = comparisons[order] == by_padding};
-    rm_prefetch *prefetch = rm_begin_prefetch(call->runtime);
-    bool is_found = find_rows(call, &filter, &listing);
-    rm_end_prefetch(call->runtime, prefetch);
-    if (!is_found)
+    if (!find_rows(call, &filter, &listing))
         return false;
     if (listing.rows.count)
-        qsort(listing.rows.items, listing.rows.count, sizeof(class_row), comparisons[order]);
+        qsort(listing.rows.items, listing.rows.count, sizeof(rm_class_summary), comparisons[order]);
     else if (filter.pattern && !strchr(filter.pattern, '*'))
         note(call, "the pattern must match a whole name; try *%.200s*", filter.pattern);
     print_listing(call, &listing);

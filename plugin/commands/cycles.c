@@ -45,7 +45,7 @@ static void note_unfollowed(invocation *call, const cycle_report *report) {
 static bool find_cycles_through(invocation *call, const cycle_report *report, rm_cycles *certain,
                                 rm_cycles *possible) {
     uint32_t node;
-    if (rm_count_retains(call->runtime, report->object).home == RM_COUNTED_NOWHERE)
+    if (rm_count_retains(call->request, report->object).home == RM_COUNTED_NOWHERE)
         return true;
     if (!find_node(call, report->object, &node))
         return false;

@@ -43,8 +43,8 @@ static bool decode_tagged(invocation *call) {
 }
 
 // People copy the first word that `x/gx` shows, instead of the address before it.
-static bool is_isa_word(rm_runtime *runtime, uint64_t value) {
-    return value & 1 && value != rm_strip(runtime, value) && rm_class_of_isa(runtime, value);
+static bool is_isa_word(rm_request *request, uint64_t value) {
+    return value & 1 && value != rm_strip(request, value) && rm_class_of_isa(request, value);
 }
 
 static bool has_isa_magic(const rm_isa_layout *layout, uint64_t value) {
@@ -76,20 +76,20 @@ static bool decode_without_runtime(invocation *call, const char *problem) {
 }
 
 static void decode_tagged_object(invocation *call, uint64_t pointer, const rm_object *object) {
-    rm_text text;
-    if (!rm_read_string_object(call->runtime, object, &text))
-        mark_partial(call, call->runtime->error.message);
-    if (has_isa_magic(call->runtime->layout, pointer))
+    rm_summary summary;
+    if (!rm_summarize(call->request, object, &summary))
+        mark_partial(call, call->request->error.message);
+    if (has_isa_magic(call->request->abi->layout, pointer))
         note(call, "the value also has an isa's magic bits; if it is an isa word from another "
                    "launch, use --word");
-    show_tagged(call, pointer, &object->tagged, object->cls, text);
+    show_tagged(call, pointer, &object->tagged, object->cls, summary.text);
 }
 
 static bool decode_pointer(invocation *call, uint64_t pointer) {
     rm_object object;
-    bool is_word = is_isa_word(call->runtime, pointer);
+    bool is_word = is_isa_word(call->request, pointer);
     if (!is_word && !identify_object(call, pointer, &object)) {
-        if (!has_isa_magic(call->runtime->layout, pointer))
+        if (!has_isa_magic(call->request->abi->layout, pointer))
             return false;
         is_word = true;
     }
@@ -144,6 +144,5 @@ const command decode_command = {
             {"--obfuscator", "KEY", "The obfuscator of the launch it came from."},
             {0},
         },
-    .assumes_root = true,
     .run = run,
 };

@@ -1,7 +1,6 @@
 #include "plugin/commands/dump/dump.h"
 
 #include "plugin/arguments.h"
-#include "plugin/naming/class_name.h"
 #include "plugin/naming/naming.h"
 #include "plugin/views/object.h"
 
@@ -29,14 +28,10 @@ static void note_dump(invocation *call, const rm_dump *dump, bool is_root) {
         note_object(call, &dump->object, &dump->count);
     if (dump->object.kind == RM_TAGGED_POINTER)
         note(call, "a tagged pointer has no storage: its value is in the pointer itself");
-    if (dump->object.family == RM_ZOMBIE)
-        note(call, dump->shape != dump->object.cls
-                       ? "a zombie's ivars are as dealloc left them: what they held is released"
-                       : "the zombie's ivars are unknown: its old name is not that of one class");
+    if (dump->caveat)
+        note(call, "%s", dump->caveat);
     if (dump->layout && dump->layout->unplaced.count && !dump->shape->is_realized)
         note(call, "ivars that Swift places only on the class's first use are not shown");
-    if (dump->object.family == RM_CORE_FOUNDATION)
-        note(call, "the class of a CF object does not describe all of its storage");
     for (size_t i = 0; dump->layout && i < dump->layout->ivars.count; i++) {
         const rm_ivar *ivar = &dump->layout->ivars.items[i];
         if (!ivar->is_laid_out && ivar->encoding[0])
@@ -52,10 +47,6 @@ static void note_dump(invocation *call, const rm_dump *dump, bool is_root) {
     }
 }
 
-static const rm_class *class_named(void *call, const char *name) {
-    return only_class_named(call, name);
-}
-
 static bool run(invocation *call) {
     uint64_t words = 0, depth = 0;
     rm_object object;
@@ -64,8 +55,8 @@ static bool run(invocation *call) {
         !resolve_object(call, joined_operands(call, 0), &object))
         return false;
     const char *cut_short;
-    rm_dump_request request = {words, (unsigned)depth, class_named, call};
-    const rm_dump *dump = rm_dump_object(call->runtime, &object, request, &cut_short);
+    rm_dump_options request = {words, (unsigned)depth};
+    const rm_dump *dump = rm_dump_object(call->request, &object, request, &cut_short);
     if (!dump)
         return fail_with_model(call);
     if (cut_short)
@@ -94,6 +85,5 @@ const command dump_command = {
             {"--all", NULL, "Unfold system superclasses and long arrays."},
             {0},
         },
-    .assumes_root = true,
     .run = run,
 };

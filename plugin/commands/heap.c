@@ -6,7 +6,7 @@
 #include "plugin/views/limit.h"
 #include "plugin/views/object.h"
 
-enum { TEXT_LIMIT = 40, BAR_WIDTH = 20, NARROWEST_WITH_BARS = 72, ROWS_IN_A_BATCH = 4096 };
+enum { TEXT_LIMIT = 40, BAR_WIDTH = 20, NARROWEST_WITH_BARS = 72 };
 
 static const char *bar(uint64_t part, uint64_t whole) {
     static const char full[BAR_WIDTH + 1] = "####################";
@@ -98,7 +98,7 @@ static void show_census(invocation *call, const rm_heap *heap, const rm_mark *si
     json_census_list(call, &census, since ? LIST_GONE : LIST_POSSIBLE, limit);
 }
 
-static bool is_wanted(const rm_class *cls, const class_set *wanted, bool with_subclasses) {
+static bool is_wanted(const rm_class *cls, const rm_class_set *wanted, bool with_subclasses) {
     for (; cls; cls = cls->superclass) {
         for (size_t i = 0; i < wanted->count; i++)
             if (wanted->items[i]->address == cls->address)
@@ -118,7 +118,7 @@ typedef struct listing {
     table rows;
 } listing;
 
-static void choose_types(listing *l, const class_set *wanted) {
+static void choose_types(listing *l, const rm_class_set *wanted) {
     l->is_listed = rm_alloc(l->call->arena, l->heap->types.count, sizeof(bool));
     for (size_t i = 0; i < l->heap->types.count; i++) {
         const rm_heap_type *type = &l->heap->types.items[i];
@@ -134,9 +134,8 @@ static void add_instance(listing *l, const rm_node *node) {
     invocation *call = l->call;
     output *out = &call->out;
     const rm_heap_type *type = rm_type_of(l->heap, node);
-    rm_retain_count count = rm_node_retains(call->runtime, l->heap, node);
-    const char *origin =
-        type->family == RM_BLOCK ? rm_block_origin(call->arena, l->heap, type) : NULL;
+    rm_retain_count count = rm_node_retains(l->heap, node);
+    const char *origin = type->closure.function;
     if (!call->json) {
         TABLE_ROW(&l->rows, FORMAT(call, RM_ADDRESS, rm_node_address(node)),
                   origin ? FORMAT(call, "block in %s", origin) : type->cls->name,
@@ -155,20 +154,14 @@ static void add_instance(listing *l, const rm_node *node) {
 
 static void list_instances(listing *l, const rm_mark *since, uint64_t limit) {
     rm_object_walk walk = {.heap = l->heap, .since = since};
-    rm_prefetch *prefetch = NULL;
     for (const rm_node *node; (node = rm_next_object(&walk));) {
         if (!l->is_listed[node->type])
             continue;
-        if (l->count < limit && l->count % ROWS_IN_A_BATCH == 0) {
-            rm_end_prefetch(l->call->runtime, prefetch);
-            prefetch = rm_begin_prefetch(l->call->runtime);
-        }
         if (l->count < limit)
             add_instance(l, node);
         l->count++;
         l->bytes += rm_type_of(l->heap, node)->malloc_size;
     }
-    rm_end_prefetch(l->call->runtime, prefetch);
 }
 
 static void list_possible(listing *l, uint64_t limit) {
@@ -186,7 +179,7 @@ static void list_possible(listing *l, uint64_t limit) {
     }
 }
 
-static void show_instances(invocation *call, const rm_heap *heap, const class_set *wanted,
+static void show_instances(invocation *call, const rm_heap *heap, const rm_class_set *wanted,
                            const rm_mark *since, uint64_t limit) {
     output *out = &call->out;
     const rm_class *cls = wanted->items[0];
@@ -229,7 +222,7 @@ static void show_instances(invocation *call, const rm_heap *heap, const class_se
 }
 
 static bool mark(invocation *call, const rm_heap *heap) {
-    if (heap->bytes_left)
+    if (heap->was_stopped)
         return fail(call, "the scan was stopped, and a partial mark would make old objects look "
                           "new; the mark is unchanged");
     set_mark(call);
@@ -244,7 +237,7 @@ static bool mark(invocation *call, const rm_heap *heap) {
 
 static bool run(invocation *call) {
     uint64_t limit;
-    class_set wanted = {0};
+    rm_class_set wanted = {0};
     const rm_mark *since = NULL;
     bool marks = has_option(call, "--mark");
     if (!check_scan_options(call) || !read_list_limit(call, TEXT_LIMIT, &limit))

@@ -62,7 +62,6 @@ static void show_disowned(invocation *call, const rm_class *cls) {
 
 static bool show(invocation *call, const rm_class *cls) {
     rm_packing packing;
-    rm_family family;
     if (cls->is_metaclass)
         return fail(call,
                     RM_ADDRESS " is the metaclass of %s, and has no instance layout; try `isa "
@@ -72,11 +71,10 @@ static bool show(invocation *call, const rm_class *cls) {
         show_disowned(call, cls);
         return true;
     }
-    if (!rm_examine_packing(call->runtime, cls, &packing) ||
-        !rm_family_of(call->runtime, cls, &family))
+    if (!rm_examine_packing(call->request, cls, &packing))
         return fail_with_model(call);
     note_class(call, cls, packing.size);
-    if (family != RM_ORDINARY && family != RM_NATIVE_SWIFT)
+    if (rm_decoder_for(call->request, cls)->has_hidden_fields)
         note(call, "the instances of %s hold more than their class describes", cls->name);
     if (!packing.is_order_examined && !packing.size->is_provisional)
         note(call,
@@ -107,6 +105,5 @@ const command layout_command = {
             {"--all", NULL, "Unfold system superclasses."},
             {0},
         },
-    .assumes_root = true,
     .run = run,
 };

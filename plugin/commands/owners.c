@@ -221,7 +221,7 @@ static void print_text(const answer *a) {
     print_owners(a);
     print_path(a, "shortest path from a root", a->found.path);
     print_path(a, "shortest path from a global", a->found.global_path);
-    if (!a->found.path.count && !a->count.is_deallocating && a->object.family != RM_ZOMBIE)
+    if (!a->found.path.count && !a->count.is_deallocating && !a->object.decoder->is_dead)
         text_line(out, "no path from a global or a stack was found; `isa cycles` may say why");
     text_paragraph(out, 0, account_for_count(a));
 }
@@ -231,9 +231,9 @@ static bool run(invocation *call) {
     if (!check_scan_options(call) || !read_list_limit(call, TEXT_LIMIT, &a.limit) ||
         !resolve_object(call, joined_operands(call, 0), &a.object))
         return false;
-    a.count = rm_count_retains(call->runtime, &a.object);
+    a.count = rm_count_retains(call->request, &a.object);
     note_object(call, &a.object, &a.count);
-    if (a.count.home != RM_COUNTED_NOWHERE || a.object.family == RM_ZOMBIE) {
+    if (a.count.home != RM_COUNTED_NOWHERE || a.object.decoder->is_dead) {
         uint32_t node;
         a.graph = open_graph(call);
         if (!a.graph || !find_node(call, &a.object, &node))

@@ -121,10 +121,11 @@ static bool start(invocation *call, trace_session *kept) {
         .may_have_missed = true,
         .recorded_stop = bridge_stop_id(call->lldb, false),
     };
-    if (!rm_begin_trace(call->runtime, &object, &t->model) ||
-        !rm_check_retain_is_watchable(call->runtime))
-        return fail(call, "cannot trace " RM_ADDRESS " (%s): %s", object.address,
-                    describe_object(call, &object), call->runtime->error.message);
+    if (!rm_begin_trace(call->request, &object, &t->model) ||
+        !rm_check_retain_is_watchable(call->request))
+        return fail(call, "cannot trace " RM_ADDRESS " (%s): %s%s", object.address,
+                    describe_object(call, &object), call->request->error.message,
+                    describe_remedy(call, call->request->error.remedy));
     // The list grows first, so that running out of memory leaves no watchpoint without a trace.
     RM_PUSH(&kept->arena, kept->traces, t);
     kept->traces.count--;
@@ -295,6 +296,8 @@ static const struct action {
 };
 
 static bool run(invocation *call) {
+    // Ctrl-C is meant for the traced program, and must not cost the record of a hit.
+    call->monitor.ignores_interrupts = true;
     const char *verb = call->operands.count > 0 ? call->operands.items[0] : "";
     if (strcmp(verb, "hit") == 0)
         return hit(call);

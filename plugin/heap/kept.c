@@ -1,21 +1,23 @@
 #include "plugin/heap/kept.h"
 
-#include "plugin/heap/limits.h"
-#include "plugin/lldb_bridge/memory_guard.h"
+#include "plugin/heap/options.h"
 #include "plugin/reading.h"
 #include "plugin/session.h"
 #include "plugin/target.h"
 #include "plugin/views/amount.h"
 #include "plugin/views/object.h"
 
+// Finding the object or the class that the user named gets this long, however short the --timeout.
+static const double SECONDS_TO_NAME = 0.25;
+
 typedef struct kept_scan {
-    rm_arena arena, scratch;
-    bool was_reused; // by the current command
-    bridge_memory_guard *guard;
-    uint64_t missing; // as in read_record
+    rm_arena arena;
+    bool is_whole;     // it was not stopped, so it can be used again
+    bool was_reused;   // by the current command
+    uint64_t snapshot; // the serial of the one that it belongs to
+    uint64_t refused;  // an address that is mapped but could not be read, or 0
     rm_range range;
     rm_overrides overrides;
-    rm_runtime runtime;
     rm_heap heap;
     rm_graph *graph;
     rm_cycles *cycles[2]; // possible, certain
@@ -32,8 +34,6 @@ typedef struct marked_heap {
 static void forget_scan(void *state) {
     kept_scan *kept = state;
     rm_arena_clear(&kept->arena);
-    rm_arena_clear(&kept->scratch);
-    bridge_drop_guard(kept->guard);
     *kept = (kept_scan){0};
 }
 
@@ -45,7 +45,7 @@ static void forget_mark(void *state) {
 
 // Some mappings can never be read, and those must not cost a scan for each command.
 static void recover_scan(void *state, const invocation *call) {
-    if (call->is_out_of_memory || call->reads.is_cut_off)
+    if (call->is_out_of_memory || call->has_lost_target)
         forget_scan(state);
 }
 
@@ -63,53 +63,45 @@ static bool is_same_range(rm_range a, rm_range b) {
 }
 
 // The read marks this command's answer as partial too.
-static bool is_still_missing(invocation *call, uint64_t address) {
-    uint8_t byte;
-    return !read_target(call, address, &byte, 1);
+static bool is_still_refused(invocation *call, uint64_t address) {
+    return !rm_is_readable(call->request, address);
 }
 
 static bool can_reuse(invocation *call, const kept_scan *kept, rm_range range) {
-    return kept->guard && !kept->heap.bytes_left && !(kept->graph && kept->graph->was_stopped) &&
+    return kept->is_whole && kept->snapshot == call->request->process->snapshot.serial &&
            is_same_range(kept->range, range) && kept->overrides.layout == call->overrides.layout &&
            kept->overrides.count_rule == call->overrides.count_rule &&
-           bridge_memory_is_unchanged(call->lldb, kept->guard) &&
-           (!kept->missing || is_still_missing(call, kept->missing));
+           (!kept->refused || is_still_refused(call, kept->refused));
 }
 
-static bool scan(invocation *call, kept_scan *kept, scan_limits *limits) {
+static bool scan(invocation *call, kept_scan *kept, rm_range range) {
     forget_scan(kept);
-    kept->arena.on_exhaustion = kept->scratch.on_exhaustion = call->arena->on_exhaustion;
-    kept->range = limits->range;
+    kept->arena.on_exhaustion = call->arena->on_exhaustion;
+    kept->snapshot = call->request->process->snapshot.serial;
+    kept->range = range;
     kept->overrides = call->overrides;
-    // The same findings, with classes that outlive the command.
-    kept->runtime = *call->runtime;
-    kept->runtime.arena = &kept->arena;
-    kept->runtime.classes = (rm_map){0};
-    if (!rm_scan_heap(&kept->runtime, limits->range, progress_within(limits), &kept->heap)) {
-        fail(call, "%s%s", kept->runtime.error.message,
-             kept->runtime.error.kind == RM_ABSENT
-                 ? ", so there is no telling where the heap is; give it with --range START-END"
-                 : "");
-        forget_scan(kept);
-        return false;
-    }
-    if (kept->heap.threads.count)
-        kept->guard =
-            bridge_guard_memory(call->lldb, kept->heap.threads.items[0].thread.stack_pointer);
-    return true;
+    if (rm_scan_heap(call->request, &kept->arena, range, &kept->heap))
+        return true;
+    forget_scan(kept);
+    return fail_with_model(call);
 }
 
-static void note_gaps(invocation *call, const kept_scan *kept, const scan_limits *limits) {
+static const char *describe_stop(invocation *call, const kept_scan *kept) {
     const rm_heap *heap = &kept->heap;
+    const char *read = describe_bytes(call, heap->bytes_read), *reason = call->monitor.stop_reason;
     if (heap->bytes_left)
-        mark_stopped(call, FORMAT(call, "read %s of %s before %s stopped the scan",
-                                  describe_bytes(call, heap->bytes_read),
-                                  describe_bytes(call, heap->bytes_read + heap->bytes_left),
-                                  limits->stop_reason));
-    else if (kept->graph && kept->graph->was_stopped)
-        mark_stopped(
-            call, FORMAT(call, "read %s, but %s came before all collections and counts were read",
-                         describe_bytes(call, heap->bytes_read), limits->stop_reason));
+        return FORMAT(call, "read %s of %s before %s stopped the scan", read,
+                      describe_bytes(call, heap->bytes_read + heap->bytes_left), reason);
+    if (heap->was_stopped)
+        return FORMAT(call, "read %s of the heap before %s stopped the scan", read, reason);
+    return FORMAT(call, "read %s, but %s came before all collections and counts were read", read,
+                  reason);
+}
+
+static void note_gaps(invocation *call, const kept_scan *kept) {
+    const rm_heap *heap = &kept->heap;
+    if (heap->was_stopped || (kept->graph && kept->graph->was_stopped))
+        mark_stopped(call, describe_stop(call, kept));
     if (heap->bytes_unreadable)
         mark_partial(call, FORMAT(call, "%s of the memory to scan could not be read",
                                   describe_bytes(call, heap->bytes_unreadable)));
@@ -127,28 +119,39 @@ static void note_gaps(invocation *call, const kept_scan *kept, const scan_limits
 }
 
 static const kept_scan *open_scan(invocation *call, bool needs_graph) {
-    scan_limits limits;
-    if (!read_limits(call, &limits) || !open_runtime(call))
+    scan_options options;
+    if (!read_scan_options(call, &options) || !open_runtime(call))
         return NULL;
+    call->monitor.timeout = options.timeout;
     kept_scan *kept = session_state(call, &scan_user);
-    kept->runtime.target = call->runtime->target;
-    kept->was_reused = can_reuse(call, kept, limits.range);
-    bool has_heap = kept->was_reused || scan(call, kept, &limits);
-    if (has_heap && needs_graph && !kept->graph) {
-        kept->graph = rm_alloc(&kept->arena, 1, sizeof(rm_graph));
-        rm_build_graph(&kept->heap, progress_within(&limits), &kept->scratch, kept->graph);
-    }
-    end_progress(&limits);
-    if (!has_heap || !require_answering_target(call))
+    bool is_reused = can_reuse(call, kept, options.range);
+    if (!is_reused && !scan(call, kept, options.range))
         return NULL;
-    kept->missing = call->reads.missing;
-    note_gaps(call, kept, &limits);
+    kept->was_reused = is_reused;
+    kept->heap.request = call->request;
+    if (needs_graph && !kept->graph) {
+        kept->graph = rm_alloc(&kept->arena, 1, sizeof(rm_graph));
+        rm_build_graph(&kept->heap, kept->graph);
+    }
+    if (!require_answering_target(call))
+        return NULL;
+    const rm_reads *reads = &call->request->reads;
+    kept->is_whole = reads->worst <= RM_READ_REFUSED;
+    kept->refused = reads->worst == RM_READ_REFUSED ? reads->address : 0;
+    // The time limit is for the scan. Describing what it found is quick.
+    call->monitor.timeout = 0;
+    note_gaps(call, kept);
     return kept;
 }
 
 bool check_scan_options(invocation *call) {
-    scan_limits limits;
-    return read_limits(call, &limits);
+    scan_options options;
+    if (!read_scan_options(call, &options))
+        return false;
+    if (options.timeout > 0)
+        call->monitor.timeout =
+            options.timeout > SECONDS_TO_NAME ? options.timeout : SECONDS_TO_NAME;
+    return true;
 }
 
 const rm_heap *open_heap(invocation *call) {
@@ -188,8 +191,7 @@ const rm_cycles *kept_cycles(invocation *call, bool is_certain) {
 
 bool find_node(invocation *call, const rm_object *object, uint32_t *node) {
     const rm_heap *heap = &((const kept_scan *)session_state(call, &scan_user))->heap;
-    uint64_t address =
-        call->target.cpu == RM_CPU_ARM64 ? rm_field(object->address, 0, 56) : object->address;
+    uint64_t address = object->address;
     *node = rm_node_around(heap, address);
     if (*node != RM_NO_NODE && rm_node_address(&heap->nodes.items[*node]) == address &&
         rm_kind_of(&heap->nodes.items[*node]) <= RM_NODE_STALE) {
@@ -200,7 +202,7 @@ bool find_node(invocation *call, const rm_object *object, uint32_t *node) {
     }
     return fail(call, "the scan found no %s at " RM_ADDRESS ": %s", describe_object(call, object),
                 object->address,
-                heap->bytes_left      ? "it was stopped early"
+                heap->was_stopped     ? "it was stopped early"
                 : heap->is_restricted ? "it is outside --range, or not a block of the heap"
                                       : "it is not a block of the heap, or has been freed");
 }
@@ -219,8 +221,8 @@ void set_mark(invocation *call) {
 
 const rm_mark *kept_mark(invocation *call) {
     const marked_heap *marked = session_state(call, &mark_user);
-    scan_limits limits;
-    if (!read_limits(call, &limits) || !require_stopped_process(call))
+    scan_options options;
+    if (!read_scan_options(call, &options) || !require_stopped_process(call))
         return NULL;
     if (!marked->is_set || marked->process_id != bridge_process_id(call->lldb)) {
         fail(call, "%s: run `isa heap --mark` first",
@@ -230,7 +232,7 @@ const rm_mark *kept_mark(invocation *call) {
     }
     if (marked->is_partial)
         mark_partial(call, "the mark was partial, so the objects that it missed count as new");
-    if (!is_same_range(marked->range, limits.range))
+    if (!is_same_range(marked->range, options.range))
         note(call, "the mark had another --range: objects outside that one count as new, and "
                    "objects outside this one as gone");
     return &marked->mark;

@@ -2,7 +2,7 @@
 // code in it. Strings that it returns are LLDB's, and last at least until the command ends.
 #pragma once
 
-#include "runtime_model/target.h"
+#include "runtime_model/target/target.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -56,14 +56,22 @@ typedef enum bridge_state {
 bridge_state bridge_process_state(bridge *lldb);
 // Differs for every launch, attach and core, and changes at each exec.
 uint32_t bridge_process_id(bridge *lldb);
+
+typedef struct bridge_changes {
+    uint32_t process_id;
+    bool has_run, has_loaded_images, has_unloaded_images;
+    bool was_written;         // by anything in LLDB, while the process stayed stopped
+    bool was_written_by_user; // with `memory write`
+} bridge_changes;
+
+// What has happened to the process since the last call. There must be a process.
+bridge_changes bridge_take_changes(bridge *lldb);
 bool bridge_is_core(bridge *lldb);
 const char *bridge_triple(bridge *lldb);
 unsigned bridge_pointer_size(bridge *lldb);
 size_t bridge_read(bridge *lldb, uint64_t address, void *buffer, size_t size);
 // As bridge_read, with LLDB's memory cache off: it would keep a copy of every byte.
 size_t bridge_read_uncached(bridge *lldb, uint64_t address, void *buffer, size_t size);
-// Reads a read-only section of an image, from the image's file if the process lacks it.
-size_t bridge_read_constant(bridge *lldb, uint64_t address, void *buffer, size_t size);
 bool bridge_region(bridge *lldb, uint64_t address, rm_region *region);
 
 // Images, by their index in the target.
@@ -73,7 +81,9 @@ bool bridge_image(bridge *lldb, size_t index, rm_image *image);
 uint64_t bridge_symbol(bridge *lldb, size_t image_index, const char *name);
 bool bridge_section(bridge *lldb, size_t image_index, const char *name, rm_range *range);
 bool bridge_segment(bridge *lldb, size_t image_index, size_t index, rm_region *segment);
-bool bridge_locate(bridge *lldb, uint64_t address, rm_place *place);
+// From the file of the image at that address, up to the end of the section.
+size_t bridge_read_file(bridge *lldb, uint64_t address, void *buffer, size_t size);
+void bridge_symbol_at(bridge *lldb, uint64_t address, rm_place *place);
 
 #ifdef __cplusplus
 }

@@ -1,4 +1,5 @@
 #include "plugin/lldb_bridge/context.h"
+#include "plugin/lldb_bridge/write_detector.h"
 
 #include <lldb/API/SBCommandInterpreter.h>
 
@@ -64,6 +65,7 @@ bool PluginInitialize(SBDebugger debugger) {
                   errors);
         return false;
     }
+    count_write_commands(interpreter);
     SBCommand isa = interpreter.AddMultiwordCommand(
         "isa", "Explain Objective-C objects by reading memory; nothing runs in the target.");
     bridge_command description;

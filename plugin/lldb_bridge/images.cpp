@@ -1,9 +1,11 @@
 #include "plugin/lldb_bridge/context.h"
 
+#include <lldb/API/SBData.h>
 #include <lldb/API/SBModule.h>
 #include <lldb/API/SBSection.h>
 #include <lldb/API/SBSymbol.h>
 
+#include <algorithm>
 #include <cstring>
 
 static uint64_t load_address(bridge *lldb, const lldb::SBAddress &address) {
@@ -39,14 +41,14 @@ bool bridge_section(bridge *lldb, size_t image_index, const char *name, rm_range
     return range->start != LLDB_INVALID_ADDRESS;
 }
 
-bool bridge_locate(bridge *lldb, uint64_t address, rm_place *place) {
-    lldb::SBAddress resolved = lldb->target.ResolveLoadAddress(address);
-    if (!describe(lldb, resolved.GetModule(), &place->image))
-        return false;
-    lldb::SBSymbol symbol = resolved.GetSymbol();
+void bridge_symbol_at(bridge *lldb, uint64_t address, rm_place *place) {
+    lldb::SBSymbol symbol = lldb->target.ResolveLoadAddress(address).GetSymbol();
     place->symbol = symbol.GetName();
-    place->offset = place->symbol ? address - load_address(lldb, symbol.GetStartAddress()) : 0;
-    return true;
+    if (!place->symbol)
+        return;
+    place->offset = address - load_address(lldb, symbol.GetStartAddress());
+    // SBSymbol::IsSynthetic is true of stubs too, whose names are real.
+    place->is_made_up = strncmp(place->symbol, "___lldb_unnamed", 15) == 0;
 }
 
 bool bridge_segment(bridge *lldb, size_t image_index, size_t index, rm_region *segment) {
@@ -59,4 +61,18 @@ bool bridge_segment(bridge *lldb, size_t image_index, size_t index, rm_region *s
                 (permissions & lldb::ePermissionsReadable) != 0,
                 (permissions & lldb::ePermissionsWritable) != 0};
     return section.IsValid();
+}
+
+size_t bridge_read_file(bridge *lldb, uint64_t address, void *buffer, size_t size) {
+    lldb::SBAddress resolved = lldb->target.ResolveLoadAddress(address);
+    lldb::SBSection section = resolved.GetSection();
+    if (!section.IsValid())
+        return 0;
+    size = std::min<size_t>(size, section.GetByteSize() - resolved.GetOffset());
+    lldb::SBError error;
+    // This falls back on the file as LLDB loaded it, but only after asking the process.
+    if (bridge_is_core(lldb))
+        return lldb->target.ReadMemory(resolved, buffer, size, error);
+    lldb::SBData data = section.GetSectionData(resolved.GetOffset(), size);
+    return data.ReadRawData(error, 0, buffer, std::min(size, data.GetByteSize()));
 }

@@ -1,10 +1,8 @@
 #include "plugin/lldb_bridge/context.h"
 
 #include <lldb/API/SBMemoryRegionInfo.h>
-#include <lldb/API/SBSection.h>
 #include <lldb/API/SBStringList.h>
 
-#include <algorithm>
 #include <cstring>
 
 bridge_state bridge_process_state(bridge *lldb) {
@@ -37,16 +35,6 @@ unsigned bridge_pointer_size(bridge *lldb) {
 size_t bridge_read(bridge *lldb, uint64_t address, void *buffer, size_t size) {
     lldb::SBError error;
     return lldb->process.ReadMemory(address, buffer, size, error);
-}
-
-size_t bridge_read_constant(bridge *lldb, uint64_t address, void *buffer, size_t size) {
-    lldb::SBAddress resolved = lldb->target.ResolveLoadAddress(address);
-    lldb::SBSection section = resolved.GetSection();
-    if (!section.IsValid() || (section.GetPermissions() & lldb::ePermissionsWritable))
-        return 0;
-    lldb::SBError error;
-    size_t left = section.GetByteSize() - resolved.GetOffset();
-    return lldb->target.ReadMemory(resolved, buffer, std::min(size, left), error);
 }
 
 bool bridge_is_core(bridge *lldb) {

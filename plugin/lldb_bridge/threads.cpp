@@ -5,6 +5,16 @@
 #include <lldb/API/SBThread.h>
 #include <lldb/API/SBValueList.h>
 
+size_t bridge_thread_count(bridge *lldb, size_t *selected) {
+    size_t count = lldb->process.GetNumThreads();
+    uint32_t number = lldb->process.GetSelectedThread().GetIndexID();
+    *selected = 0;
+    for (size_t i = 0; i < count; i++)
+        if (lldb->process.GetThreadAtIndex(i).GetIndexID() == number)
+            *selected = i;
+    return count;
+}
+
 bool bridge_thread(bridge *lldb, size_t index, rm_thread *thread) {
     lldb::SBThread found = lldb->process.GetThreadAtIndex(index);
     *thread = {found.GetIndexID(), found.GetThreadID(), found.GetFrameAtIndex(0).GetSP()};

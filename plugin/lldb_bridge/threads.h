@@ -7,7 +7,8 @@
 extern "C" {
 #endif
 
-// These two are as rm_target describes them.
+// These three are as rm_target describes them.
+size_t bridge_thread_count(bridge *lldb, size_t *selected);
 bool bridge_thread(bridge *lldb, size_t index, rm_thread *thread);
 bool bridge_stack_frame(bridge *lldb, uint32_t thread_number, uint32_t index,
                         rm_stack_frame *frame);

@@ -21,10 +21,6 @@ static lldb::SBValue value_of(bridge *lldb, bridge_value value) {
     return lldb->values[value - 1];
 }
 
-uint32_t bridge_thread_count(bridge *lldb) {
-    return lldb->process.GetNumThreads();
-}
-
 bool bridge_use_frame(bridge *lldb, uint32_t thread_number) {
     lldb::SBThread thread = thread_number ? lldb->process.GetThreadByIndexID(thread_number)
                                           : lldb->process.GetSelectedThread();

@@ -17,7 +17,6 @@ typedef struct bridge_value_info {
     bool is_pointer, is_objc, is_reference, is_integer, is_float, is_array;
 } bridge_value_info;
 
-uint32_t bridge_thread_count(bridge *lldb);
 // Chooses the frame for the calls below: that thread's selected one, or with 0 the selected
 // thread's. False when there is none.
 bool bridge_use_frame(bridge *lldb, uint32_t thread_number);

@@ -9,11 +9,13 @@ static bool is_some_array(const rm_class *cls) {
            rm_inherits_from(cls, "__SwiftNativeNSArrayBase");
 }
 
-static bool refuse(invocation *call, const rm_object *object, const rm_collection_layout *layout) {
+static bool refuse(invocation *call, const rm_object *object) {
     const char *name = object->cls->name;
-    if (layout)
+    const rm_element_decoder *elements = object->decoder->elements;
+    if (elements)
         return fail(call, RM_ADDRESS " is a %s (%s), not an array, so it has no index: %s",
-                    object->address, layout->kind == RM_KIND_SET ? "set" : "dictionary", name,
+                    object->address,
+                    elements->kind_of(object->cls) == RM_KIND_SET ? "set" : "dictionary", name,
                     expression_advice(call));
     if (object->kind == RM_INSTANCE && is_some_array(object->cls))
         return fail(call, "the layout of %.200s is unknown, so its elements cannot be read: %s",
@@ -26,21 +28,20 @@ bool index_collection(invocation *call, uint64_t array, uint64_t index, uint64_t
     rm_object object;
     if (!open_runtime(call))
         return false;
-    if (!rm_identify(call->runtime, array, &object))
+    if (!rm_identify(call->request, array, &object))
         return fail_with_model(call);
     if (object.kind == RM_NIL)
         return fail(call, "the array is nil, so it has no element %" PRIu64, index);
-    const rm_collection_layout *layout =
-        object.kind == RM_INSTANCE ? rm_collection_layout_of(object.cls) : NULL;
-    if (!layout || layout->kind != RM_KIND_ARRAY)
-        return refuse(call, &object, layout);
+    const rm_element_decoder *elements = object.decoder->elements;
+    if (!elements || elements->kind_of(object.cls) != RM_KIND_ARRAY)
+        return refuse(call, &object);
 
     uint64_t count;
-    if (!rm_read_array_element(call->runtime, object.cls, layout, array, index, &count, element))
-        return fail(call, "%s; %s", rm_keep_error(call->runtime), expression_advice(call));
+    if (!elements->read_one(call->request, &object, index, &count, element))
+        return fail(call, "%s; %s", rm_keep_error(call->request), expression_advice(call));
     return index < count ||
            fail(call,
                 "index %" PRId64 " is out of range: the %s at " RM_ADDRESS " has %" PRIu64
                 " element%s",
-                (int64_t)index, layout->class_name, array, count, count == 1 ? "" : "s");
+                (int64_t)index, object.cls->name, array, count, count == 1 ? "" : "s");
 }

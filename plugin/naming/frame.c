@@ -29,7 +29,8 @@ bool choose_frame(invocation *call) {
     if (!require_stopped_process(call))
         return false;
     bool has_frame = bridge_use_frame(call->lldb, 0);
-    if (bridge_thread_count(call->lldb) > 1)
+    size_t selected;
+    if (bridge_thread_count(call->lldb, &selected) > 1)
         has_frame = bridge_use_frame(call->lldb, thread_of_command(call->lldb));
     return has_frame || fail(call, "the process has no frame to look names up in; give an address");
 }
@@ -85,7 +86,7 @@ static bool fail_unknown_variable(invocation *call, const char *name, const rm_c
     for (uint32_t i = 0;
          i < MAX_SUGGESTED_NAMES && (variable = bridge_variable_name(call->lldb, i)); i++)
         consider_name(&near, variable + strspn(variable, ":"));
-    const rm_instance_layout *layout = own_class ? rm_layout_of(call->runtime, own_class) : NULL;
+    const rm_instance_layout *layout = own_class ? rm_layout_of(call->request, own_class) : NULL;
     for (size_t i = 0; layout && i < layout->ivars.count; i++)
         consider_name(&near, layout->ivars.items[i].name);
     const char *dollar_name = FORMAT(call, "$%s", name);
@@ -99,15 +100,15 @@ static const rm_class *class_of_self(invocation *call, const operand *self) {
     uint64_t pointer;
     rm_object object;
     return self->value && read_operand(call, self, &pointer) && open_runtime(call) &&
-                   rm_identify_quickly(call->runtime, pointer, &object) &&
+                   rm_identify_quickly(call->request, pointer, &object) &&
                    object.kind == RM_INSTANCE
                ? object.cls
                : NULL;
 }
 
 static bool has_ivar(invocation *call, const rm_class *cls, const char *name) {
-    const rm_instance_layout *layout = cls ? rm_layout_of(call->runtime, cls) : NULL;
-    return layout && (strcmp(name, "isa") == 0 || ivar_named(layout, name));
+    const rm_instance_layout *layout = cls ? rm_layout_of(call->request, cls) : NULL;
+    return layout && (strcmp(name, "isa") == 0 || rm_ivar_named(layout, name));
 }
 
 bool find_name(invocation *call, const char *name, operand *result) {

@@ -90,7 +90,7 @@ bool resolve_subject(invocation *call, const char *typed, named_pointer *pointer
     for (size_t i = 0; i < RM_COUNT_OF(names); i++) {
         if (!names[i] || !may_name_a_class(names[i]))
             continue;
-        const rm_class *cls = only_class_named(call, names[i]);
+        const rm_class *cls = rm_only_class_named(call->request, names[i]);
         if (cls) {
             *pointer = (named_pointer){.address = cls->address};
             return true;
@@ -111,7 +111,7 @@ static bool is_logged_name(const rm_class *cls, const char *logged) {
 }
 
 static void check_pasted_class(invocation *call, const rm_object *object) {
-    if (!call->pasted_class || object->kind != RM_INSTANCE || object->family != RM_ORDINARY)
+    if (!call->pasted_class || object->kind != RM_INSTANCE || object->decoder->trait)
         return;
     const char *actual = object->cls->name;
     for (const rm_class *cls = object->cls; cls; cls = cls->superclass)
@@ -122,7 +122,7 @@ static void check_pasted_class(invocation *call, const rm_object *object) {
 }
 
 bool identify_object(invocation *call, uint64_t pointer, rm_object *object) {
-    if (!rm_identify(call->runtime, pointer, object))
+    if (!rm_identify(call->request, pointer, object))
         return fail_with_model(call);
     check_pasted_class(call, object);
     return true;

@@ -47,33 +47,26 @@ bool read_operand(invocation *call, const operand *step, uint64_t *pointer) {
     if (type->size != 8 || type->kind == RM_TYPE_FLOAT || type->kind == RM_TYPE_COMPLEX ||
         type->kind == RM_TYPE_ARRAY || type->members.count > 0)
         return fail_not_pointer(call, step, rm_declare(call->arena, type, ""));
-    return rm_read_word(call->runtime, step->bits, step->spelling, pointer) ||
+    return rm_read_word(call->request, step->bits, step->spelling, pointer) ||
            fail_with_model(call);
 }
 
-const rm_ivar *ivar_named(const rm_instance_layout *layout, const char *name) {
-    for (size_t i = layout->ivars.count; i-- > 0;) // a subclass's hides its superclass's
-        if (strcmp(layout->ivars.items[i].name, name) == 0)
-            return &layout->ivars.items[i];
-    return NULL;
-}
-
 static const rm_ivar *find_ivar(invocation *call, const rm_class *cls, const char *name) {
-    const rm_instance_layout *layout = rm_layout_of(call->runtime, cls);
+    const rm_instance_layout *layout = rm_layout_of(call->request, cls);
     if (!layout) {
         fail_with_model(call);
         return NULL;
     }
-    const rm_ivar *ivar = ivar_named(layout, name);
+    const rm_ivar *ivar = rm_ivar_named(layout, name);
     if (ivar)
         return ivar;
-    if (!rm_find_backing_ivar(call->runtime, cls, name, &ivar)) {
+    if (!rm_find_backing_ivar(call->request, cls, name, &ivar)) {
         fail_with_model(call);
         return NULL;
     }
     if (ivar)
         note(call, "%s was read from its backing ivar %s; no getter ran", name, ivar->name);
-    else if ((ivar = ivar_named(layout, FORMAT(call, "_%s", name))))
+    else if ((ivar = rm_ivar_named(layout, FORMAT(call, "_%s", name))))
         note(call, "%s has no recorded backing ivar, so %s was read; no getter ran", name,
              ivar->name);
     if (ivar)
@@ -90,9 +83,9 @@ static const rm_ivar *find_ivar(invocation *call, const rm_class *cls, const cha
 // A class has an isa too, and so may memory that is no longer a valid object.
 static bool step_to_isa(invocation *call, uint64_t pointer, operand *step) {
     uint64_t word;
-    if (!rm_read_word(call->runtime, pointer, "the isa", &word))
+    if (!rm_read_word(call->request, pointer, "the isa", &word))
         return fail_with_model(call);
-    *step = (operand){.bits = rm_runtime_isa(call->runtime, word).class_address,
+    *step = (operand){.bits = rm_isa_of_word(call->request, word).class_address,
                       .is_isa = true,
                       .isa_word = word};
     return true;
@@ -103,7 +96,7 @@ static bool step_to_ivar(invocation *call, const char *name, operand *step) {
     rm_object object;
     if (!read_operand(call, step, &pointer) || !open_runtime(call))
         return false;
-    bool is_object = rm_identify(call->runtime, pointer, &object);
+    bool is_object = rm_identify(call->request, pointer, &object);
     if (is_object && object.kind == RM_NIL)
         return fail(call, "%s is nil, so it has no ivar '%s'", step->spelling, name);
     if (is_object && object.kind == RM_TAGGED_POINTER)
@@ -111,7 +104,7 @@ static bool step_to_ivar(invocation *call, const char *name, operand *step) {
     if (strcmp(name, "isa") == 0)
         return step_to_isa(call, pointer, step);
     if (!is_object)
-        return fail(call, "%s: %s", step->spelling, call->runtime->error.message);
+        return fail(call, "%s: %s", step->spelling, call->request->error.message);
     if (object.kind != RM_INSTANCE)
         return fail(call, "%s is a class, so it has no ivar '%s'", step->spelling, name);
     const rm_ivar *ivar = find_ivar(call, object.cls, name);

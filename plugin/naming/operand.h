@@ -27,8 +27,6 @@ bool choose_frame(invocation *call);
 // How to have LLDB evaluate what isa will not, in the frame's language. It ends a refusal.
 const char *expression_advice(invocation *call);
 
-const rm_ivar *ivar_named(const rm_instance_layout *layout, const char *name);
-
 // A variable, an ivar of self, or with "$" a register or a variable of LLDB's.
 bool find_name(invocation *call, const char *name, operand *result);
 bool step_to_member(invocation *call, const char *name, operand *step);

@@ -6,7 +6,7 @@
 
 const char *module_of(invocation *call, uint64_t class_address) {
     rm_place place;
-    return rm_locate(call->runtime, class_address, &place) ? place.image.name : NULL;
+    return rm_locate(call->request, class_address, &place) ? place.image.name : NULL;
 }
 
 void print_class_heading(invocation *call, const rm_class *cls) {
@@ -46,7 +46,7 @@ void note_class(invocation *call, const rm_class *cls, const rm_final_size *size
 }
 
 bool show_each_class(invocation *call, bool (*show)(invocation *call, const rm_class *cls)) {
-    class_set found;
+    rm_class_set found;
     if (!resolve_classes(call, joined_operands(call, 0), &found))
         return false;
     if (found.count > 1)

@@ -27,5 +27,5 @@ bool folds_to_one_line(invocation *call, const rm_class *cls, const rm_class *ow
     // A KVO subclass stands for the class that it observes.
     const rm_class *own = rm_observed_class(cls) ? cls->superclass : cls;
     return owner->depth < own->depth && !has_option(call, "--all") &&
-           rm_is_system_class(call->runtime, owner);
+           rm_is_system_class(call->request, owner);
 }

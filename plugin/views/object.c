@@ -16,7 +16,7 @@ const char *describe_object(invocation *call, const rm_object *object) {
     case RM_INSTANCE:
         break;
     }
-    return object->family == RM_ZOMBIE
+    return object->decoder->is_dead
                ? FORMAT(call, "zombie that was a %s", rm_zombie_of(object->cls))
                : object->cls->name;
 }
@@ -63,7 +63,7 @@ void note_object(invocation *call, const rm_object *object, const rm_retain_coun
     if (object->kind == RM_NIL)
         return;
     const rm_class *cls = object->as_class ? object->as_class : object->cls;
-    if (object->family == RM_ZOMBIE)
+    if (object->decoder->is_dead)
         note(call, "this is a zombie: the %s at this address has been deallocated",
              rm_zombie_of(cls));
     if (rm_observed_class(cls))
@@ -77,7 +77,7 @@ void note_object(invocation *call, const rm_object *object, const rm_retain_coun
         note(call, "the object is deallocating: it is inside dealloc, or was freed and its memory "
                    "is not reused yet");
     if (count->caveat)
-        note(call, "%s", count->caveat);
+        note(call, "%s%s", count->caveat, describe_remedy(call, count->remedy));
 }
 
 void json_class(output *out, const char *key, const rm_class *cls) {

@@ -11,7 +11,7 @@ typedef struct rm_marked_class {
 
 // What stays the same for an object's whole life.
 static uint64_t identity_of(const rm_heap_type *type) {
-    return type->family == RM_BLOCK       ? type->block.invoke
+    return type->decoder->is_closure      ? type->closure.code
            : rm_observed_class(type->cls) ? type->cls->superclass_address
                                           : type->cls->address;
 }
@@ -116,7 +116,7 @@ rm_census rm_take_census(rm_arena *arena, const rm_heap *heap, const rm_mark *si
         uint64_t count = since ? appeared[i] : type->live;
         RM_PUSH(arena, census.rows,
                 (rm_census_row){type->cls->name, type->cls->address,
-                                type->family == RM_BLOCK ? 0 : type->size, count,
+                                type->decoder->is_closure ? 0 : type->size, count,
                                 count * type->malloc_size, since ? 0 : type->possible, 0});
     }
     merge(&census);

@@ -2,7 +2,7 @@
 // wrongly. Private to the scan and the graph.
 #pragma once
 
-#include "runtime_model/target.h"
+#include "runtime_model/target/target.h"
 
 enum { RM_FILTER_SIZE = 65536, RM_FILTER_GRAIN_BITS = 14 };
 

@@ -71,7 +71,7 @@ static inline void record_unless_cached(rm_scanner *scanner, uint64_t block, uin
             if (words[1] >= RM_ADDRESS_LIMIT)
                 return;
             if (size <= RM_CHUNK_LARGEST_FAST)
-                RM_PUSH(scanner->runtime->arena, scanner->linked, (rm_linked_block){block, next});
+                RM_PUSH(scanner->request->arena, scanner->linked, (rm_linked_block){block, next});
         }
     }
     rm_record_block(scanner, block, size - 8);

@@ -1,5 +1,7 @@
 #include "runtime_model/heap/heap.h"
 
+#include "runtime_model/heap/types.h"
+
 #define BAND_MASK ((UINT64_C(1) << RM_BAND_BITS) - 1)
 
 // Sets `found` to the first index below `count` for which `is_past`, in terms of `at`, is true.
@@ -39,26 +41,23 @@ uint32_t rm_node_around(const rm_heap *heap, uint64_t address) {
                                                                       : RM_NO_NODE;
 }
 
-bool rm_object_of_node(rm_runtime *runtime, const rm_heap *heap, const rm_node *node,
-                       rm_object *object) {
+bool rm_object_of_node(const rm_heap *heap, const rm_node *node, rm_object *object) {
     uint64_t word;
-    if (!rm_read_word(runtime, rm_node_address(node), "an isa", &word))
+    if (!rm_read_word(heap->request, rm_node_address(node), "an isa", &word))
         return false;
-    *object = (rm_object){.kind = RM_INSTANCE,
-                          .address = rm_node_address(node),
-                          .cls = rm_type_of(heap, node)->cls,
-                          .family = rm_type_of(heap, node)->family,
-                          .isa = rm_runtime_isa(runtime, word)};
+    *object = rm_object_of_type(rm_type_of(heap, node), rm_node_address(node));
+    object->isa = rm_isa_of_word(heap->request, word);
     return true;
 }
 
-rm_retain_count rm_node_retains(rm_runtime *runtime, const rm_heap *heap, const rm_node *node) {
+rm_retain_count rm_node_retains(const rm_heap *heap, const rm_node *node) {
     rm_retain_count count = {.home = RM_COUNTED_SOMEWHERE};
     rm_object object;
-    if (rm_kept_count(node) == RM_COUNT_NOT_KEPT)
-        return rm_object_of_node(runtime, heap, node, &object) ? rm_count_retains(runtime, &object)
-                                                               : count;
-    count.certainty = RM_EXACT;
-    count.total = rm_kept_count(node);
+    if (rm_kept_count(node) != RM_COUNT_NOT_KEPT) {
+        count.certainty = RM_EXACT;
+        count.total = rm_kept_count(node);
+    } else if (rm_object_of_node(heap, node, &object)) {
+        count = rm_count_retains(heap->request, &object);
+    }
     return count;
 }

@@ -2,15 +2,12 @@
 // and each word that points into the heap. docs/commands/heap.md says what counts as proof.
 #pragma once
 
-#include "runtime_model/block_captures.h"
-#include "runtime_model/collections.h"
-#include "runtime_model/retain_count.h"
+#include "runtime_model/objc/objects/object.h"
 
 #define RM_MAX_HEAP_NODES 500000000
 #define RM_MAX_HEAP_POINTERS 2000000000
 #define RM_MAX_REGIONS 1048576
 #define RM_MAX_THREADS 65536
-#define RM_MAX_STACK_FRAMES 100000
 
 // A stretch of memory.
 typedef enum rm_node_kind {
@@ -52,20 +49,19 @@ typedef struct rm_node {
 // What the objects of one class share, or the blocks of one literal.
 typedef struct rm_heap_type {
     const rm_class *cls;
-    rm_family family;
+    const rm_decoder *decoder;
     uint64_t size, malloc_size;
     uint64_t live, possible; // how many there are
-    rm_block block;
+    rm_summary closure;      // all zeros for any other type
+    uint64_t example;        // the address of one closure
 
     bool needs_raw_isa, is_os_object;
     // The rest is set by rm_prepare_type.
     bool is_prepared;
     bool is_open_ended;               // instances may be larger than `size`
-    const rm_instance_layout *layout; // null when it cannot be read, and for a block
-    const rm_collection_layout *collection;
-    rm_captures captures;
+    const rm_instance_layout *layout; // null when it cannot be read
     uint64_t strong_words; // a bit for each of the first 64 words that must be an object or nil
-    uint8_t *strengths;    // rm_word_strength's memo
+    uint8_t *strengths;    // rm_strength_in_type's memo
 } rm_heap_type;
 
 typedef struct rm_heap_thread {
@@ -81,14 +77,9 @@ typedef struct rm_band {
 
 enum { RM_BAND_BITS = 20 }; // of a count of words
 
-// Asked between steps of a long job. False stops it.
-typedef struct rm_progress {
-    void *context;
-    bool (*goes_on)(void *context, const char *activity, uint64_t done, uint64_t total);
-} rm_progress;
-
 typedef struct rm_heap {
-    rm_runtime *runtime;         // its arena owns everything here
+    rm_request *request;         // the current one: whoever keeps the heap sets it for each
+    rm_arena *arena;             // owns everything here
     RM_ARRAY(rm_node) nodes;     // by address
     RM_ARRAY(uint64_t) pointers; // by where they are stored; read with the functions below
     RM_ARRAY(rm_band) bands;
@@ -96,18 +87,20 @@ typedef struct rm_heap {
     RM_ARRAY(rm_heap_thread) threads;
 
     uint64_t bytes_read, bytes_skipped, bytes_unreadable;
-    uint64_t bytes_left;         // when the scan was stopped
+    bool was_stopped;            // the request was cancelled
+    uint64_t bytes_left;         // when it was; 0 if the scan had not begun
     uint64_t without_allocator;  // live objects where no allocator's records could be read
     bool is_restricted;          // to a range
     const char *missing_classes; // why objects of some classes may be missing, or null
 } rm_heap;
 
 // Scans all memory that can hold objects or, unless `range` is empty, that range beside the stacks
-// and globals. Fails with RM_ABSENT when the target lists no regions and there is no range.
-bool rm_scan_heap(rm_runtime *runtime, rm_range range, rm_progress progress, rm_heap *heap);
+// and globals. The heap is allocated in `arena`, and holds as long as the snapshot does. A request
+// that is cancelled gives what was found so far.
+bool rm_scan_heap(rm_request *request, rm_arena *arena, rm_range range, rm_heap *heap);
 
 static inline bool rm_saw_everything(const rm_heap *heap) {
-    return !heap->is_restricted && !heap->bytes_left && !heap->bytes_unreadable;
+    return !heap->is_restricted && !heap->was_stopped && !heap->bytes_unreadable;
 }
 
 static inline uint64_t rm_node_head(uint64_t address, rm_node_kind kind, uint64_t count) {
@@ -160,8 +153,8 @@ size_t rm_first_pointer_from(const rm_heap *heap, uint64_t slot);
 // The node that covers an address, or RM_NO_NODE.
 uint32_t rm_node_around(const rm_heap *heap, uint64_t address);
 
-// These two read through `runtime`, and leave what they allocate in its arena. The node has a type.
-bool rm_object_of_node(rm_runtime *runtime, const rm_heap *heap, const rm_node *node,
-                       rm_object *object);
+// For the next two, the node has a type.
+
+bool rm_object_of_node(const rm_heap *heap, const rm_node *node, rm_object *object);
 // From the scan where that kept it, and otherwise from the target.
-rm_retain_count rm_node_retains(rm_runtime *runtime, const rm_heap *heap, const rm_node *node);
+rm_retain_count rm_node_retains(const rm_heap *heap, const rm_node *node);

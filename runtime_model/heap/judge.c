@@ -1,45 +1,36 @@
 // Whether memory that starts with an isa is a live object.
-#include "runtime_model/class_list.h"
+#include "runtime_model/blocks/blocks.h"
 #include "runtime_model/heap/plain.h"
-#include "runtime_model/layouts/raw_isa.h"
-#include "runtime_model/layouts/swift_count.h"
-#include "runtime_model/prefetch.h"
-#include "runtime_model/retain_overrides.h"
+#include "runtime_model/objc/classes/class_list.h"
+#include "runtime_model/objc/interface/retain_overrides.h"
+#include "runtime_model/swift/counts.h"
 
 enum {
     // What an allocator may add to a rounded request: glibc's is the most.
     MOST_SLACK = 24,
-    // No real count of unowned or internal references comes near; half of a pointer does.
+    // libdispatch's object_private.h: after the isa come two ints, each a count less one.
+    OS_OBJECT_COUNTS = 8,
+    // No real count of a dispatch object comes near this; half of a pointer usually passes it.
     LARGEST_LIKELY_COUNT = 1 << 20,
 };
 
 bool rm_index_classes(rm_scanner *scanner) {
-    rm_runtime *runtime = scanner->runtime;
+    // In a sparse table, a word that names no class is usually refused at the first probe.
+    enum { SPARSENESS = 2, FEWEST_ENTRIES = 512 };
+    rm_request *request = scanner->request;
     rm_class_list list = {0};
-    rm_prefetch *prefetch = rm_begin_prefetch(runtime);
-    bool is_listed = rm_list_classes(runtime, &list);
-    rm_end_prefetch(runtime, prefetch);
-    if (!is_listed)
+    if (!rm_list_classes(request, &list))
         return false;
+    size_t count = list.classes.count;
     scanner->heap->missing_classes = list.problem;
-    unsigned bits = 10;
-    while (((size_t)1 << bits) < 4 * list.classes.count)
-        bits++;
-    scanner->class_shift = 64 - bits;
-    // Probes run on past the end instead of wrapping.
-    scanner->classes = rm_alloc(runtime->arena, ((size_t)1 << bits) + list.classes.count + 1,
-                                sizeof(rm_class_slot));
-    for (size_t i = 0; i < list.classes.count; i++) {
-        uint64_t address = list.classes.items[i].address;
-        rm_class_slot *slot = rm_home_slot(scanner, address);
-        while (slot->address)
-            slot++;
-        slot->address = address;
+    scanner->class_slots = rm_alloc(request->arena, count, sizeof(rm_class_slot));
+    rm_map_reserve(request->arena, &scanner->classes, rm_max(SPARSENESS * count, FEWEST_ENTRIES));
+    for (size_t i = 0; i < count; i++) {
+        rm_class_slot *slot = &scanner->class_slots[i];
+        slot->address = list.classes.items[i].address;
+        rm_map_put(request->arena, &scanner->classes, slot->address, slot);
     }
-    rm_release(runtime->arena, list.classes.items);
-    // Only a signature may sit beside the class in a raw isa.
-    scanner->non_isa_bits =
-        runtime->layout && runtime->layout->is_signed ? 7 : 7 | ~runtime->address_mask;
+    rm_release(request->arena, list.classes.items);
     return true;
 }
 
@@ -66,22 +57,22 @@ static uint8_t kept(uint64_t count) {
 
 // The next four say what the object's own header makes of it, and set its count.
 
-static rm_verdict judge_packed(rm_runtime *runtime, const rm_heap_type *type, uint64_t word,
+static rm_verdict judge_packed(rm_request *request, const rm_heap_type *type, uint64_t word,
                                rm_candidate *candidate) {
-    const rm_isa_layout *layout = runtime->layout;
-    if (!layout || runtime->count_rule == RM_RULE_UNKNOWN)
+    const rm_isa_layout *layout = request->abi->layout;
+    if (!layout || request->abi->count_rule == RM_RULE_UNKNOWN)
         return RM_POSSIBLE;
     // As rm_isa_is_deallocating and rm_isa_count, without their cost for each of millions.
     uint64_t extra = word >> layout->fields[RM_EXTRA_RC].shift;
     bool has_side_count = word >> layout->fields[RM_HAS_SIDETABLE_RC].shift & 1;
-    bool is_less_one = runtime->count_rule == RM_RULE_COUNT_LESS_ONE;
+    bool is_less_one = request->abi->count_rule == RM_RULE_COUNT_LESS_ONE;
     if (is_less_one ? rm_field(word, layout->fields[RM_DEALLOCATING].shift,
                                layout->fields[RM_DEALLOCATING].width)
                     : !extra && !has_side_count)
         return RM_DEAD;
     candidate->may_have_weak_variables = word >> layout->fields[RM_WEAKLY_REFERENCED].shift & 1;
-    if (!has_side_count && type->family == RM_ORDINARY &&
-        rm_is_counted_by_runtime(runtime, type->cls))
+    if (!has_side_count && type->decoder->count == rm_count_instance &&
+        rm_is_counted_by_runtime(request, type->cls))
         candidate->count = kept(extra + is_less_one);
     return RM_LIVE;
 }
@@ -91,23 +82,24 @@ static rm_verdict judge_block(rm_scanner *scanner, const uint64_t *words, uint64
     if (room < RM_BLOCK_HEADER_SIZE)
         return RM_NOT_AN_OBJECT;
     uint32_t flags = (uint32_t)words[RM_BLOCK_FLAGS / 8];
-    uint64_t invoke = rm_strip_code(scanner->runtime, words[RM_BLOCK_INVOKE / 8]);
-    uint64_t descriptor = rm_strip(scanner->runtime, words[RM_BLOCK_DESCRIPTOR / 8]);
+    uint64_t invoke = rm_strip_code(scanner->request, words[RM_BLOCK_INVOKE / 8]);
+    uint64_t descriptor = rm_strip(scanner->request, words[RM_BLOCK_DESCRIPTOR / 8]);
     if (!(flags & RM_BLOCK_ON_HEAP) || !invoke)
         return RM_NOT_AN_OBJECT;
-    if (flags & RM_BLOCK_DEALLOCATING || !(flags & RM_BLOCK_COUNT_MASK))
+    rm_count_state state = rm_decode_block_flags(flags);
+    if (state.is_deallocating || !state.count)
         return RM_DEAD;
-    uint64_t key = invoke * 0x9e3779b97f4a7c15 + descriptor + ((uint64_t)(flags >> 16) << 48);
+    uint64_t key = rm_hash_word(invoke) + descriptor + ((uint64_t)(flags >> 16) << 48);
     uint32_t *type = rm_map_get(&scanner->block_types, key);
     if (!type) {
-        type = rm_alloc(scanner->runtime->arena, 1, sizeof *type);
+        type = rm_alloc(scanner->request->arena, 1, sizeof *type);
         *type = rm_add_block_type(scanner->heap, candidate->type, candidate->address);
-        rm_map_put(scanner->runtime->arena, &scanner->block_types, key, type);
+        rm_map_put(scanner->request->arena, &scanner->block_types, key, type);
     }
     if (*type == RM_NO_TYPE)
         return RM_NOT_AN_OBJECT;
     candidate->type = *type;
-    candidate->count = kept((flags & RM_BLOCK_COUNT_MASK) >> 1);
+    candidate->count = kept(state.count);
     return RM_LIVE;
 }
 
@@ -118,12 +110,13 @@ static rm_verdict judge_swift(const rm_scanner *scanner, uint64_t word, rm_candi
     if (!counts.is_inline)
         return rm_filter_passes(&scanner->heap_areas, counts.side_entry) ? RM_LIVE
                                                                          : RM_NOT_AN_OBJECT;
-    if (counts.unowned > LARGEST_LIKELY_COUNT)
-        return RM_NOT_AN_OBJECT;
-    if (counts.is_deiniting)
+    // Deinit gives up the last unowned reference just before the memory is freed.
+    if (counts.is_deiniting && (!counts.unowned || rm_is_likely_unowned_count(counts.unowned)))
         return RM_DEAD;
+    if (!rm_is_likely_unowned_count(counts.unowned))
+        return RM_NOT_AN_OBJECT;
     candidate->count = kept(counts.strong);
-    return counts.unowned ? RM_LIVE : RM_NOT_AN_OBJECT;
+    return RM_LIVE;
 }
 
 // A plain class pointer is all that these have, and any table of classes has the same.
@@ -133,8 +126,8 @@ static rm_verdict judge_raw(const rm_heap_type *type, const uint64_t *words, uin
         return setting != RM_STARTS_BLOCK               ? RM_POSSIBLE_IF_POINTED_TO
                : room <= type->malloc_size + MOST_SLACK ? RM_POSSIBLE
                                                         : RM_NOT_AN_OBJECT;
-    if (type->is_os_object && room >= RM_OS_OBJECT_COUNTS + 8) {
-        uint64_t counts = words[RM_OS_OBJECT_COUNTS / 8];
+    if (type->is_os_object && room >= OS_OBJECT_COUNTS + 8) {
+        uint64_t counts = words[OS_OBJECT_COUNTS / 8];
         uint32_t internal = (uint32_t)counts + 1, external = (uint32_t)(counts >> 32) + 1;
         if (internal > LARGEST_LIKELY_COUNT || external > LARGEST_LIKELY_COUNT)
             return RM_NOT_AN_OBJECT;
@@ -149,21 +142,20 @@ static rm_verdict judge_header(rm_scanner *scanner, const uint64_t *words, uint6
     const rm_heap_type *type = &scanner->heap->types.items[candidate->type];
     if (type->size > room)
         return RM_NOT_AN_OBJECT;
-    // Where these keep their counts, a table of classes has another class.
-    if ((type->is_os_object || type->family == RM_NATIVE_SWIFT) && room >= 16 && !(words[1] & 1) &&
+    // A table of classes starts like one of these objects, but has a class where the counts go.
+    bool is_swift = type->cls->uses_swift_counts;
+    if ((type->is_os_object || is_swift) && room >= 16 && !(words[1] & 1) &&
         rm_class_slot_of(scanner, words[1]))
         return RM_NOT_AN_OBJECT;
-    switch (type->family) {
-    case RM_ZOMBIE:
-        return RM_DEAD;
-    case RM_BLOCK:
-        return judge_block(scanner, words, room, candidate);
-    case RM_NATIVE_SWIFT:
+    if (is_swift)
         return judge_swift(scanner, words[1], candidate);
-    default:
-        return words[0] & 1 ? judge_packed(scanner->runtime, type, words[0], candidate)
-                            : judge_raw(type, words, room, setting);
-    }
+    if (type->decoder->is_dead)
+        return RM_DEAD;
+    if (type->decoder->is_closure)
+        return judge_block(scanner, words, room, candidate);
+    if (words[0] & 1)
+        return judge_packed(scanner->request, type, words[0], candidate);
+    return judge_raw(type, words, room, setting);
 }
 
 static rm_verdict judge(rm_scanner *scanner, uint64_t room, rm_setting setting,
@@ -182,7 +174,8 @@ static rm_verdict judge(rm_scanner *scanner, uint64_t room, rm_setting setting,
     bool fits = setting == RM_STARTS_BLOCK
                     ? room <= type->malloc_size + MOST_SLACK || type->is_open_ended
                     : setting == RM_ANYWHERE;
-    return fits && (!rm_starts_cleared(type) || has_likely_contents(scanner, type, words, room))
+    return fits && (type->decoder->has_own_allocator ||
+                    has_likely_contents(scanner, type, words, room))
                ? verdict
                : RM_POSSIBLE;
 }
@@ -195,7 +188,7 @@ void rm_forget_isa(rm_heap *heap, rm_known_isa *known) {
 
 static void remember_isa(rm_scanner *scanner, uint64_t word, const rm_candidate *live) {
     const rm_heap_type *type = &scanner->heap->types.items[live->type];
-    if (!(word & 1) || type->size >= RM_SCAN_HEAD || !rm_starts_cleared(type) ||
+    if (!(word & 1) || type->size >= RM_SCAN_HEAD || type->decoder->has_own_allocator ||
         type->is_open_ended)
         return;
     rm_known_isa *known = rm_known_isa_for(scanner, word);

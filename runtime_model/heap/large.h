@@ -1,7 +1,7 @@
 // Arrays with an item for each object or pointer. Private to the scan and the graph.
 #pragma once
 
-#include "runtime_model/arena.h"
+#include "runtime_model/base/arena.h"
 
 // As rm_alloc, in large pages where the host has them: with small ones, page faults and misses in
 // the translation cache cost more than the work itself.

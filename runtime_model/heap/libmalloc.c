@@ -1,7 +1,7 @@
 // The tiny and small regions of Apple's allocator. A region counts as one only if its records add
 // up to the bytes that it says are in use, so a release with another layout is passed over.
-#include "runtime_model/freed.h"
 #include "runtime_model/heap/plain.h"
+#include "runtime_model/inspect/freed.h"
 
 enum { MOST_RECORD_BYTES = RM_REGION_RECORDS + 2 * RM_SMALL_QUANTA };
 
@@ -92,7 +92,7 @@ bool rm_looks_freed_by_libmalloc(const rm_scanner *scanner, uint64_t address,
     if (words[0] == RM_SCRIBBLE_FREED)
         return true;
     // The nano zone stores a random cookie XOR the address, then the number of the next free slot.
-    if (rm_is_in_nano_zone(scanner->runtime->is_device, address) && words[1] &&
+    if (rm_is_in_nano_zone(scanner->request->abi->is_device, address) && words[1] &&
         words[1] < (uint64_t)2 * RM_NANO_SLOTS_PER_BLOCK)
         return true;
     return is_tiny_link(scanner, words[0]) && is_tiny_link(scanner, words[1]) &&

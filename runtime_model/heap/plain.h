@@ -7,7 +7,7 @@
 #define RM_BAND_BYTES (UINT64_C(8) << RM_BAND_BITS)
 
 static inline rm_known_isa *rm_known_isa_for(rm_scanner *scanner, uint64_t word) {
-    return &scanner->known_isas[word * 0x9e3779b97f4a7c15 >> (64 - RM_KNOWN_ISA_BITS)];
+    return &scanner->known_isas[rm_hash_word(word) >> (64 - RM_KNOWN_ISA_BITS)];
 }
 
 static inline uint64_t rm_pack_pointer(uint64_t value, uint64_t slot) {

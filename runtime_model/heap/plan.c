@@ -1,5 +1,7 @@
 #include "runtime_model/heap/plan.h"
 
+#include "runtime_model/target/threads.h"
+
 #include <stdlib.h>
 
 enum {
@@ -13,7 +15,7 @@ typedef RM_ARRAY(rm_region) region_list;
 
 typedef struct planner {
     rm_heap *heap;
-    const rm_target *target;
+    rm_request *request;
     rm_arena *arena;
     region_list regions; // the readable ones
     bool knows_writable; // in a Mach-O core, LLDB calls every region r-x
@@ -41,19 +43,19 @@ static void add_area(rm_arena *arena, rm_areas *areas, uint64_t start, uint64_t 
 static bool list_regions(planner *p) {
     rm_region region;
     for (uint64_t address = 0, count = 0;
-         address < RM_ADDRESS_LIMIT && p->target->region(p->target->context, address, &region) &&
+         address < RM_ADDRESS_LIMIT && rm_region_at(p->request, address, &region) &&
          region.range.start < RM_ADDRESS_LIMIT;
          address = end_of(region.range)) {
         // LLDB 14 may drop the high bits of an arm64 address, and answer about another place.
-        if (region.range.size && end_of(region.range) <= address)
-            return rm_fail(p->heap->runtime, RM_INVALID, address,
-                           "LLDB cannot list memory from 0x%llx on; try `settings set "
-                           "target.process.virtual-addressable-bits 47`, or a newer LLDB",
-                           (unsigned long long)address);
+        if (region.range.size && end_of(region.range) <= address) {
+            rm_fail(p->request, RM_INVALID, address,
+                    "the debugger cannot list memory from " RM_ADDRESS " on", address);
+            return rm_suggest(p->request, RM_WIDEN_ADDRESSES);
+        }
         if (!region.range.size)
             break;
         if (++count > RM_MAX_REGIONS)
-            return rm_fail(p->heap->runtime, RM_OVER_LIMIT, address,
+            return rm_fail(p->heap->request, RM_OVER_LIMIT, address,
                            "the process has more than %d memory regions", RM_MAX_REGIONS);
         uint64_t start = region.range.start > address ? region.range.start : address;
         region.range = (rm_range){start, end_of(region.range) - start};
@@ -65,14 +67,13 @@ static bool list_regions(planner *p) {
 }
 
 static void claim_images(planner *p) {
-    const rm_target *target = p->target;
     rm_image image;
     rm_region segment;
-    for (size_t i = 0; target->image(target->context, i, &image); i++) {
+    for (size_t i = 0; rm_image_at(p->request, i, &image); i++) {
         // Apple's libraries have far more data than a range is meant to cost.
         bool is_left_out =
-            p->heap->is_restricted && target->is_darwin && rm_is_system_image(&image);
-        for (size_t j = 0; target->segment(target->context, i, j, &segment); j++)
+            p->heap->is_restricted && p->request->target->is_darwin && rm_is_system_image(&image);
+        for (size_t j = 0; rm_image_segment(p->request, i, j, &segment); j++)
             if (segment.is_readable && segment.range.start < RM_ADDRESS_LIMIT)
                 add_area(p->arena, &p->claims, segment.range.start, end_of(segment.range),
                          segment.is_writable && !is_left_out ? RM_AREA_GLOBALS : RM_AREA_SKIPPED);
@@ -92,7 +93,7 @@ static bool is_a_stack(const planner *p, rm_range region, uint64_t pointer) {
     uint8_t bytes[FAR_END];
     return region.size <= LARGEST_STACK &&
            (pointer - region.start < NEARLY_OVERFLOWED ||
-            rm_read_some(p->heap->runtime, region.start, FAR_END, bytes) < FAR_END ||
+            rm_read_some(p->heap->request, region.start, FAR_END, bytes) < FAR_END ||
             memcmp(bytes, unused, FAR_END) == 0);
 }
 
@@ -101,8 +102,7 @@ static uint64_t end_of_frames(const planner *p, const rm_thread *thread, uint64_
     uint64_t end = thread->stack_pointer;
     rm_stack_frame frame;
     for (uint32_t i = 0;
-         i < RM_MAX_STACK_FRAMES && p->target->frame(p->target->context, thread->number, i, &frame);
-         i++)
+         i < RM_MAX_STACK_FRAMES && rm_frame_at(p->request, thread->number, i, &frame); i++)
         if (frame.end > end && frame.end <= limit)
             end = frame.end;
     return end;
@@ -171,21 +171,23 @@ static void divide(planner *p, rm_range region, rm_range wanted, size_t *next, r
 }
 
 bool rm_plan_scan(rm_heap *heap, rm_range range, rm_areas *areas) {
-    planner p = {.heap = heap, .target = heap->runtime->target, .arena = heap->runtime->arena};
+    planner p = {.heap = heap, .request = heap->request, .arena = heap->arena};
     if (!list_regions(&p))
         return false;
-    if (!p.regions.count && !heap->is_restricted)
-        return rm_fail(heap->runtime, RM_ABSENT, 0, "the target lists no memory regions");
+    if (!p.regions.count && !heap->is_restricted) {
+        rm_fail(heap->request, RM_ABSENT, 0,
+                "the target lists no memory regions, so there is no telling where the heap is");
+        return rm_suggest(heap->request, RM_GIVE_RANGE);
+    }
     claim_images(&p);
     rm_heap_thread found = {0};
-    for (size_t i = 0; i < RM_MAX_THREADS && p.target->thread(p.target->context, i, &found.thread);
-         i++) {
+    for (size_t i = 0; i < RM_MAX_THREADS && rm_thread_at(p.request, i, &found.thread); i++) {
         RM_PUSH(p.arena, heap->threads, found);
         claim_stack(&p, &heap->threads.items[i]);
     }
     if (heap->threads.count == RM_MAX_THREADS &&
-        p.target->thread(p.target->context, RM_MAX_THREADS, &found.thread))
-        return rm_fail(heap->runtime, RM_OVER_LIMIT, 0, "the process has more than %d threads",
+        rm_thread_at(p.request, RM_MAX_THREADS, &found.thread))
+        return rm_fail(heap->request, RM_OVER_LIMIT, 0, "the process has more than %d threads",
                        RM_MAX_THREADS);
     separate(&p.claims);
 

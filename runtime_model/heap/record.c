@@ -6,7 +6,7 @@ enum { LARGEST_NODE = 1 << 30 };
 
 static void start_band(rm_scanner *scanner, uint64_t slot, size_t first_pointer) {
     uint64_t start = slot - slot % RM_BAND_BYTES;
-    RM_PUSH(scanner->runtime->arena, scanner->heap->bands, (rm_band){start, first_pointer});
+    RM_PUSH(scanner->request->arena, scanner->heap->bands, (rm_band){start, first_pointer});
     scanner->band_end = start + RM_BAND_BYTES;
 }
 
@@ -37,7 +37,7 @@ static void read_pointers(rm_scanner *scanner, uint64_t address, uint64_t end) {
 
 static inline void add_node(rm_scanner *scanner, uint64_t head, uint64_t detail,
                             size_t first_pointer) {
-    RM_PUSH(scanner->runtime->arena, scanner->heap->nodes,
+    RM_PUSH(scanner->request->arena, scanner->heap->nodes,
             (rm_node){head, {(uint32_t)detail}, (uint32_t)first_pointer});
 }
 
@@ -71,8 +71,8 @@ static bool add_pool_page(rm_scanner *scanner, const rm_gap *gap, uint64_t addre
     size_t held = rm_look_at(scanner, address, RM_POOL_PAGE_SIZE);
     if (held < RM_POOL_PAGE_SIZE)
         return false;
-    rm_window window = {address, (const uint8_t *)rm_words_at(scanner, address), held};
-    if (!rm_read_pool_page(scanner->runtime, window, address, &scanner->pool))
+    const uint8_t *bytes = (const uint8_t *)rm_words_at(scanner, address);
+    if (!rm_parse_pool_page(scanner->request, address, bytes, &scanner->pool))
         return false;
     rm_close_gap(scanner, gap, address);
     add_node(scanner, rm_node_head(address, RM_NODE_POOL, RM_COUNT_NOT_KEPT), RM_POOL_PAGE_SIZE / 8,
@@ -87,7 +87,7 @@ static bool add_pool_page(rm_scanner *scanner, const rm_gap *gap, uint64_t addre
 // The first aligned address before `end` that may start something, or `end`.
 static uint64_t next_start(const rm_scanner *scanner, uint64_t address, uint64_t end,
                            bool is_in_buffer) {
-    bool seeks_frees = !is_in_buffer && scanner->runtime->target->is_darwin;
+    bool seeks_frees = !is_in_buffer && scanner->request->target->is_darwin;
     address = rm_round_up(address, RM_MALLOC_ALIGNMENT);
     for (; address < end; address += RM_MALLOC_ALIGNMENT) {
         const uint64_t *words = rm_words_at(scanner, address);
@@ -163,7 +163,7 @@ static uint64_t record_start(rm_scanner *scanner, rm_gap *gap, uint64_t address,
         if (found.verdict == RM_DEAD)
             restart_gap(scanner, gap, address, RM_NODE_STALE);
         else if (found.verdict != RM_NOT_AN_OBJECT)
-            RM_PUSH(scanner->runtime->arena, scanner->candidates, found);
+            RM_PUSH(scanner->request->arena, scanner->candidates, found);
     } else if (!rm_may_be_pool_page(address, word)) {
         restart_gap(scanner, gap, address, RM_NODE_STALE);
     } else if (address + RM_POOL_PAGE_SIZE <= limit && add_pool_page(scanner, gap, address)) {
@@ -210,7 +210,7 @@ void rm_record_block(rm_scanner *scanner, uint64_t address, uint64_t size) {
         if (found.verdict == RM_LIVE) {
             const rm_heap_type *type = &scanner->heap->types.items[found.type];
             add_object(scanner, found,
-                       type->is_open_ended || rm_starts_cleared(type)
+                       type->is_open_ended || !type->decoder->has_own_allocator
                            ? rm_min(end, address + LARGEST_NODE)
                            : address + type->size);
             return;
@@ -221,7 +221,7 @@ void rm_record_block(rm_scanner *scanner, uint64_t address, uint64_t size) {
             return;
         }
         if (found.verdict != RM_NOT_AN_OBJECT)
-            RM_PUSH(scanner->runtime->arena, scanner->candidates, found);
+            RM_PUSH(scanner->request->arena, scanner->candidates, found);
         from += 8;
     }
     record_loose(scanner, &gap, from, end, end);

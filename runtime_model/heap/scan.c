@@ -9,7 +9,7 @@ enum { MOST_BYTES_RESERVED_FOR = 1 << 29 };
 // libmalloc. glibc's first chunk is on a page, except in a thread's heap, a range, or after damage.
 static uint64_t find_allocator(rm_scanner *scanner, uint64_t address, bool is_adrift,
                                uint64_t *region_size) {
-    if (!scanner->runtime->target->is_darwin)
+    if (!scanner->request->target->is_darwin)
         return rm_find_glibc_chunks(scanner, address,
                                     is_adrift ? RM_SCAN_PAGE : RM_CHUNK_HEADER_SIZE);
     *region_size = rm_find_malloc_region(scanner, address);
@@ -17,7 +17,7 @@ static uint64_t find_allocator(rm_scanner *scanner, uint64_t address, bool is_ad
 }
 
 static void scan_heap_area(rm_scanner *scanner) {
-    bool is_darwin = scanner->runtime->target->is_darwin, is_adrift = true;
+    bool is_darwin = scanner->request->target->is_darwin, is_adrift = true;
     uint64_t step = is_darwin ? RM_TINY_REGION_SIZE : RM_SCAN_PAGE;
     uint64_t address = scanner->area_start, end = scanner->area_end;
     rm_gap gap = rm_open_gap(scanner, address, RM_NODE_GAP);
@@ -40,7 +40,7 @@ static void scan_heap_area(rm_scanner *scanner) {
 
 // Room for a heap full of small objects, so that the arrays seldom have to move.
 static void reserve_arrays(rm_heap *heap, uint64_t bytes) {
-    rm_arena *arena = heap->runtime->arena;
+    rm_arena *arena = heap->arena;
     bytes = bytes < MOST_BYTES_RESERVED_FOR ? bytes : MOST_BYTES_RESERVED_FOR;
     heap->nodes.capacity = bytes / 32 + RM_SCAN_WINDOW / 4;
     heap->nodes.items = rm_reserve_large(arena, heap->nodes.capacity, sizeof(rm_node));
@@ -71,34 +71,46 @@ static void scan_areas(rm_scanner *scanner, const rm_areas *areas) {
         rm_forget_isa(scanner->heap, &scanner->known_isas[i]);
 }
 
-bool rm_scan_heap(rm_runtime *runtime, rm_range range, rm_progress progress, rm_heap *heap) {
-    rm_arena *arena = runtime->arena;
-    *heap = (rm_heap){.runtime = runtime, .is_restricted = range.size != 0};
+static bool scan(rm_heap *heap, rm_range range) {
+    rm_request *request = heap->request;
+    rm_arena *arena = heap->arena;
     rm_scanner *scanner = rm_alloc(arena, 1, sizeof *scanner);
     scanner->heap = heap;
-    scanner->runtime = runtime;
-    scanner->progress = progress;
-    // arm64 ignores the memory tag that an allocator may put in a pointer.
-    scanner->pointer_mask =
-        runtime->target->cpu == RM_CPU_ARM64 ? ~(UINT64_C(0xf) << 56) : UINT64_MAX;
+    scanner->request = request;
+    scanner->pointer_mask = ~rm_memory_tag_bits(request);
     rm_areas areas = {0};
     if (!rm_plan_scan(heap, range, &areas) || !rm_index_classes(scanner))
-        return false;
+        return request->reads.worst == RM_READ_CANCELLED;
     scanner->window = rm_alloc(arena, RM_SCAN_WINDOW, 1);
     scan_areas(scanner, &areas);
-    if (scanner->is_over_limit)
-        return rm_fail(runtime, RM_OVER_LIMIT, 0,
-                       "the heap has more than %d blocks or %d pointers; narrow it with --range",
-                       RM_MAX_HEAP_NODES, RM_MAX_HEAP_POINTERS);
+    if (scanner->is_over_limit) {
+        rm_fail(request, RM_OVER_LIMIT, 0, "the heap has more than %d blocks or %d pointers",
+                RM_MAX_HEAP_NODES, RM_MAX_HEAP_POINTERS);
+        return rm_suggest(request, RM_NARROW_RANGE);
+    }
     rm_settle_fast_lists(scanner);
     rm_settle_candidates(scanner);
 
     // The rest is free memory that an allocator's records let the scan pass over.
     uint64_t met = heap->bytes_read + heap->bytes_unreadable + heap->bytes_left;
     heap->bytes_skipped += scanner->bytes_planned > met ? scanner->bytes_planned - met : 0;
-    void *finished[] = {areas.items,           scanner->window,           scanner->classes,
-                        scanner->linked.items, scanner->candidates.items, scanner};
+    void *finished[] = {areas.items,
+                        scanner->window,
+                        scanner->classes.entries,
+                        scanner->class_slots,
+                        scanner->linked.items,
+                        scanner->candidates.items,
+                        scanner};
     for (size_t i = 0; i < RM_COUNT_OF(finished); i++)
         rm_release(arena, finished[i]);
     return true;
+}
+
+bool rm_scan_heap(rm_request *request, rm_arena *arena, rm_range range, rm_heap *heap) {
+    *heap = (rm_heap){.request = request, .arena = arena, .is_restricted = range.size != 0};
+    rm_arena *results = rm_switch_arena(request, arena);
+    bool is_scanned = scan(heap, range);
+    rm_switch_arena(request, results);
+    heap->was_stopped = request->reads.worst >= RM_READ_CANCELLED;
+    return is_scanned;
 }

@@ -1,13 +1,13 @@
 // The state of a scan, and the steps that the allocators' walkers share. Private to the scan.
 #pragma once
 
-#include "runtime_model/autorelease_pool.h"
 #include "runtime_model/heap/filter.h"
 #include "runtime_model/heap/types.h"
-#include "runtime_model/layouts/malloc.h"
+#include "runtime_model/malloc/layouts.h"
+#include "runtime_model/objc/tables/autorelease_pool.h"
 
 enum {
-    RM_SCAN_WINDOW = 262144,
+    RM_SCAN_WINDOW = RM_LARGEST_FETCH,
     RM_SCAN_PAGE = 4096,
     RM_KNOWN_ISA_BITS = 10,
     RM_SCAN_HEAD = 512, // how much of an object is looked at to judge it
@@ -58,8 +58,7 @@ typedef struct rm_linked_block {
 
 typedef struct rm_scanner {
     rm_heap *heap;
-    rm_runtime *runtime;
-    rm_progress progress;
+    rm_request *request;
     uint64_t bytes_before, bytes_planned; // of the areas before this one, and of all
     uint64_t area_start, area_end;
     bool has_stopped, is_over_limit;
@@ -68,9 +67,8 @@ typedef struct rm_scanner {
     uint64_t window_start, window_end;
     rm_range unreadable; // the latest such stretch
 
-    rm_class_slot *classes; // open addressing
-    unsigned class_shift;
-    uint64_t non_isa_bits; // those that no raw isa has
+    rm_map classes; // from each one's address to its slot
+    rm_class_slot *class_slots;
     rm_map block_types;
 
     uint64_t pointer_mask, band_end;
@@ -107,21 +105,11 @@ bool rm_peek(rm_scanner *scanner, uint64_t address, uint64_t words[2]);
 
 bool rm_index_classes(rm_scanner *scanner);
 
-static inline rm_class_slot *rm_home_slot(const rm_scanner *scanner, uint64_t class_address) {
-    return &scanner->classes[class_address * 0x9e3779b97f4a7c15 >> scanner->class_shift];
-}
-
 // The slot of the class that a word would name as an isa, or null.
 static inline rm_class_slot *rm_class_slot_of(const rm_scanner *scanner, uint64_t word) {
-    const rm_runtime *runtime = scanner->runtime;
-    if (word & 1 ? (word & runtime->magic_mask) != runtime->magic_value
-                 : word & scanner->non_isa_bits)
-        return NULL;
-    uint64_t address = word & runtime->class_mask;
-    rm_class_slot *slot = rm_home_slot(scanner, address);
-    while (slot->address && slot->address != address)
-        slot++;
-    return slot->address ? slot : NULL;
+    const rm_abi *abi = scanner->request->abi;
+    return rm_has_isa_form(abi, word) ? rm_map_get(&scanner->classes, word & abi->class_mask)
+                                      : NULL;
 }
 
 // Whether a strong ivar could hold the word: nil, an aligned address or a tagged pointer.

@@ -29,12 +29,12 @@ static void prove(settler *s, rm_candidate *candidate) {
         return;
     candidate->verdict = RM_LIVE;
     rm_prepare_type(s->heap, &s->heap->types.items[candidate->type]);
-    RM_PUSH(s->scanner->runtime->arena, s->proven, candidate);
+    RM_PUSH(s->scanner->request->arena, s->proven, candidate);
 }
 
 // A block's strong word may be a __block cell, but no cell starts with an isa.
 static bool is_managed(rm_heap *heap, uint32_t type, uint64_t offset) {
-    rm_strength strength = rm_word_strength(heap, &heap->types.items[type], offset);
+    rm_strength strength = rm_strength_in_type(heap, &heap->types.items[type], offset);
     return strength == RM_STRONG || strength == RM_WEAK;
 }
 
@@ -67,7 +67,7 @@ static void follow_proven(settler *s, const rm_candidate *object) {
 
 // Adds the candidate's node, and one for what is left of the buffer or gap that it lay in.
 static void add_nodes(rm_heap *heap, const rm_candidate *candidate, rm_new_nodes *added) {
-    rm_arena *arena = heap->runtime->arena;
+    rm_arena *arena = heap->arena;
     rm_heap_type *type = &heap->types.items[candidate->type];
     bool is_live = candidate->verdict == RM_LIVE;
     uint32_t found = rm_node_around(heap, candidate->address);
@@ -95,7 +95,7 @@ static void add_nodes(rm_heap *heap, const rm_candidate *candidate, rm_new_nodes
 
 void rm_settle_candidates(rm_scanner *scanner) {
     rm_heap *heap = scanner->heap;
-    rm_arena *arena = scanner->runtime->arena;
+    rm_arena *arena = scanner->request->arena;
     rm_candidate *candidates = scanner->candidates.items;
     size_t count = scanner->candidates.count;
     if (!count)

@@ -1,12 +1,12 @@
 #include "runtime_model/heap/split.h"
 
 #include "runtime_model/heap/filter.h"
-#include "runtime_model/layouts/malloc.h"
+#include "runtime_model/malloc/layouts.h"
 
 #include <stdlib.h>
 
 void rm_insert_nodes(rm_heap *heap, rm_new_nodes *added) {
-    rm_arena *arena = heap->runtime->arena;
+    rm_arena *arena = heap->arena;
     size_t old = heap->nodes.count, left = added->count, total = old + left, free = total;
     if (total > heap->nodes.capacity) {
         heap->nodes.items = rm_resize(arena, heap->nodes.items, total, sizeof(rm_node));
@@ -40,7 +40,7 @@ static int by_address(const void *left, const void *right) {
 
 // Each start, reaching to the end of its gap; some more than once.
 static rm_new_nodes find_starts(const rm_heap *heap) {
-    rm_arena *arena = heap->runtime->arena;
+    rm_arena *arena = heap->arena;
     rm_filter *gaps = rm_alloc(arena, 1, sizeof *gaps);
     for (size_t i = 0; i < heap->nodes.count; i++) {
         const rm_node *node = &heap->nodes.items[i];

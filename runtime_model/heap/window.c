@@ -6,7 +6,7 @@ enum { WINDOW_WORDS = RM_SCAN_WINDOW / 8 };
 // Room for all that one window can add, so that the inner loops need no check.
 static void reserve(rm_scanner *scanner) {
     rm_heap *heap = scanner->heap;
-    rm_arena *arena = scanner->runtime->arena;
+    rm_arena *arena = scanner->request->arena;
     if (heap->pointers.capacity - heap->pointers.count < (size_t)2 * WINDOW_WORDS) {
         size_t capacity = 2 * heap->pointers.capacity + (size_t)2 * WINDOW_WORDS;
         heap->pointers.items = rm_resize(arena, heap->pointers.items, capacity, sizeof(uint64_t));
@@ -27,8 +27,7 @@ static bool goes_on(rm_scanner *scanner, uint64_t address) {
     uint64_t done = scanner->bytes_before + (address - scanner->area_start);
     if (!scanner->has_stopped &&
         (scanner->is_over_limit ||
-         !scanner->progress.goes_on(scanner->progress.context, "scanning memory", done,
-                                    scanner->bytes_planned))) {
+         !rm_report_progress(scanner->request, "scanning memory", done, scanner->bytes_planned))) {
         scanner->has_stopped = true;
         scanner->heap->bytes_left = scanner->bytes_planned - done;
     }
@@ -36,7 +35,6 @@ static bool goes_on(rm_scanner *scanner, uint64_t address) {
 }
 
 size_t rm_fill_window(rm_scanner *scanner, uint64_t address) {
-    const rm_target *target = scanner->runtime->target;
     if (address >= scanner->area_end)
         return 0;
     bool overlaps = address >= scanner->window_start && address < scanner->window_end;
@@ -53,18 +51,13 @@ size_t rm_fill_window(rm_scanner *scanner, uint64_t address) {
     // Ending on a page keeps a hole from spoiling a read of the page before it.
     uint64_t end = (address + RM_SCAN_WINDOW) / RM_SCAN_PAGE * RM_SCAN_PAGE;
     end = end < scanner->area_end ? end : scanner->area_end;
-    for (uint64_t at = address + held, most = RM_SCAN_WINDOW; at < end; at = address + held) {
-        uint64_t size = rm_min(end - at, most - at % RM_SCAN_PAGE);
-        size_t got = target->read_once(target->context, at, bytes + held, size) / 8 * 8;
-        held += got;
-        scanner->heap->bytes_read += got;
-        if (!got && size <= RM_SCAN_PAGE - at % RM_SCAN_PAGE) {
-            scanner->unreadable = (rm_range){at, size};
-            break;
-        }
-        // Some debug servers give nothing of a read that they cannot finish.
-        most = got ? most : RM_SCAN_PAGE;
-    }
+    uint64_t at = address + held;
+    size_t got = rm_round_down(rm_read_once(scanner->request, at, end - at, bytes + held), 8);
+    held += got;
+    at += got;
+    scanner->heap->bytes_read += got;
+    if (at < end && goes_on(scanner, at))
+        scanner->unreadable = (rm_range){at, rm_min(end - at, RM_SCAN_PAGE - at % RM_SCAN_PAGE)};
     scanner->window_start = address;
     scanner->window_end = address + held;
     return held;
@@ -77,14 +70,17 @@ uint64_t rm_pass_unreadable(rm_scanner *scanner, uint64_t address, uint64_t end)
     uint64_t next = address;
     do {
         next = rm_round_up(next + 1 + (next - address) / 16, RM_SCAN_PAGE);
-    } while (next < end && !rm_is_readable(scanner->runtime, next));
+    } while (next < end && !rm_is_readable(scanner->request, next) && goes_on(scanner, address));
+    if (scanner->has_stopped)
+        return end;
     next = next < end ? next : end;
     scanner->heap->bytes_unreadable += next - address;
     return next;
 }
 
 bool rm_peek(rm_scanner *scanner, uint64_t address, uint64_t words[2]) {
-    rm_window window = {scanner->window_start, (const uint8_t *)scanner->window,
-                        scanner->window_end - scanner->window_start};
-    return rm_read_through(scanner->runtime, window, address, 16, "the allocator's records", words);
+    if (address < scanner->window_start || address + 16 > scanner->window_end || address + 16 < 16)
+        return rm_read(scanner->request, address, 16, "the allocator's records", words);
+    memcpy(words, (const uint8_t *)scanner->window + (address - scanner->window_start), 16);
+    return true;
 }

@@ -1,6 +1,6 @@
 #include "runtime_model/trace/history.h"
 
-#include "runtime_model/name_hash.h"
+#include "runtime_model/base/hash.h"
 
 #include <string.h>
 

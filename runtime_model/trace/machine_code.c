@@ -1,14 +1,14 @@
 #include "runtime_model/trace/machine_code.h"
 
-#include "runtime_model/layouts/instructions.h"
-#include "runtime_model/memory.h"
+#include "runtime_model/memory/memory.h"
+#include "runtime_model/trace/instructions.h"
 
 #include <stdio.h>
 
 typedef RM_ARRAY(uint64_t) addresses;
 
 typedef struct search {
-    rm_runtime *runtime;
+    rm_request *request;
     const char *function;
     rm_map seen;
     size_t instructions;
@@ -26,26 +26,26 @@ static uint64_t destination(uint64_t pc, uint32_t instruction, unsigned shift, u
 
 // Reads on from `pc` until the code leaves, and notes where else it may go.
 static bool follow(search *s, uint64_t pc) {
-    rm_runtime *runtime = s->runtime;
+    rm_request *request = s->request;
     for (; !rm_map_get(&s->seen, pc); pc += 4) {
         uint32_t code;
         if (++s->instructions > RM_MAX_SEARCHED_INSTRUCTIONS)
-            return rm_fail(runtime, RM_OVER_LIMIT, pc, "%s reaches too much code", s->function);
-        if (!rm_read_u32(runtime, pc, "the runtime's code", &code))
+            return rm_fail(request, RM_OVER_LIMIT, pc, "%s reaches too much code", s->function);
+        if (!rm_read_u32(request, pc, "the runtime's code", &code))
             return false;
-        rm_map_put(runtime->arena, &s->seen, pc, s);
+        rm_map_put(request->arena, &s->seen, pc, s);
         if (is(code, RM_ARM64_LOAD_EXCLUSIVE) || is(code, RM_ARM64_LOAD_EXCLUSIVE_PAIR))
-            return rm_fail(runtime, RM_UNSUPPORTED, pc, "%s uses a load-exclusive loop",
+            return rm_fail(request, RM_UNSUPPORTED, pc, "%s uses a load-exclusive loop",
                            s->function);
         s->has_swap |= is(code, RM_ARM64_SWAP);
         if (is(code, RM_ARM64_CALL))
-            RM_PUSH(runtime->arena, s->calls, destination(pc, code, 0, 26));
+            RM_PUSH(request->arena, s->calls, destination(pc, code, 0, 26));
         else if (is(code, RM_ARM64_BRANCH))
-            RM_PUSH(runtime->arena, s->branches, destination(pc, code, 0, 26));
+            RM_PUSH(request->arena, s->branches, destination(pc, code, 0, 26));
         else if (is(code, RM_ARM64_BRANCH_IF) || is(code, RM_ARM64_COMPARE_BRANCH))
-            RM_PUSH(runtime->arena, s->branches, destination(pc, code, 5, 19));
+            RM_PUSH(request->arena, s->branches, destination(pc, code, 5, 19));
         else if (is(code, RM_ARM64_TEST_BRANCH))
-            RM_PUSH(runtime->arena, s->branches, destination(pc, code, 5, 14));
+            RM_PUSH(request->arena, s->branches, destination(pc, code, 5, 14));
         if (is(code, RM_ARM64_BRANCH) || is(code, RM_ARM64_LEAVE) || is(code, RM_ARM64_BREAK) ||
             is(code, RM_ARM64_UNDEFINED))
             break;
@@ -53,12 +53,12 @@ static bool follow(search *s, uint64_t pc) {
     return true;
 }
 
-static bool uses_only_swaps(rm_runtime *runtime, const char *function) {
-    search s = {.runtime = runtime, .function = function};
-    uint64_t entry = rm_symbol(runtime, function);
+static bool uses_only_swaps(rm_request *request, const char *function) {
+    search s = {.request = request, .function = function};
+    uint64_t entry = rm_symbol(request, function);
     if (!entry)
-        return rm_fail(runtime, RM_ABSENT, 0, "libobjc has no symbol %s", function);
-    RM_PUSH(runtime->arena, s.calls, entry);
+        return rm_fail(request, RM_ABSENT, 0, "libobjc has no symbol %s", function);
+    RM_PUSH(request->arena, s.calls, entry);
     // Calls are entered only until the store is found: beyond it they lead to all of the system.
     for (int depth = 0; depth <= RM_MAX_SEARCHED_CALL_DEPTH && !s.has_swap; depth++) {
         s.branches = s.calls;
@@ -68,17 +68,17 @@ static bool uses_only_swaps(rm_runtime *runtime, const char *function) {
                 return false;
     }
     return s.has_swap ||
-           rm_fail(runtime, RM_UNSUPPORTED, entry, "%s shows no compare-and-swap", function);
+           rm_fail(request, RM_UNSUPPORTED, entry, "%s shows no compare-and-swap", function);
 }
 
-bool rm_check_retain_is_watchable(rm_runtime *runtime) {
-    if (runtime->target->cpu != RM_CPU_ARM64 ||
-        (uses_only_swaps(runtime, "objc_retain") && uses_only_swaps(runtime, "objc_release")))
+bool rm_check_retain_is_watchable(rm_request *request) {
+    if (request->target->cpu != RM_CPU_ARM64 ||
+        (uses_only_swaps(request, "objc_retain") && uses_only_swaps(request, "objc_release")))
         return true;
-    return rm_fail(runtime, runtime->error.kind, runtime->error.address,
+    return rm_fail(request, request->error.kind, request->error.address,
                    "%s, so a watchpoint could hang the program; trace it on a Mac or on an arm64e "
                    "device, not in the simulator",
-                   runtime->error.message);
+                   request->error.message);
 }
 
 static bool arm64_swap(const uint8_t *end, rm_swap *swap) {
@@ -107,9 +107,9 @@ static bool x86_swap(const uint8_t *end, rm_swap *swap) {
     return false;
 }
 
-bool rm_swap_before(const rm_runtime *runtime, uint64_t pc, rm_swap *swap) {
+bool rm_swap_before(rm_request *request, uint64_t pc, rm_swap *swap) {
     uint8_t code[8];
-    if (rm_read_some(runtime, pc - sizeof code, sizeof code, code) != sizeof code)
+    if (rm_read_some(request, pc - sizeof code, sizeof code, code) != sizeof code)
         return false;
-    return (runtime->target->cpu == RM_CPU_ARM64 ? arm64_swap : x86_swap)(code + sizeof code, swap);
+    return (request->target->cpu == RM_CPU_ARM64 ? arm64_swap : x86_swap)(code + sizeof code, swap);
 }

@@ -1,7 +1,7 @@
 // What a trace needs to know of the instructions that write a count.
 #pragma once
 
-#include "runtime_model/runtime.h"
+#include "runtime_model/objc/abi/abi.h"
 
 #define RM_MAX_SEARCHED_INSTRUCTIONS 16384
 #define RM_MAX_SEARCHED_CALL_DEPTH 3
@@ -9,7 +9,7 @@
 // A debugger passes an arm64 watchpoint by stepping, which makes every store-exclusive fail: the
 // loop around it never ends. So this fails unless retain and release are seen to use
 // compare-and-swap, and no load-exclusive is in reach of them.
-bool rm_check_retain_is_watchable(rm_runtime *runtime);
+bool rm_check_retain_is_watchable(rm_request *request);
 
 // A compare-and-swap: the registers that hold its values once it has run.
 typedef struct rm_swap {
@@ -18,4 +18,4 @@ typedef struct rm_swap {
 } rm_swap;
 
 // Whether the instruction that ends at `pc` is one.
-bool rm_swap_before(const rm_runtime *runtime, uint64_t pc, rm_swap *swap);
+bool rm_swap_before(rm_request *request, uint64_t pc, rm_swap *swap);

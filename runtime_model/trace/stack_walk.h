@@ -2,7 +2,7 @@
 // where the debugger's unwinder would triple the cost of a hit.
 #pragma once
 
-#include "runtime_model/runtime.h"
+#include "runtime_model/target/request.h"
 
 #define RM_MAX_BACKTRACE_FRAMES 256
 
@@ -19,4 +19,4 @@ typedef struct rm_stack {
     bool is_cut; // it is deeper than the limit
 } rm_stack;
 
-void rm_walk_stack(const rm_runtime *runtime, const rm_registers *registers, rm_stack *stack);
+void rm_walk_stack(rm_request *request, const rm_registers *registers, rm_stack *stack);

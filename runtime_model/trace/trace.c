@@ -1,15 +1,18 @@
 #include "runtime_model/trace/trace.h"
 
-#include "runtime_model/layouts/tables.h"
+#include "runtime_model/inspect/identify.h"
+#include "runtime_model/objc/tables/layouts.h"
 
 static const char *keep_name(rm_trace *trace, const rm_class *cls) {
     return rm_copy_string(&trace->history.arena, cls->name, strlen(cls->name));
 }
 
-bool rm_begin_trace(rm_runtime *runtime, const rm_object *object, rm_trace *trace) {
-    if (!rm_find_count_word(runtime, object, &trace->word, &trace->count) ||
-        !rm_read_count_word(runtime, &trace->word, &trace->value))
+bool rm_begin_trace(rm_request *request, const rm_object *object, rm_trace *trace) {
+    if (!rm_find_count_word(request, object, &trace->word, &trace->count) ||
+        !rm_read_count_word(request, &trace->word, &trace->value))
         return false;
+    trace->decoder = object->decoder;
+    trace->home = rm_count_retains(request, object).home;
     trace->object = object->address;
     trace->class_address = object->cls->address;
     trace->class_name = keep_name(trace, object->cls);
@@ -39,7 +42,7 @@ static void set_count(rm_trace *trace, uint64_t count, const rm_store *store) {
     bool rises = count > trace->count;
     uint64_t times = rises ? count - trace->count : trace->count - count;
     // Only Swift changes a count by more than 1 in one store.
-    if (times > 1 && trace->word.home != RM_COUNTED_BY_SWIFT)
+    if (times > 1 && trace->home != RM_COUNTED_BY_SWIFT)
         store = NULL;
     rm_event event = event_of(trace, rises ? RM_RETAIN : RM_RELEASE, store);
     event.times = times;
@@ -57,25 +60,25 @@ static void add_class_change(rm_trace *trace, const rm_class *cls, const rm_stor
 
 // Unseen, only a change such as key-value observing makes is believed: any other class more
 // probably belongs to the next object at this address.
-static bool is_same_object(rm_runtime *runtime, const rm_count_state *before, const rm_class *cls) {
-    const rm_class *old = rm_class_at(runtime, before->class_address);
+static bool is_same_object(rm_request *request, const rm_count_state *before, const rm_class *cls) {
+    const rm_class *old = rm_class_at(request, before->class_address);
     return old && (cls->superclass == old || old->superclass == cls);
 }
 
 // The word holds something else: Swift's side entry, a raw isa, or whatever came after the object.
-static void leave_word(rm_runtime *runtime, rm_trace *trace, const rm_store *store) {
+static void leave_word(rm_request *request, rm_trace *trace, const rm_store *store) {
     rm_object object;
     rm_count_word word;
     uint64_t count;
     trace->state = RM_TRACE_LOST;
-    if (!rm_identify_quickly(runtime, trace->object, &object) || object.kind != RM_INSTANCE)
+    if (!rm_identify_quickly(request, trace->object, &object) || object.kind != RM_INSTANCE)
         return;
-    if (trace->word.home == RM_COUNTED_BY_RUNTIME && store) {
+    if (trace->home == RM_COUNTED_BY_RUNTIME && store) {
         add_class_change(trace, object.cls, store);
-    } else if (object.family == RM_NATIVE_SWIFT && object.cls->address == trace->class_address &&
-               rm_find_count_word(runtime, &object, &word, &count) &&
+    } else if (trace->home == RM_COUNTED_BY_SWIFT && object.cls->address == trace->class_address &&
+               rm_find_count_word(request, &object, &word, &count) &&
                word.address != trace->word.address &&
-               rm_read_count_word(runtime, &word, &trace->value)) {
+               rm_read_count_word(request, &word, &trace->value)) {
         trace->state = RM_TRACING;
         trace->word = word;
         add(trace, RM_FIRST_WEAK, store);
@@ -84,20 +87,20 @@ static void leave_word(rm_runtime *runtime, rm_trace *trace, const rm_store *sto
 }
 
 // Records all that a new value says but its count. False when it is no longer this object's.
-static bool change_flags(rm_runtime *runtime, rm_trace *trace, uint64_t value,
+static bool change_flags(rm_request *request, rm_trace *trace, uint64_t value,
                          const rm_store *store) {
-    rm_count_state before = rm_decode_count_word(runtime, &trace->word, trace->value);
-    rm_count_state after = rm_decode_count_word(runtime, &trace->word, value);
+    rm_count_state before = trace->decoder->decode_count_word(request, trace->value);
+    rm_count_state after = trace->decoder->decode_count_word(request, value);
     if (!after.is_valid) {
-        leave_word(runtime, trace, store);
+        leave_word(request, trace, store);
         return false;
     }
     bool changes_class = after.class_address != before.class_address;
-    const rm_class *cls = changes_class ? rm_class_at(runtime, after.class_address) : NULL;
+    const rm_class *cls = changes_class ? rm_class_at(request, after.class_address) : NULL;
     // The runtime never clears these two bits.
     if (before.is_weakly_referenced > after.is_weakly_referenced ||
         before.has_associations > after.has_associations ||
-        (changes_class && !(cls && (store || is_same_object(runtime, &before, cls))))) {
+        (changes_class && !(cls && (store || is_same_object(request, &before, cls))))) {
         trace->state = RM_TRACE_LOST;
         return false;
     }
@@ -111,14 +114,14 @@ static bool change_flags(rm_runtime *runtime, rm_trace *trace, uint64_t value,
     return true;
 }
 
-static void change_to(rm_runtime *runtime, rm_trace *trace, uint64_t value, const rm_store *store) {
-    rm_count_state before = rm_decode_count_word(runtime, &trace->word, trace->value);
-    rm_count_state after = rm_decode_count_word(runtime, &trace->word, value);
-    if (trace->state != RM_TRACING || !change_flags(runtime, trace, value, store))
+static void change_to(rm_request *request, rm_trace *trace, uint64_t value, const rm_store *store) {
+    rm_count_state before = trace->decoder->decode_count_word(request, trace->value);
+    rm_count_state after = trace->decoder->decode_count_word(request, value);
+    if (trace->state != RM_TRACING || !change_flags(request, trace, value, store))
         return;
     if (!after.uses_side_table || after.is_deallocating)
         trace->is_count_known = true;
-    set_count(trace, rm_count_after(runtime, trace->count, &before, &after), store);
+    set_count(trace, rm_count_after(request, trace->count, &before, &after), store);
     if (after.is_deallocating) {
         add(trace, RM_DEALLOC, store);
         trace->state = RM_TRACE_DEALLOCATED;
@@ -127,15 +130,15 @@ static void change_to(rm_runtime *runtime, rm_trace *trace, uint64_t value, cons
 
 // The count that goes with `now`, given what the isa alone suggests. `before` is what the word held
 // ahead of this stop's stores.
-static uint64_t ask_side_table(rm_runtime *runtime, rm_trace *trace, const rm_count_state *before,
+static uint64_t ask_side_table(rm_request *request, rm_trace *trace, const rm_count_state *before,
                                const rm_count_state *now, uint64_t expected, bool has_gap) {
     rm_side_entry side;
-    if (!rm_read_side_entry(runtime, trace->object, &side)) {
+    if (!rm_read_side_entry(request, trace->object, &side)) {
         trace->is_count_known &= !has_gap;
         return expected;
     }
     uint64_t stored = now->count + ((side.word & ~RM_SIDE_PINNED) >> RM_SIDE_COUNT_SHIFT);
-    uint64_t spill = rm_spill_size(runtime);
+    uint64_t spill = rm_spill_size(request);
     trace->is_count_known = true;
     trace->doubts_side_table = side.stripe.is_locked;
     // A borrow writes the table first, and a spill the isa.
@@ -149,19 +152,19 @@ static uint64_t ask_side_table(rm_runtime *runtime, rm_trace *trace, const rm_co
 
 // Records the changes that came unseen ahead of this stop's stores, which took the word from
 // `first` to `last`. The isa does not show whole spills, so here the side table is asked.
-static void catch_up(rm_runtime *runtime, rm_trace *trace, uint64_t first, uint64_t last) {
-    rm_count_state seen = rm_decode_count_word(runtime, &trace->word, trace->value);
-    rm_count_state before = rm_decode_count_word(runtime, &trace->word, first);
-    rm_count_state now = rm_decode_count_word(runtime, &trace->word, last);
+static void catch_up(rm_request *request, rm_trace *trace, uint64_t first, uint64_t last) {
+    rm_count_state seen = trace->decoder->decode_count_word(request, trace->value);
+    rm_count_state before = trace->decoder->decode_count_word(request, first);
+    rm_count_state now = trace->decoder->decode_count_word(request, last);
     bool has_gap = first != trace->value;
     trace->doubts_side_table = false;
     if (!before.is_valid || !now.is_valid || !(before.uses_side_table || now.uses_side_table) ||
-        !change_flags(runtime, trace, first, NULL))
+        !change_flags(request, trace, first, NULL))
         return;
-    uint64_t count = rm_count_after(runtime, trace->count, &seen, &now);
+    uint64_t count = rm_count_after(request, trace->count, &seen, &now);
     if (now.uses_side_table && !now.is_deallocating)
-        count = ask_side_table(runtime, trace, &before, &now, count, has_gap);
-    set_count(trace, rm_count_after(runtime, count, &now, &before), NULL);
+        count = ask_side_table(request, trace, &before, &now, count, has_gap);
+    set_count(trace, rm_count_after(request, count, &now, &before), NULL);
 }
 
 static bool has_succeeded(const rm_store *store) {
@@ -189,10 +192,10 @@ static rm_store *next_store(const rm_trace *trace, rm_store *stores, size_t coun
     return best;
 }
 
-void rm_update_trace(rm_runtime *runtime, rm_trace *trace, rm_store *stores, size_t count,
+void rm_update_trace(rm_request *request, rm_trace *trace, rm_store *stores, size_t count,
                      bool may_have_missed) {
     uint64_t value, address = trace->word.address;
-    if (!rm_read_count_word(runtime, &trace->word, &value)) {
+    if (!rm_read_count_word(request, &trace->word, &value)) {
         trace->state = RM_TRACE_LOST;
         return;
     }
@@ -207,13 +210,13 @@ void rm_update_trace(rm_runtime *runtime, rm_trace *trace, rm_store *stores, siz
     }
     rm_store *store = count > 0 ? next_store(trace, stores, count) : NULL;
     if (may_have_missed || trace->doubts_side_table)
-        catch_up(runtime, trace, store ? store->old_value : value, value);
+        catch_up(request, trace, store ? store->old_value : value, value);
     for (; store && trace->word.address == address; store = next_store(trace, stores, count)) {
-        change_to(runtime, trace, store->old_value, NULL);
+        change_to(request, trace, store->old_value, NULL);
         if (trace->word.address == address)
-            change_to(runtime, trace, store->new_value, store);
+            change_to(request, trace, store->new_value, store);
         store->outcome = RM_STORE_FAILED;
     }
     if (trace->word.address == address)
-        change_to(runtime, trace, value, NULL);
+        change_to(request, trace, value, NULL);
 }

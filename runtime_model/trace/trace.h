@@ -18,8 +18,10 @@ typedef struct rm_trace {
     rm_trace_state state;
     uint64_t object, class_address;
     const char *class_name; // at the start
-    rm_count_word word;     // Swift's moves, when the object gets a side entry
-    uint64_t value;         // of the word, when last seen
+    const rm_decoder *decoder;
+    rm_count_home home;
+    rm_count_word word; // Swift's moves, when the object gets a side entry
+    uint64_t value;     // of the word, when last seen
     uint64_t first_count, count;
     bool is_count_known;
     bool doubts_side_table; // changes may have gone unseen, and the table has yet to settle it
@@ -42,10 +44,10 @@ typedef struct rm_store {
 } rm_store;
 
 // `trace` is all zeros but for its history's arena and event limit.
-bool rm_begin_trace(rm_runtime *runtime, const rm_object *object, rm_trace *trace);
+bool rm_begin_trace(rm_request *request, const rm_object *object, rm_trace *trace);
 
 // Brings the trace up to date with the stopped program. What the stores do not explain is recorded
 // without thread or backtrace. `may_have_missed` says that the word was not watched all the time.
 // The stores are used up.
-void rm_update_trace(rm_runtime *runtime, rm_trace *trace, rm_store *stores, size_t count,
+void rm_update_trace(rm_request *request, rm_trace *trace, rm_store *stores, size_t count,
                      bool may_have_missed);

@@ -37,12 +37,14 @@ struct bridge {
     bridge_state state;
     void *session;
 
-    rm_range hole;             // cannot be read
-    uint64_t hidden_symbol;    // the address of one that is missing
-    uint64_t renamed_symbol;   // and of one whose name is the world's text
-    unsigned interrupt_after;  // this many questions about Ctrl-C; 0 for never
-    unsigned dies_after;       // this many reads; 0 for never
-    RM_ARRAY(saved_byte) undo; // one for each byte written
+    rm_range hole;            // cannot be read
+    uint64_t hidden_symbol;   // the address of one that is missing
+    uint64_t renamed_symbol;  // and of one whose name is the world's text
+    unsigned interrupt_after; // this many questions about Ctrl-C; 0 for never
+    unsigned dies_after;      // this many reads; 0 for never
+    RM_ARRAY(saved_byte) undo;
+    size_t stores_reported; // by bridge_take_changes
+                            // one for each byte written
     void (*on_read)(bridge *lldb, rm_range range);
 
     uint32_t stop_id;
@@ -68,6 +70,8 @@ void run_commands(bridge *lldb, const char *commands);
 void store_text(bridge *lldb, input in);
 
 // Null where nothing is mapped.
+// False when the address is in no section.
+bool locate(bridge *lldb, uint64_t address, rm_place *place);
 uint8_t *byte_at(const world *world, uint64_t address);
 // Bytes that are not mapped read as 0, and are not written.
 uint64_t load(const bridge *lldb, uint64_t address, size_t size);

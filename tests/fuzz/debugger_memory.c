@@ -1,9 +1,6 @@
 // The bridge's calls about the process: its memory, images and symbols.
 #include "tests/fuzz/debugger.h"
 
-#include "plugin/lldb_bridge/memory_guard.h"
-
-#include <stdlib.h>
 #include <string.h>
 
 enum { PAGE = 4096 };
@@ -74,7 +71,7 @@ size_t bridge_read_uncached(bridge *lldb, uint64_t address, void *buffer, size_t
     return bridge_read(lldb, address, buffer, size);
 }
 
-size_t bridge_read_constant(bridge *lldb, uint64_t address, void *buffer, size_t size) {
+size_t bridge_read_file(bridge *lldb, uint64_t address, void *buffer, size_t size) {
     return 0;
 }
 
@@ -151,7 +148,7 @@ bool bridge_section(bridge *lldb, size_t image_index, const char *name, rm_range
     return section->name;
 }
 
-bool bridge_locate(bridge *lldb, uint64_t address, rm_place *place) {
+bool locate(bridge *lldb, uint64_t address, rm_place *place) {
     const world *world = lldb->world;
     for (const world_image *in = world->images; in < world->images + world->image_count; in++) {
         if (!span_around(in->sections, address)->name)
@@ -168,21 +165,13 @@ bool bridge_locate(bridge *lldb, uint64_t address, rm_place *place) {
     return false;
 }
 
-struct bridge_memory_guard {
-    size_t bytes_written;
-};
-
-bridge_memory_guard *bridge_guard_memory(bridge *lldb, uint64_t address) {
-    bridge_memory_guard *guard = malloc(sizeof *guard);
-    if (guard)
-        guard->bytes_written = lldb->undo.count;
-    return guard;
+void bridge_symbol_at(bridge *lldb, uint64_t address, rm_place *place) {
+    locate(lldb, address, place);
 }
 
-bool bridge_memory_is_unchanged(bridge *lldb, bridge_memory_guard *guard) {
-    return guard->bytes_written == lldb->undo.count;
-}
-
-void bridge_drop_guard(bridge_memory_guard *guard) {
-    free(guard);
+// Each store is a stop in which anything may have been written.
+bridge_changes bridge_take_changes(bridge *lldb) {
+    bool was_written = lldb->undo.count != lldb->stores_reported;
+    lldb->stores_reported = lldb->undo.count;
+    return (bridge_changes){.process_id = 1, .was_written_by_user = was_written};
 }

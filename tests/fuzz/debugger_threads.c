@@ -5,6 +5,11 @@
 
 #include <string.h>
 
+size_t bridge_thread_count(bridge *lldb, size_t *selected) {
+    *selected = 0;
+    return WORLD_THREADS;
+}
+
 bool bridge_thread(bridge *lldb, size_t index, rm_thread *thread) {
     if (index >= WORLD_THREADS)
         return false;
@@ -49,7 +54,7 @@ bridge_frame bridge_use_top_frame(bridge *lldb, uint32_t thread_number) {
 
 size_t bridge_sources(bridge *lldb, uint64_t address, bridge_source *sources, size_t capacity) {
     rm_place place = {0};
-    bridge_locate(lldb, address, &place);
+    locate(lldb, address, &place);
     size_t count = 0;
     if (place.offset % 8 == 7)
         sources[count++] = (bridge_source){"inlined", "inlined.h", 1};

@@ -48,10 +48,6 @@ static bridge_value named(const char *name, value_id first, value_id end) {
     return 0;
 }
 
-uint32_t bridge_thread_count(bridge *lldb) {
-    return WORLD_THREADS;
-}
-
 bool bridge_use_frame(bridge *lldb, uint32_t thread_number) {
     return true;
 }

@@ -1,7 +1,7 @@
 // What every fuzz target uses.
 #pragma once
 
-#include "runtime_model/arena.h"
+#include "runtime_model/base/arena.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,5 +1,5 @@
 // A property's attribute string: each attribute, and the declaration. The input is that string.
-#include "runtime_model/interface/properties.h"
+#include "runtime_model/objc/interface/properties.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 // The compilers' manglings. The input is read as a Swift type, with the descriptors that it refers
 // to, as a Swift class's name, and as the symbol of a block's descriptor.
-#include "runtime_model/block_helpers.h"
-#include "runtime_model/swift/mangling.h"
-#include "runtime_model/swift_name.h"
+#include "runtime_model/blocks/helpers.h"
+#include "runtime_model/types/swift_mangling.h"
+#include "runtime_model/types/swift_name.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>
@@ -19,19 +19,32 @@ static size_t read_input(void *context, uint64_t address, void *buffer, size_t s
     return size;
 }
 
+static bool is_answering(void *context) {
+    return true;
+}
+
+static bool no_image(void *context, size_t index, rm_image *image) {
+    return false;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     input in = {data, size};
-    rm_target target = {.context = &in, .read = read_input};
-    rm_runtime runtime = {.target = &target,
-                          .arena = fresh_arena(),
-                          .class_mask = UINT16_MAX,
-                          .address_mask = UINT16_MAX};
+    rm_target target = {.context = &in,
+                        .is_core = true,
+                        .read = read_input,
+                        .is_answering = is_answering,
+                        .image = no_image};
+    rm_process process = {0};
+    rm_request request;
+    rm_begin_request(&target, &process, fresh_arena(), (rm_monitor){0}, &request);
+    request.masks = (rm_pointer_masks){UINT16_MAX, UINT16_MAX};
     size_t steps_left = STEPS;
-    rm_swift_type type = rm_read_swift_type(&runtime, START, &steps_left);
+    rm_swift_type type = rm_read_swift_type(&request, START, &steps_left);
     REQUIRE(steps_left <= STEPS && (!type.name || type.name[0]));
 
-    const char *name = take_text(&in, runtime.arena);
-    REQUIRE(!name[0] || rm_demangle_swift_name(runtime.arena, name)[0]);
+    const char *name = take_text(&in, request.arena);
+    REQUIRE(!name[0] || rm_demangle_swift_name(request.arena, name)[0]);
     rm_helper_evidence_for(name, 32 + size % 8 * 8);
+    rm_forget(&process, RM_EVERYTHING_CHANGED);
     return 0;
 }

@@ -1,7 +1,7 @@
 // A type encoding: parsed, spelled, laid out, read as a method's types, and dumped as an ivar. The
 // input is a size (2 bytes), an alignment and the size of long double (1 byte), and the encoding.
-#include "runtime_model/interface/methods.h"
-#include "runtime_model/swift_name.h"
+#include "runtime_model/objc/interface/methods.h"
+#include "runtime_model/types/swift_name.h"
 #include "tests/fuzz/debugger.h"
 
 #include <string.h>

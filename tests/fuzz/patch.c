@@ -1,6 +1,6 @@
 #include "tests/fuzz/patch.h"
 
-#include "runtime_model/map.h"
+#include "runtime_model/base/map.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -75,9 +75,9 @@ typedef enum operation {
 // The start of the symbol that covers an address, or else of the one that it points to.
 static uint64_t symbol_near(bridge *lldb, uint64_t address) {
     rm_place place;
-    if (!bridge_locate(lldb, address, &place) || !place.symbol)
+    if (!locate(lldb, address, &place) || !place.symbol)
         address = load(lldb, address, 5);
-    return bridge_locate(lldb, address, &place) ? address - place.offset : 0;
+    return locate(lldb, address, &place) ? address - place.offset : 0;
 }
 
 void apply_patch(bridge *lldb, const live_words *live, input *in) {

@@ -1,7 +1,7 @@
 // Forged processes, which generate.py writes out as C.
 #pragma once
 
-#include "runtime_model/target.h"
+#include "runtime_model/target/target.h"
 
 typedef struct world_mapping {
     rm_range range;

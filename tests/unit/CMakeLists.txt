@@ -3,6 +3,7 @@ file(GLOB support CONFIGURE_DEPENDS *.c)
 list(FILTER support EXCLUDE REGEX "/test_[^/]*$")
 add_library(unit_support STATIC ${support})
 target_link_libraries(unit_support PUBLIC isa_commands)
+target_compile_options(unit_support PUBLIC -Werror=implicit-function-declaration)
 
 file(GLOB programs CONFIGURE_DEPENDS test_*.c)
 foreach(program IN LISTS programs)

@@ -19,7 +19,7 @@ static size_t read_memory(void *context, uint64_t address, void *buffer, size_t 
     return count;
 }
 
-static uint64_t find_symbol(void *context, const char *name) {
+static uint64_t find_symbol(void *context, size_t image_index, const char *name) {
     const fake_target *fake = context;
     for (size_t i = fake->symbols.count; i-- > 0;)
         if (strcmp(fake->symbols.items[i].name, name) == 0)
@@ -27,15 +27,41 @@ static uint64_t find_symbol(void *context, const char *name) {
     return 0;
 }
 
-static bool locate_nothing(void *context, uint64_t address, rm_place *place) {
+static void no_symbol(void *context, uint64_t address, rm_place *place) {
+}
+
+static bool only_image(void *context, size_t index, rm_image *image) {
+    *image = ((const fake_target *)context)->image;
+    return index == 0;
+}
+
+static bool is_answering(void *context) {
+    return !((const fake_target *)context)->is_lost;
+}
+
+static bool no_region(void *context, uint64_t address, rm_region *region) {
     return false;
 }
 
-static bool no_image(void *context, size_t index, rm_image *image) {
+static bool no_thread(void *context, size_t index, rm_thread *thread) {
     return false;
+}
+
+static bool no_section(void *context, size_t image_index, const char *name, rm_range *range) {
+    return false;
+}
+
+static bool segment_at(void *context, size_t image_index, size_t index, rm_region *segment) {
+    const fake_target *fake = context;
+    if (index < fake->segments.count)
+        *segment = fake->segments.items[index];
+    return index < fake->segments.count;
 }
 
 void fake_write(fake_target *fake, uint64_t address, const void *bytes, size_t size) {
+    // The open request sees the new bytes, and keeps its classes.
+    rm_clear_cache(&fake->process.snapshot.pages);
+    fake->request.reads = (rm_reads){0};
     for (size_t i = 0; i < size; i++) {
         uint8_t *page = rm_map_get(&fake->pages, (address + i) / PAGE);
         if (!page)
@@ -130,7 +156,7 @@ void fake_ivars(fake_target *fake, uint64_t cls, const fake_ivar *ivars, size_t 
 }
 
 uint64_t fake_instance(fake_target *fake, uint64_t cls, size_t size) {
-    uint64_t magic = fake_load(fake, find_symbol(fake, "objc_debug_isa_magic_value"));
+    uint64_t magic = fake_load(fake, find_symbol(fake, 0, "objc_debug_isa_magic_value"));
     uint64_t object = fake_alloc(fake, size);
     fake_u64(fake, object, cls | magic | UINT64_C(1) << (magic == 0x000001a000000001 ? 45 : 56));
     return object;
@@ -140,14 +166,20 @@ fake_target *fake_libobjc(const char *layout, bool is_781) {
     bool is_x86 = strcmp(layout, "x86_64") == 0, is_classic = strcmp(layout, "arm64") == 0;
     fake_target *fake = rm_alloc(test_arena, 1, sizeof *fake);
     fake->next_address = 0x140000000;
+    fake->image = (rm_image){"/usr/lib", "libobjc.A.dylib", 0};
     fake->target = (rm_target){.context = fake,
                                .cpu = is_x86 ? RM_CPU_X86_64 : RM_CPU_ARM64,
                                .pointer_size = 8,
                                .is_darwin = true,
                                .read = read_memory,
-                               .runtime_symbol = find_symbol,
-                               .locate = locate_nothing,
-                               .image = no_image};
+                               .is_answering = is_answering,
+                               .region = no_region,
+                               .thread = no_thread,
+                               .image = only_image,
+                               .symbol = find_symbol,
+                               .section = no_section,
+                               .segment = segment_at,
+                               .symbol_at = no_symbol};
     fake_variable(fake, "objc_debug_isa_class_mask", is_classic ? 0xffffffff8 : 0x7ffffffffff8);
     fake_variable(fake, "objc_debug_isa_magic_mask",
                   is_x86       ? 0x001f800000000001
@@ -167,8 +199,24 @@ fake_target *fake_libobjc(const char *layout, bool is_781) {
     return fake;
 }
 
-rm_runtime *fake_open(fake_target *fake) {
-    if (!rm_open(&fake->target, test_arena, (rm_overrides){0}, &fake->runtime))
-        fail_test(__FILE__, __LINE__, "%s", fake->runtime.error.message);
-    return &fake->runtime;
+rm_request *fake_begin(fake_target *fake) {
+    rm_forget(&fake->process, RM_EVERYTHING_CHANGED);
+    rm_begin_request(&fake->target, &fake->process, test_arena, (rm_monitor){0}, &fake->request);
+    return &fake->request;
+}
+
+static rm_request *open_runtime(rm_request *request) {
+    if (!rm_open_runtime(request, (rm_overrides){0}))
+        fail_test(__FILE__, __LINE__, "%s", request->error.message);
+    return request;
+}
+
+rm_request *fake_open(fake_target *fake) {
+    return open_runtime(fake_begin(fake));
+}
+
+rm_request *fake_open_after(fake_target *fake, unsigned changes) {
+    rm_forget(&fake->process, changes);
+    rm_begin_request(&fake->target, &fake->process, test_arena, (rm_monitor){0}, &fake->request);
+    return open_runtime(&fake->request);
 }

@@ -6,19 +6,27 @@
 
 typedef struct fake_target {
     rm_target target;
-    rm_runtime runtime;
+    rm_process process;
+    rm_request request;
     rm_map pages;
     RM_ARRAY(struct fake_symbol) symbols;
     uint64_t next_address; // where fake_alloc goes on
     uint64_t nsobject;
+    rm_image image;               // the only one
+    RM_ARRAY(rm_region) segments; // of that image; there are none at first
     size_t reads;
+    bool is_lost;
 } fake_target;
 
 // A libobjc that exports the masks of "x86_64", "arm64" or "arm64e", has the new count rule unless
 // `is_781`, and has a realized NSObject.
 fake_target *fake_libobjc(const char *layout, bool is_781);
 // Takes a fresh look at the target.
-rm_runtime *fake_open(fake_target *fake);
+rm_request *fake_open(fake_target *fake);
+// The same without opening the runtime.
+rm_request *fake_begin(fake_target *fake);
+// The next request about the same process, after a set of rm_change.
+rm_request *fake_open_after(fake_target *fake, unsigned changes);
 
 // Writing maps the pages that it touches.
 void fake_write(fake_target *fake, uint64_t address, const void *bytes, size_t size);

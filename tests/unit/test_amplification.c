@@ -1,6 +1,6 @@
 // A few bytes of the target, which many records share, must not become gigabytes.
-#include "runtime_model/interface/methods.h"
-#include "runtime_model/interface/properties.h"
+#include "runtime_model/objc/interface/methods.h"
+#include "runtime_model/objc/interface/properties.h"
 #include "tests/unit/fake_target.h"
 
 // `before`, then `count` of `filler`, then `after`.
@@ -25,13 +25,13 @@ static const rm_dump *dump_at(fake_target *fake, uint64_t address, unsigned dept
                               const char **cut_short) {
     rm_object object;
     CHECK(rm_identify(fake_open(fake), address, &object));
-    return rm_dump_object(&fake->runtime, &object, (rm_dump_request){.depth = depth}, cut_short);
+    return rm_dump_object(&fake->request, &object, (rm_dump_options){.depth = depth}, cut_short);
 }
 
 static void check_too_much_text(fake_target *fake, uint64_t object) {
     const char *cut_short;
     CHECK(!dump_at(fake, object, 0, &cut_short));
-    CHECK_STRING(fake->runtime.error.message,
+    CHECK_STRING(fake->request.error.message,
                  "_a takes the dump past its limit of 134217728 bytes of text");
 }
 
@@ -86,10 +86,10 @@ TEST(a_shared_struct_encoding_is_parsed_only_so_often) {
     const char *encoding = repeated("{", 'S', 200000, "=i}");
     uint64_t cls = class_with(fake, (fake_ivar){"_a", encoding, 8, 4, 2}, 12);
     uint64_t subclass = fake_class(fake, 0, "Subclass", cls, 12);
-    rm_runtime *runtime = fake_open(fake);
+    rm_request *request = fake_open(fake);
     const uint64_t classes[] = {cls, subclass}; // inheriting costs nothing
     for (size_t i = 0; i < RM_COUNT_OF(classes); i++) {
-        const rm_instance_layout *layout = rm_layout_of(runtime, rm_class_at(runtime, classes[i]));
+        const rm_instance_layout *layout = rm_layout_of(request, rm_class_at(request, classes[i]));
         CHECK(layout && layout->ivars.count == 12);
         CHECK(layout->ivars.items[9].is_laid_out && !layout->ivars.items[10].type);
     }
@@ -98,14 +98,14 @@ TEST(a_shared_struct_encoding_is_parsed_only_so_often) {
 TEST(long_class_names_are_limited_in_all_and_usual_ones_are_not) {
     fake_target *fake = fake_libobjc("x86_64", false);
     uint64_t address = fake_class(fake, 0, repeated("", 'x', 200000, ""), fake->nsobject, 8);
-    rm_runtime *runtime = fake_open(fake);
+    rm_request *request = fake_open(fake);
     rm_class cls;
     size_t count = 0;
-    while (count < 100 && rm_read_class(runtime, address, &cls))
+    while (count < 100 && rm_read_class(request, address, &cls))
         count++;
     CHECK_EQUAL(count, 84);
-    CHECK_STRING(runtime->error.message, "long class names take more than 16777216 bytes in all");
-    CHECK(rm_read_class(runtime, fake->nsobject, &cls));
+    CHECK_STRING(request->error.message, "long class names take more than 16777216 bytes in all");
+    CHECK(rm_read_class(request, fake->nsobject, &cls));
 }
 
 TEST(a_declaration_leaves_only_its_text_behind) {

@@ -1,5 +1,5 @@
 // The bulk read of the association table. tests/e2e covers the probes for one object.
-#include "runtime_model/associations.h"
+#include "runtime_model/objc/tables/associations.h"
 #include "tests/unit/fake_target.h"
 
 enum { HOLDERS = 2000, BUCKETS = 4096, FIRST_HOLDER = 0x10000, KEY = 0x500, VALUE = 0x900 };
@@ -26,10 +26,10 @@ static fake_target *with_associations(uint64_t *last_map) {
 TEST(all_associations_come_sorted_and_in_few_reads) {
     uint64_t last_map;
     fake_target *fake = with_associations(&last_map);
-    rm_runtime *runtime = fake_open(fake);
+    rm_request *request = fake_open(fake);
     rm_associations list;
     fake->reads = 0;
-    CHECK(rm_read_all_associations(runtime, &list));
+    CHECK(rm_read_all_associations(request, &list));
     CHECK(fake->reads < HOLDERS / 10);
     CHECK_EQUAL(list.count, 2 * HOLDERS);
     for (size_t i = 0; i < list.count; i++) {
@@ -48,7 +48,7 @@ TEST(one_broken_map_fails_the_whole_list) {
     fake_u64(fake, last_map, UINT64_MAX);
     rm_associations list;
     CHECK(!rm_read_all_associations(fake_open(fake), &list));
-    CHECK_CONTAINS(fake->runtime.error.message, "corrupt");
+    CHECK_CONTAINS(fake->request.error.message, "corrupt");
     CHECK_EQUAL(list.count, 0);
 }
 
@@ -56,5 +56,5 @@ TEST(without_the_symbol_associations_are_absent_not_empty) {
     fake_target *fake = fake_libobjc("x86_64", false);
     rm_associations list;
     CHECK(!rm_read_all_associations(fake_open(fake), &list));
-    CHECK_EQUAL(fake->runtime.error.kind, RM_ABSENT);
+    CHECK_EQUAL(fake->request.error.kind, RM_ABSENT);
 }

@@ -1,5 +1,5 @@
 // Pages are as objc4's NSObject-internal.h declares them.
-#include "runtime_model/autorelease_pool.h"
+#include "runtime_model/objc/tables/autorelease_pool.h"
 #include "tests/unit/fake_target.h"
 
 #define PAGE UINT64_C(0x7000001000)
@@ -18,8 +18,8 @@ static fake_target *fake_page(const uint64_t *entries, size_t count) {
 
 static const char *refusal(fake_target *fake, uint64_t address) {
     rm_pool_page page = {0};
-    CHECK(!rm_read_pool_page(fake_open(fake), (rm_window){0}, address, &page));
-    return fake->runtime.error.message;
+    CHECK(!rm_read_pool_page(fake_open(fake), address, &page));
+    return fake->request.error.message;
 }
 
 TEST(entries_with_boundaries_and_merged_counts) {
@@ -28,7 +28,7 @@ TEST(entries_with_boundaries_and_merged_counts) {
     fake_u64(fake, PAGE + 88, OBJECT); // past the next free slot
     rm_pool_page page = {0};
     CHECK(rm_may_be_pool_page(PAGE, fake_load(fake, PAGE)));
-    CHECK(rm_read_pool_page(fake_open(fake), (rm_window){0}, PAGE, &page));
+    CHECK(rm_read_pool_page(fake_open(fake), PAGE, &page));
     CHECK_EQUAL(page.thread, 0x1234000);
     CHECK_EQUAL(page.extent.size, 4096);
     CHECK_EQUAL(page.entries.count, 2);
@@ -39,7 +39,7 @@ TEST(entries_with_boundaries_and_merged_counts) {
     CHECK_EQUAL(page.entries.items[1].releases, 65536);
 }
 
-TEST(a_full_page_in_a_window_needs_no_read) {
+TEST(a_full_page_that_is_in_hand_needs_no_read) {
     uint64_t entries[505];
     for (size_t i = 0; i < RM_COUNT_OF(entries); i++)
         entries[i] = OBJECT + 16 * i;
@@ -49,8 +49,7 @@ TEST(a_full_page_in_a_window_needs_no_read) {
     size_t reads = fake->reads;
     rm_pool_page page = {0};
     for (int i = 0; i < 2; i++)
-        CHECK(
-            rm_read_pool_page(&fake->runtime, (rm_window){PAGE, bytes, sizeof bytes}, PAGE, &page));
+        CHECK(rm_parse_pool_page(&fake->request, PAGE, bytes, &page));
     CHECK_EQUAL(page.entries.count, 505);
     CHECK_EQUAL(fake->reads, reads);
 }

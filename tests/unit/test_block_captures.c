@@ -1,6 +1,6 @@
 // Flags and layouts are those of libclosure's Block_private.h.
-#include "runtime_model/block_captures.h"
-#include "runtime_model/block_helpers.h"
+#include "runtime_model/blocks/captures.h"
+#include "runtime_model/blocks/helpers.h"
 #include "tests/unit/fake_target.h"
 
 #define HEAP_BLOCK 0xc3000002u // extended layout, signature, helpers, on the heap
@@ -33,7 +33,7 @@ static const char *spelled(void) {
 static const char *described(uint32_t flags, uint64_t descriptor, uint64_t size) {
     rm_block block = {.flags = flags, .descriptor = descriptor, .size = size};
     return rm_read_captures(fake_open(fake), &block, &captures) ? spelled()
-                                                                : fake->runtime.error.message;
+                                                                : fake->request.error.message;
 }
 
 static const char *block(uint32_t flags, uint64_t size, uint64_t layout) {
@@ -50,9 +50,8 @@ static uint64_t cell(uint32_t flags, uint32_t size) {
 }
 
 static const char *variable(uint64_t pointer, rm_byref *result) {
-    return rm_read_byref(fake_open(fake), (rm_window){0}, pointer, result, &captures)
-               ? spelled()
-               : fake->runtime.error.message;
+    return rm_read_byref(fake_open(fake), pointer, result, &captures) ? spelled()
+                                                                      : fake->request.error.message;
 }
 
 TEST(inline_layouts) {

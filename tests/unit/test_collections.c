@@ -1,4 +1,4 @@
-#include "runtime_model/collections.h"
+#include "runtime_model/foundation/collections.h"
 #include "tests/unit/fake_target.h"
 
 #define WORDS(...) words((const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__}))
@@ -31,14 +31,23 @@ static const rm_class *class_named(const char *name, uint32_t size) {
     return cls;
 }
 
+static rm_object instance_of(const rm_class *cls, uint64_t address) {
+    const rm_decoder *decoder = rm_decoder_for(&fake->request, cls);
+    CHECK(decoder->elements);
+    return (rm_object){RM_INSTANCE, address, address, cls, .decoder = decoder};
+}
+
+static bool read_collection(const rm_class *cls, uint64_t address) {
+    rm_object object = instance_of(cls, address);
+    return object.decoder->elements->read_all(&fake->request, &object, &collection);
+}
+
 // The elements, such as "1 2" or "1:2 3:4", or the error.
 static const char *elements(const char *name, uint32_t size, uint64_t address) {
     const rm_class *cls = class_named(name, size);
-    const rm_collection_layout *layout = rm_collection_layout_of(cls);
-    CHECK(layout);
-    if (!rm_read_collection(&fake->runtime, (rm_window){0}, cls, layout, address, &collection)) {
+    if (!read_collection(cls, address)) {
         CHECK_EQUAL(collection.elements.count, 0);
-        return fake->runtime.error.message;
+        return fake->request.error.message;
     }
     const char *text = "";
     for (size_t i = 0; i < collection.elements.count; i++) {
@@ -61,7 +70,8 @@ TEST(immutable_arrays) {
     CHECK_EQUAL(collection.strength, RM_STRONG);
     CHECK_STRING(elements("NSConstantArray", 24, WORDS(ISA, 1, WORDS(7))), "7");
     CHECK_EQUAL(collection.strength, RM_UNRETAINED);
-    CHECK(!rm_collection_layout_of(class_named("NSArray", 8)));
+    const rm_class *abstract = class_named("NSArray", 8);
+    CHECK(!rm_decoder_for(&fake->request, abstract)->elements);
 }
 
 TEST(every_rotation_of_a_ring) {
@@ -76,8 +86,8 @@ TEST(every_rotation_of_a_ring) {
         CHECK(!collection.may_share_storage);
         const rm_class *cls = class_named("__NSArrayM", 40);
         for (uint64_t i = 0; i < 4; i++) {
-            CHECK(rm_read_array_element(&fake->runtime, cls, rm_collection_layout_of(cls), array, i,
-                                        &count, &element));
+            rm_object object = instance_of(cls, array);
+            CHECK(object.decoder->elements->read_one(&fake->request, &object, i, &count, &element));
             CHECK_EQUAL(count, 3);
             CHECK_EQUAL(element, i < 3 ? (first + i) % 4 + 1 : 0);
         }
@@ -105,12 +115,6 @@ TEST(dictionaries) {
     CHECK_EQUAL(collection.storage[0].size, 48);
 }
 
-static bool locate_marker(void *context, uint64_t address, rm_place *place) {
-    (void)context;
-    *place = (rm_place){.image = {"/System/Library/Frameworks", "CoreFoundation", 1}};
-    return address == 96;
-}
-
 TEST(sets) {
     start();
     CHECK_STRING(elements("__NSSingleObjectSetI", 16, WORDS(ISA, 7)), "7");
@@ -122,7 +126,8 @@ TEST(sets) {
 
     uint64_t with_removed_member = WORDS(ISA, 0, WORDS(7, 96, 8), state);
     CHECK_CONTAINS(elements("__NSSetM", 32, with_removed_member), "slots in use");
-    fake->target.locate = locate_marker;
+    fake->image = (rm_image){"/System/Library/Frameworks", "CoreFoundation", 1};
+    RM_PUSH(test_arena, fake->segments, (rm_region){{96, 8}, true, true});
     CHECK_STRING(elements("__NSSetM", 32, with_removed_member), "7 8");
 }
 
@@ -170,17 +175,16 @@ TEST(layouts_that_do_not_check_out) {
     CHECK_CONTAINS(elements("__NSSetI", 16, WORDS(ISA, 2 | SIZE_INDEX(1), 7, 0, 0)), "in use");
 }
 
-TEST(reading_again_takes_two_reads_and_no_memory) {
+TEST(reading_again_takes_no_read_and_no_memory) {
     start();
     const rm_class *cls = class_named("__NSDictionaryM", 32);
     uint64_t dictionary = WORDS(ISA, WORDS(1, 0, 3, 2, 0, 4), HIGH(2) | SIZE_INDEX(1), 0);
-    const rm_collection_layout *layout = rm_collection_layout_of(cls);
-    CHECK(rm_read_collection(&fake->runtime, (rm_window){0}, cls, layout, dictionary, &collection));
-    const void *newest = fake->runtime.arena->newest;
+    CHECK(read_collection(cls, dictionary));
+    const void *newest = fake->request.arena->newest;
     size_t reads = fake->reads;
-    CHECK(rm_read_collection(&fake->runtime, (rm_window){0}, cls, layout, dictionary, &collection));
-    CHECK_EQUAL(fake->reads - reads, 2);
-    CHECK(fake->runtime.arena->newest == newest);
+    CHECK(read_collection(cls, dictionary));
+    CHECK_EQUAL(fake->reads - reads, 0);
+    CHECK(fake->request.arena->newest == newest);
 }
 
 TEST(random_fields_fail_or_agree_with_their_count) {
@@ -194,16 +198,14 @@ TEST(random_fields_fail_or_agree_with_their_count) {
     uint64_t seed = 5, object = fake_alloc(fake, 128);
     for (size_t i = 0; i < RM_COUNT_OF(classes); i++) {
         const rm_class *cls = class_named(classes[i].name, classes[i].size);
-        const rm_collection_layout *layout = rm_collection_layout_of(cls);
         for (int round = 0; round < 2000; round++) {
             for (uint64_t offset = 8; offset < 128; offset += 8) {
                 uint64_t random = next_random(&seed);
                 uint64_t choices[] = {object, random, -(random >> 62), random & 0x0c00000300050006};
                 fake_u64(fake, object + offset, choices[next_random(&seed) % 4]);
             }
-            uint64_t per_entry = layout->kind == RM_KIND_DICTIONARY ? 2 : 1;
-            bool is_read = rm_read_collection(&fake->runtime, (rm_window){0}, cls, layout, object,
-                                              &collection);
+            uint64_t per_entry = strstr(classes[i].name, "Dictionary") ? 2 : 1;
+            bool is_read = read_collection(cls, object);
             CHECK_EQUAL(collection.elements.count, is_read ? per_entry * collection.count : 0);
         }
     }

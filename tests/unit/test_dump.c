@@ -1,4 +1,5 @@
 // Type encodings are as clang 19 emits them.
+#include "runtime_model/malloc/malloc.h"
 #include "tests/unit/fake_target.h"
 
 #define IVARS(...) (const fake_ivar[]){__VA_ARGS__}, RM_COUNT_OF(((const fake_ivar[]){__VA_ARGS__}))
@@ -18,7 +19,7 @@ static const rm_dump *dump_of(const void *body, uint32_t size, const fake_ivar *
     rm_object object;
     const char *cut_short;
     CHECK(rm_identify(fake_open(fake), address, &object));
-    const rm_dump *dump = rm_dump_object(&fake->runtime, &object, (rm_dump_request){0}, &cut_short);
+    const rm_dump *dump = rm_dump_object(&fake->request, &object, (rm_dump_options){0}, &cut_short);
     CHECK(dump);
     return dump;
 }
@@ -114,16 +115,16 @@ TEST(an_impossible_ivar_count_is_refused_at_once) { // KSCrash issue 413
     uint64_t cls = fake_class(fake, 0, "Thing", fake->nsobject, 16);
     fake_ivars(fake, cls, IVARS({"a", "i", 8, 4, 2}));
     fake_u32(fake, fake_load(fake, fake_ro(fake, cls) + 48) + 4, 0xffffffff);
-    rm_runtime *runtime = fake_open(fake);
-    CHECK(!rm_layout_of(runtime, rm_class_at(runtime, cls)));
-    CHECK_EQUAL(runtime->error.kind, RM_OVER_LIMIT);
-    CHECK_CONTAINS(runtime->error.message, "4294967295");
+    rm_request *request = fake_open(fake);
+    CHECK(!rm_layout_of(request, rm_class_at(request, cls)));
+    CHECK_EQUAL(request->error.kind, RM_OVER_LIMIT);
+    CHECK_CONTAINS(request->error.message, "4294967295");
 }
 
 TEST(malloc_sizes_follow_the_size_classes) {
     static const uint64_t cases[][2] = {{8, 16},      {24, 32},       {1008, 1008},  {1016, 1024},
                                         {1032, 1536}, {32768, 32768}, {32776, 36864}};
-    rm_runtime *runtime = fake_open(fake_libobjc("x86_64", false));
+    rm_request *request = fake_open(fake_libobjc("x86_64", false));
     for (size_t i = 0; i < RM_COUNT_OF(cases); i++)
-        CHECK_EQUAL(rm_malloc_size(runtime, cases[i][0]), cases[i][1]);
+        CHECK_EQUAL(rm_malloc_size(request, false, cases[i][0]), cases[i][1]);
 }

@@ -1,5 +1,5 @@
 // The scan at its extremes. The end-to-end tests cover heaps with something in them.
-#include "runtime_model/heap/owners.h"
+#include "runtime_model/graph/owners.h"
 #include "tests/unit/fake_target.h"
 
 // Stacks at address 0, with nothing in their registers.
@@ -13,21 +13,11 @@ static bool thread_at(void *context, size_t index, rm_thread *thread) {
 static void no_registers(void *context, uint32_t thread_number, uint64_t *values) {
 }
 
-static bool no_region(void *context, uint64_t address, rm_region *region) {
-    return false;
-}
-
-static bool always(void *context, const char *activity, uint64_t done, uint64_t total) {
-    return true;
-}
-
 static bool scan(fake_target *fake, rm_range range, size_t threads, rm_heap *heap) {
     thread_count = threads;
-    fake->target.read_once = fake->target.read;
-    fake->target.region = no_region;
     fake->target.thread = thread_at;
     fake->target.registers = no_registers;
-    return rm_scan_heap(fake_open(fake), range, (rm_progress){.goes_on = always}, heap);
+    return rm_scan_heap(fake_open(fake), test_arena, range, heap);
 }
 
 TEST(a_range_without_a_whole_word_has_no_objects_and_no_owners) {
@@ -38,8 +28,7 @@ TEST(a_range_without_a_whole_word_has_no_objects_and_no_owners) {
     CHECK_EQUAL(heap.bytes_read, 0);
 
     rm_graph graph;
-    rm_arena scratch = {.on_exhaustion = test_arena->on_exhaustion};
-    rm_build_graph(&heap, (rm_progress){.goes_on = always}, &scratch, &graph);
+    rm_build_graph(&heap, &graph);
     CHECK_EQUAL(graph.edges.count, 0);
     CHECK_EQUAL(rm_find_owners(test_arena, &graph, 0, 0).owners.count, 0);
 }
@@ -55,5 +44,5 @@ TEST(threads_past_the_limit_are_refused) {
     rm_heap heap;
     CHECK(scan(fake, (rm_range){fake->nsobject, 8}, RM_MAX_THREADS, &heap));
     CHECK(!scan(fake, (rm_range){fake->nsobject, 8}, RM_MAX_THREADS + 1, &heap));
-    CHECK_STRING(fake->runtime.error.message, "the process has more than 65536 threads");
+    CHECK_STRING(fake->request.error.message, "the process has more than 65536 threads");
 }

@@ -6,19 +6,19 @@ static const uint64_t OBJECT = 0x600000010040;
 static rm_object identify(fake_target *fake, uint64_t pointer) {
     rm_object object;
     if (!rm_identify(fake_open(fake), pointer, &object))
-        fail_test(__FILE__, __LINE__, "%s", fake->runtime.error.message);
+        fail_test(__FILE__, __LINE__, "%s", fake->request.error.message);
     return object;
 }
 
 static rm_retain_count count_of(fake_target *fake, uint64_t pointer) {
     rm_object object = identify(fake, pointer);
-    return rm_count_retains(&fake->runtime, &object);
+    return rm_count_retains(&fake->request, &object);
 }
 
 static const char *refusal(fake_target *fake, uint64_t pointer) {
     rm_object object;
     CHECK(!rm_identify(fake_open(fake), pointer, &object));
-    return fake->runtime.error.message;
+    return fake->request.error.message;
 }
 
 // A target with a Person class at `cls`, and `isa` at OBJECT.
@@ -68,7 +68,10 @@ TEST(the_name_is_found_through_rw_ext_or_unrealized_ro) { // [KSCrash PR 380]
     fake_u64(fake, extension, ro);
     fake_u64(fake, fake_rw(fake, 0x100008e10) + 8, extension | 1);
     CHECK_STRING(identify(fake, OBJECT).cls->name, "Person");
-    CHECK_EQUAL(identify(fake, OBJECT).cls->rw_ext, extension);
+    const rm_class *cls = identify(fake, OBJECT).cls;
+    rm_class_rw rw;
+    CHECK(rm_read_class_rw(&fake->request, cls, &rw));
+    CHECK_EQUAL(rw.ext, extension);
     fake_u64(fake, 0x100008e10 + 32, ro);
     CHECK_STRING(identify(fake, OBJECT).cls->name, "Person");
     CHECK(!identify(fake, OBJECT).cls->is_realized);
@@ -169,33 +172,19 @@ TEST(free_lists_of_libmalloc_are_recognized) {
 TEST(a_given_layout_stands_in_for_unreadable_masks) {
     fake_target *fake = with_person("x86_64", false, 0x100008e10, 0x021d800100008e11);
     fake_symbol(fake, "objc_debug_isa_class_mask", 0x700000000000);
-    CHECK(!rm_open(&fake->target, test_arena, (rm_overrides){0}, &fake->runtime));
-    CHECK_CONTAINS(fake->runtime.error.message, "--layout");
+    CHECK(!rm_open_runtime(fake_begin(fake), (rm_overrides){0}));
+    CHECK_EQUAL(fake->request.error.remedy, RM_GIVE_LAYOUT);
     rm_object object;
-    CHECK(rm_open(&fake->target, test_arena, (rm_overrides){rm_isa_layouts}, &fake->runtime));
-    CHECK(rm_identify(&fake->runtime, OBJECT, &object));
-    CHECK_EQUAL(rm_count_retains(&fake->runtime, &object).total, 2);
-}
-
-TEST(an_assumed_root_is_not_read_unless_it_is_the_subject) {
-    fake_target *fake = with_person("x86_64", false, 0x100008e10, 0x011d800100008e11);
-    fake_symbol(fake, "OBJC_CLASS_$_NSObject", fake->nsobject);
-    rm_runtime *runtime = fake_open(fake);
-    rm_assume_root(runtime);
-    rm_object object;
-    size_t before = fake->reads;
-    CHECK(rm_identify(runtime, OBJECT, &object));
-    CHECK_STRING(object.cls->superclass->name, "NSObject");
-    CHECK_EQUAL(fake->reads - before, 5); // the isa, the class, its rw, its ro and its name
-    CHECK(rm_identify(runtime, fake_instance(fake, fake->nsobject, 16), &object));
-    CHECK_EQUAL(rm_count_retains(runtime, &object).total, 1);
+    CHECK(rm_open_runtime(fake_begin(fake), (rm_overrides){rm_isa_layouts}));
+    CHECK(rm_identify(&fake->request, OBJECT, &object));
+    CHECK_EQUAL(rm_count_retains(&fake->request, &object).total, 2);
 }
 
 TEST(a_32_bit_target_is_refused_by_name) {
     fake_target *fake = fake_libobjc("arm64", false);
     fake->target.pointer_size = 4;
-    CHECK(!rm_open(&fake->target, test_arena, (rm_overrides){0}, &fake->runtime));
-    CHECK_CONTAINS(fake->runtime.error.message, "indexed isa");
+    CHECK(!rm_open_runtime(fake_begin(fake), (rm_overrides){0}));
+    CHECK_CONTAINS(fake->request.error.message, "indexed isa");
 }
 
 TEST(a_runtime_with_only_raw_isas_counts_in_the_side_table) {
@@ -207,8 +196,8 @@ TEST(a_runtime_with_only_raw_isas_counts_in_the_side_table) {
     CHECK_EQUAL(count_of(fake, OBJECT).certainty, RM_EXACT);
     CHECK_EQUAL(count_of(fake, OBJECT).total, 1);
     fake_variable(fake, "objc_debug_indexed_isa_magic_mask", 0x001e0001);
-    CHECK(!rm_open(&fake->target, test_arena, (rm_overrides){0}, &fake->runtime));
-    CHECK_CONTAINS(fake->runtime.error.message, "indexed isa");
+    CHECK(!rm_open_runtime(fake_begin(fake), (rm_overrides){0}));
+    CHECK_CONTAINS(fake->request.error.message, "indexed isa");
 }
 
 TEST(every_field_survives_a_round_trip) {

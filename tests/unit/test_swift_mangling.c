@@ -1,4 +1,4 @@
-#include "runtime_model/swift/mangling.h"
+#include "runtime_model/types/swift_mangling.h"
 #include "tests/unit/fake_target.h"
 
 // A module at `address` and, 16 bytes on, its class. Both are named "A".
@@ -30,8 +30,8 @@ TEST(a_reference_that_runs_past_the_end_is_not_followed) {
                10);
     write_descriptors(fake, address + 6 + 0x100 - 16);
     size_t steps = 1024;
-    rm_runtime *runtime = fake_open(fake);
+    rm_request *request = fake_open(fake);
     fake->reads = 0;
-    CHECK(!rm_read_swift_type(runtime, address, &steps).name);
+    CHECK(!rm_read_swift_type(request, address, &steps).name);
     CHECK_EQUAL(fake->reads, 1);
 }

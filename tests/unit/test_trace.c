@@ -16,7 +16,7 @@ static const uint32_t exclusive_loop[] = {
 static const uint32_t RET = 0xd65f03c0, RETAB = 0xd65f0fff, BRAA = 0xd71f0a11, NOP = 0xd503201f;
 
 // objc_release is the swap loop. objc_retain is `first`, then `second`, with a loop 0x100 further.
-static rm_runtime *with_retain(uint32_t first, uint32_t second, bool reaches_swap) {
+static rm_request *with_retain(uint32_t first, uint32_t second, bool reaches_swap) {
     fake_target *fake = fake_libobjc("arm64e", false);
     fake_symbol(fake, "objc_retain", CODE);
     fake_symbol(fake, "objc_release", CODE + 0x200);
@@ -33,9 +33,9 @@ TEST(every_kind_of_branch_is_followed_to_the_loop) {
     static const uint32_t branches[] = {0x14000040, 0x94000040, 0x54000801, 0xb4000800, 0x37000800};
     for (size_t i = 0; i < RM_COUNT_OF(branches); i++) {
         CHECK(rm_check_retain_is_watchable(with_retain(branches[i], i % 2 ? RETAB : BRAA, true)));
-        rm_runtime *runtime = with_retain(branches[i], RET, false);
-        CHECK(!rm_check_retain_is_watchable(runtime));
-        CHECK_CONTAINS(runtime->error.message, "objc_retain uses a load-exclusive loop");
+        rm_request *request = with_retain(branches[i], RET, false);
+        CHECK(!rm_check_retain_is_watchable(request));
+        CHECK_CONTAINS(request->error.message, "objc_retain uses a load-exclusive loop");
     }
 }
 
@@ -49,9 +49,9 @@ TEST(doubt_is_a_refusal) {
 
 TEST(a_swaps_registers_are_decoded) {
     rm_swap swap;
-    rm_runtime *runtime = with_retain(NOP, RET, true);
-    CHECK(!rm_swap_before(runtime, CODE + 0x210, &swap));
-    CHECK(rm_swap_before(runtime, CODE + 0x214, &swap)); // casl x10, x11, [x0]
+    rm_request *request = with_retain(NOP, RET, true);
+    CHECK(!rm_swap_before(request, CODE + 0x210, &swap));
+    CHECK(rm_swap_before(request, CODE + 0x214, &swap)); // casl x10, x11, [x0]
     CHECK_STRING(swap.old_value, "x10");
     CHECK_STRING(swap.new_value, "x11");
 
@@ -95,10 +95,10 @@ TEST(an_x86_leaf_has_its_caller_on_the_stack_and_a_loop_ends_the_walk) {
     fake_target *fake = fake_libobjc("x86_64", false);
     fake_u64(fake, STACK + 8, 0x100001000);
     write_frame(fake, STACK + 0x40, STACK + 0x40, 0x100002000);
-    rm_runtime *runtime = fake_open(fake);
+    rm_request *request = fake_open(fake);
     size_t reads = fake->reads;
     rm_stack stack;
-    rm_walk_stack(runtime, &(rm_registers){CODE, STACK, STACK + 0x40, .cfa = STACK + 16}, &stack);
+    rm_walk_stack(request, &(rm_registers){CODE, STACK, STACK + 0x40, .cfa = STACK + 16}, &stack);
     CHECK_EQUAL(stack.count, 3);
     CHECK_EQUAL(stack.pcs[1], 0x100001000);
     CHECK_EQUAL(fake->reads - reads, 1);
@@ -106,7 +106,7 @@ TEST(an_x86_leaf_has_its_caller_on_the_stack_and_a_loop_ends_the_walk) {
 
 typedef struct scene {
     fake_target *fake;
-    rm_runtime *runtime;
+    rm_request *request;
     rm_trace *trace;
     uint64_t object, word;
 } scene;
@@ -115,18 +115,18 @@ static scene begin(const char *layout, bool is_781, size_t event_limit) {
     scene s = {.fake = fake_libobjc(layout, is_781)};
     s.object = fake_instance(s.fake, fake_class(s.fake, 0, "Thing", s.fake->nsobject, 16), 16);
     s.word = fake_load(s.fake, s.object);
-    s.runtime = fake_open(s.fake);
+    s.request = fake_open(s.fake);
     s.trace = rm_alloc(test_arena, 1, sizeof *s.trace);
     s.trace->history =
         (rm_history){.arena.on_exhaustion = test_arena->on_exhaustion, .event_limit = event_limit};
     rm_object object;
-    CHECK(rm_identify(s.runtime, s.object, &object) && rm_begin_trace(s.runtime, &object, s.trace));
+    CHECK(rm_identify(s.request, s.object, &object) && rm_begin_trace(s.request, &object, s.trace));
     return s;
 }
 
 static void update(scene *s, uint64_t word, rm_store *stores, size_t count, bool may_have_missed) {
     fake_u64(s->fake, s->object, s->word = word);
-    rm_update_trace(s->runtime, s->trace, stores, count, may_have_missed);
+    rm_update_trace(s->request, s->trace, stores, count, may_have_missed);
 }
 
 // objc4's rootRetain and rootRelease, on the word and the side table's part.
@@ -155,7 +155,7 @@ TEST(merged_stores_in_any_order_keep_the_count_and_the_totals) {
             size_t threads = 1 + next_random(&seed) % 4, shift = next_random(&seed);
             for (size_t i = 0; i < threads; i++) {
                 bool rises = count == 1 || next_random(&seed) % 10 < (round % 1000 < 500 ? 7 : 3);
-                uint64_t next = step(s.runtime->layout, is_781, word, &side, rises);
+                uint64_t next = step(s.request->abi->layout, is_781, word, &side, rises);
                 stores[(shift % threads + i) % threads] =
                     (rm_store){NULL, (uint32_t)i + 1, RM_STORE_SUCCEEDED, word, next};
                 word = next;

@@ -12,11 +12,11 @@ static void json_flags(output *out, const rm_flags *flags) {
 }
 
 static void json_cache(output *out, const class_report *report) {
-    const rm_cache *cache = &report->state.cache;
+    const rm_method_cache *cache = &report->state.cache;
     json_open_object(out, "cache");
     json_open_array(out, "words");
-    json_word(out, NULL, report->cls->cache[0]);
-    json_word(out, NULL, report->cls->cache[1]);
+    json_word(out, NULL, report->state.header.cache[0]);
+    json_word(out, NULL, report->state.header.cache[1]);
     json_close_array(out);
     if (cache->is_known)
         json_address(out, "buckets", cache->buckets);
@@ -134,11 +134,11 @@ void print_class_json(invocation *call, const class_report *report) {
                   report->size ? report->size->instance_size : 0);
     json_cache(out, report);
     json_open_object(out, "bits");
-    json_word(out, "word", cls->bits);
+    json_word(out, "word", report->state.header.bits);
     json_flags(out, &report->state.bits);
     json_close_object(out);
     json_record(out, "rw", cls->rw, &report->state.rw);
-    json_record(out, "rw_ext", cls->rw_ext, NULL);
+    json_record(out, "rw_ext", report->state.rw_ext, NULL);
     json_record(out, "ro", cls->ro, &report->state.ro);
     json_open_array(out, "ivars");
     for (size_t i = 0; i < report->ivars.count; i++) {

@@ -101,7 +101,7 @@ static void print_chains(invocation *call, const rm_class *subject) {
     text_styled(out, STYLE_QUIET, "    | isa");
     text_end_line(out);
     for (const rm_class *cls = subject; cls; cls = cls->superclass) {
-        const rm_class *metaclass = rm_class_at(call->runtime, cls->metaclass_address);
+        const rm_class *metaclass = rm_class_at(call->request, cls->metaclass_address);
         print_level(&d, cls, metaclass);
         print_step_up(&d, cls, metaclass);
     }
@@ -145,7 +145,7 @@ static void print_record(invocation *call, const char *name, const char *value,
 }
 
 static void print_cache(invocation *call, const class_report *report) {
-    const rm_cache *cache = &report->state.cache;
+    const rm_method_cache *cache = &report->state.cache;
     const char *first = "";
     if (cache->is_known && cache->is_prebuilt)
         first = FORMAT(call, "the shared cache's prebuilt table at " RM_ADDRESS, cache->buckets);
@@ -155,8 +155,8 @@ static void print_cache(invocation *call, const class_report *report) {
     const char *second = cache->has_flags ? describe_flags(call, &cache->flags) : "";
     if (cache->fast_size)
         second = FORMAT(call, "%s, fast alloc size %" PRIu32, second, cache->fast_size);
-    print_record(call, "cache_t", FORMAT(call, RM_WORD, report->cls->cache[0]), first);
-    print_record(call, "", FORMAT(call, RM_WORD, report->cls->cache[1]), second);
+    print_record(call, "cache_t", FORMAT(call, RM_WORD, report->state.header.cache[0]), first);
+    print_record(call, "", FORMAT(call, RM_WORD, report->state.header.cache[1]), second);
 }
 
 void print_class_records(invocation *call, const class_report *report) {
@@ -166,13 +166,13 @@ void print_class_records(invocation *call, const class_report *report) {
         print_chains(call, cls);
     text_end_line(&call->out);
     print_cache(call, report);
-    print_record(call, "bits", FORMAT(call, RM_WORD, cls->bits),
+    print_record(call, "bits", FORMAT(call, RM_WORD, report->state.header.bits),
                  join_flags(call, &report->state.bits));
     if (cls->rw)
         print_record(call, "> class_rw_t", address_of(call, cls->rw),
                      describe_flags(call, &report->state.rw));
-    if (cls->rw_ext)
-        print_record(call, "> class_rw_ext_t", address_of(call, cls->rw_ext),
+    if (report->state.rw_ext)
+        print_record(call, "> class_rw_ext_t", address_of(call, report->state.rw_ext),
                      "holds the lists, now that they can change");
     print_record(call, "> class_ro_t", address_of(call, cls->ro),
                  describe_flags(call, &report->state.ro));

@@ -2,16 +2,8 @@
 
 #include "plugin/command.h"
 
-typedef struct class_row {
-    uint64_t address;
-    const char *name, *runtime_name; // as in rm_class
-    const char *superclass, *module;
-    uint64_t instance_size, padding;
-    bool has_size, has_padding, is_realized, is_provisional, is_disowned, is_stub;
-} class_row;
-
 typedef struct class_listing {
-    RM_ARRAY(class_row) rows;
+    rm_class_summaries rows;
     bool shows_padding;
 } class_listing;
 

@@ -66,7 +66,7 @@ static void print_heading(output *out, const class_listing *listing, const colum
 }
 
 static void print_row(output *out, const class_listing *listing, const columns *at,
-                      const class_row *row) {
+                      const rm_class_summary *row) {
     text_style(out, STYLE_ADDRESS);
     text(out, "%-#*" PRIx64, at->address_width, row->address);
     text_style(out, STYLE_PLAIN);
@@ -80,18 +80,18 @@ static void print_row(output *out, const class_listing *listing, const columns *
                : row->superclass ? row->superclass
                : row->has_size   ? "-"
                                  : "?");
-    print_cell(out, at->module, at, STYLE_QUIET, row->module ? row->module : "(run time)");
+    print_cell(out, at->module, at, STYLE_QUIET, row->image ? row->image : "(run time)");
     text_end_line(out);
 }
 
-static void json_row(output *out, const class_listing *listing, const class_row *row) {
+static void json_row(output *out, const class_listing *listing, const rm_class_summary *row) {
     json_open_object(out, NULL);
     json_string(out, "name", row->runtime_name ? row->name : NULL);
     if (row->runtime_name && row->runtime_name != row->name)
         json_string(out, "mangled_name", row->runtime_name);
     json_address(out, "address", row->address);
     json_string(out, "superclass", row->superclass);
-    json_string(out, "module", row->module);
+    json_string(out, "module", row->image);
     json_count_if(out, "instance_size", row->has_size, row->instance_size);
     if (listing->shows_padding)
         json_count_if(out, "padding", row->has_padding, row->padding);

@@ -22,7 +22,7 @@ typedef struct remedies {
 } remedies;
 
 // How to break this one reference to `next`; null when there is no way to suggest.
-static const char *describe_remedy(invocation *call, const rm_holding *holding, const char *next) {
+static const char *describe_fix(invocation *call, const rm_holding *holding, const char *next) {
     switch (holding->kind) {
     case RM_HELD_BY_IVAR:
         // A weak reference to a block would let it be freed before it is called.
@@ -39,7 +39,7 @@ static const char *describe_remedy(invocation *call, const rm_holding *holding, 
 }
 
 static void suggest(invocation *call, const rm_holding *holding, const char *next, remedies *list) {
-    const char *remedy = describe_remedy(call, holding, next);
+    const char *remedy = describe_fix(call, holding, next);
     for (size_t i = 0; remedy && i < list->count; i++)
         if (strcmp(list->items[i], remedy) == 0)
             return;
@@ -53,7 +53,7 @@ static const char *target_name(const rm_graph *graph, rm_link link) {
     if (!rm_has_type(node))
         return NULL;
     const rm_heap_type *type = rm_type_of(graph->heap, node);
-    return type->family == RM_BLOCK ? "block" : type->cls->name;
+    return type->decoder->is_closure ? "block" : type->cls->name;
 }
 
 static void print_remedies(invocation *call, const remedies *list) {

@@ -16,16 +16,12 @@ static const rm_class *subject_class(const rm_object *object) {
 }
 
 static void json_traits(output *out, const rm_object *object, const rm_retain_count *count) {
-    static const char *const families[] = {
-        [RM_ZOMBIE] = "zombie",      [RM_BLOCK] = "block",        [RM_CONSTANT_STRING] = "constant",
-        [RM_CORE_FOUNDATION] = "cf", [RM_NATIVE_SWIFT] = "swift",
-    };
     const rm_class *cls = subject_class(object);
     const char *traits[] = {
         object->isa.is_raw ? "raw_isa" : NULL,
         cls && !cls->is_realized ? "unrealized" : NULL,
         cls && rm_observed_class(cls) ? "kvo" : NULL,
-        families[object->family],
+        object->decoder->trait,
         count->home == RM_COUNTED_BY_CLASS ? "custom_retain" : NULL,
         count->is_deallocating ? "deallocating" : NULL,
     };
@@ -92,7 +88,7 @@ static void print_text(invocation *call, const rm_object *object, const rm_retai
 }
 
 void show_object(invocation *call, const rm_object *object) {
-    rm_retain_count count = rm_count_retains(call->runtime, object);
+    rm_retain_count count = rm_count_retains(call->request, object);
     note_object(call, object, &count);
     if (foreign_count_key(&count))
         note(call, "%s keeps its count in the word after the isa",

@@ -12,13 +12,13 @@ typedef struct word_reading {
 } word_reading;
 
 static void read_in_process(invocation *call, uint64_t word, word_reading *reading) {
-    reading->isa = rm_runtime_isa(call->runtime, word);
-    reading->cls = rm_class_of_isa(call->runtime, word);
+    reading->isa = rm_isa_of_word(call->request, word);
+    reading->cls = rm_class_of_isa(call->request, word);
     if (reading->cls)
         note(call, "the class name is this process's; a word from another launch may mean another "
                    "class");
     else
-        note(call, "the word names no class in this process: %s", call->runtime->error.message);
+        note(call, "the word names no class in this process: %s", call->request->error.message);
 }
 
 static void read_alone(invocation *call, uint64_t word, word_reading *reading) {
@@ -53,7 +53,7 @@ static void judge_count(invocation *call, word_reading *reading) {
     } else if (!rm_has_magic(isa->layout, isa->word)) {
         note(call, "the magic bits are wrong for %s, so this is no isa of that layout",
              isa->layout->name);
-    } else if (cls && (cls->is_metaclass || !rm_is_counted_by_runtime(call->runtime, cls))) {
+    } else if (cls && (cls->is_metaclass || !rm_is_counted_by_runtime(call->request, cls))) {
         note(call, "%s is not known to keep its count in the isa", cls->name);
     } else {
         bool has_more = rm_isa_value(isa, RM_HAS_SIDETABLE_RC);
@@ -138,7 +138,7 @@ static void print_text(invocation *call, const word_reading *reading) {
 
 void show_word(invocation *call, uint64_t word) {
     word_reading reading = {0};
-    (call->runtime ? read_in_process : read_alone)(call, word, &reading);
+    (call->request ? read_in_process : read_alone)(call, word, &reading);
     judge_count(call, &reading);
     if (reading.cls)
         note_disowned(call, reading.cls);

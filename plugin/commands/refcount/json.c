@@ -38,26 +38,27 @@ static void print_swift(output *out, const rm_retain_count *count) {
     json_close_object(out);
 }
 
-static void print_referrer(output *out, const weak_referrer *referrer) {
+static void print_referrer(output *out, const rm_weak_referrer *referrer) {
     static const char *const kinds[] = {
-        [REFERRER_UNKNOWN] = "unknown", [REFERRER_IVAR] = "ivar",   [REFERRER_BLOCK] = "block",
-        [REFERRER_GLOBAL] = "global",   [REFERRER_STACK] = "stack",
+        [RM_REFERRER_UNKNOWN] = "unknown", [RM_REFERRER_IVAR] = "ivar",
+        [RM_REFERRER_BLOCK] = "block",     [RM_REFERRER_GLOBAL] = "global",
+        [RM_REFERRER_STACK] = "stack",
     };
     json_open_object(out, NULL);
     json_address(out, "address", referrer->address);
     json_string(out, "kind", kinds[referrer->kind]);
     json_string(out, "name", referrer->name);
     json_address_or_null(out, "holder", referrer->holder);
-    if (referrer->kind == REFERRER_BLOCK || referrer->kind == REFERRER_STACK)
+    if (referrer->kind == RM_REFERRER_BLOCK || referrer->kind == RM_REFERRER_STACK)
         json_string(out, "function", referrer->function);
-    if (referrer->kind == REFERRER_STACK)
+    if (referrer->kind == RM_REFERRER_STACK)
         json_count(out, "thread", referrer->thread);
-    if (referrer->kind == REFERRER_GLOBAL)
+    if (referrer->kind == RM_REFERRER_GLOBAL)
         json_string(out, "image", referrer->image);
     json_close_object(out);
 }
 
-static void print_association(output *out, const named_association *named) {
+static void print_association(output *out, const rm_named_association *named) {
     json_open_object(out, NULL);
     json_address(out, "key", named->stored.key);
     json_string(out, "key_symbol", named->key_symbol);
@@ -70,24 +71,24 @@ static void print_association(output *out, const named_association *named) {
 }
 
 static void print_referrers(output *out, const refcount_answer *answer) {
-    if (!answer->knows_weak) {
+    if (answer->entries.weak_error) {
         json_null(out, "weak_referrers");
         return;
     }
     json_open_array(out, "weak_referrers");
-    for (size_t i = 0; i < answer->weak.count; i++)
-        print_referrer(out, &answer->weak.items[i]);
+    for (size_t i = 0; i < answer->entries.weak.count; i++)
+        print_referrer(out, &answer->entries.weak.items[i]);
     json_close_array(out);
 }
 
 static void print_associations(output *out, const refcount_answer *answer) {
-    if (!answer->knows_associations) {
+    if (answer->entries.association_error) {
         json_null(out, "associations");
         return;
     }
     json_open_array(out, "associations");
-    for (size_t i = 0; i < answer->associations.count; i++)
-        print_association(out, &answer->associations.items[i]);
+    for (size_t i = 0; i < answer->entries.associations.count; i++)
+        print_association(out, &answer->entries.associations.items[i]);
     json_close_array(out);
 }
 

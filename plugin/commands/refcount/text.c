@@ -49,24 +49,24 @@ static void print_list(invocation *call, const char *label, bool is_known, size_
     }
 }
 
-static const char *describe_place(invocation *call, const weak_referrer *referrer) {
+static const char *describe_place(invocation *call, const rm_weak_referrer *referrer) {
     switch (referrer->kind) {
-    case REFERRER_IVAR:
+    case RM_REFERRER_IVAR:
         return FORMAT(call, "ivar of " RM_ADDRESS, referrer->holder);
-    case REFERRER_BLOCK:
+    case RM_REFERRER_BLOCK:
         return FORMAT(call, "captured by block " RM_ADDRESS, referrer->holder);
-    case REFERRER_GLOBAL:
+    case RM_REFERRER_GLOBAL:
         return FORMAT(call, "global in %s", referrer->image);
-    case REFERRER_STACK:
+    case RM_REFERRER_STACK:
         return FORMAT(call, "stack of thread %" PRIu32 "%s%s", referrer->thread,
                       referrer->function ? ", " : "", referrer->function ? referrer->function : "");
-    case REFERRER_UNKNOWN:
+    case RM_REFERRER_UNKNOWN:
         break;
     }
     return "place unknown";
 }
 
-static const char *describe_key(invocation *call, const named_association *named) {
+static const char *describe_key(invocation *call, const rm_named_association *named) {
     return named->key_symbol       ? named->key_symbol
            : named->key_text.bytes ? text_quote(call->arena, named->key_text, SHOWN_CHARACTERS)
                                    : FORMAT(call, RM_ADDRESS, named->stored.key);
@@ -92,22 +92,23 @@ void print_refcount_text(invocation *call, const refcount_answer *answer) {
         print_swift(call, &answer->count);
 
     table rows = {.out = out, .indent = 2, .styles = {STYLE_ADDRESS, STYLE_PLAIN, STYLE_QUIET}};
-    for (size_t i = 0; i < answer->weak.count; i++) {
-        const weak_referrer *referrer = &answer->weak.items[i];
+    for (size_t i = 0; i < answer->entries.weak.count; i++) {
+        const rm_weak_referrer *referrer = &answer->entries.weak.items[i];
         TABLE_ROW(&rows, FORMAT(call, RM_ADDRESS, referrer->address),
-                  referrer->kind == REFERRER_BLOCK ? referrer->function : referrer->name,
+                  referrer->kind == RM_REFERRER_BLOCK ? referrer->function : referrer->name,
                   describe_place(call, referrer));
     }
-    print_list(call, "weak references", answer->knows_weak, answer->weak_total, &rows);
+    print_list(call, "weak references", !answer->entries.weak_error, answer->entries.weak_total,
+               &rows);
 
     rows = (table){.out = out, .indent = 2, .styles = {[2] = STYLE_ADDRESS, [4] = STYLE_QUIET}};
-    for (size_t i = 0; i < answer->associations.count; i++) {
-        const named_association *named = &answer->associations.items[i];
+    for (size_t i = 0; i < answer->entries.associations.count; i++) {
+        const rm_named_association *named = &answer->entries.associations.items[i];
         TABLE_ROW(&rows, describe_key(call, named), "->",
                   FORMAT(call, RM_ADDRESS, named->stored.value),
                   named->is_object ? describe_object(call, &named->value) : "no live object",
                   describe_policy(call, named->stored.policy));
     }
-    print_list(call, "associated objects", answer->knows_associations, answer->association_total,
-               &rows);
+    print_list(call, "associated objects", !answer->entries.association_error,
+               answer->entries.association_total, &rows);
 }

@@ -52,7 +52,7 @@ static void record_hits(invocation *call, trace *t, const stop_list *stops) {
     }
     uint64_t earlier_events = t->model.history.event_total;
     t->recorded_stop = stop_id;
-    rm_update_trace(call->runtime, &t->model, stores.items, stores.count, t->may_have_missed);
+    rm_update_trace(call->request, &t->model, stores.items, stores.count, t->may_have_missed);
     t->may_have_missed = false;
     if (have_reads_failed(call)) {
         // To the model an unreadable word means a freed object, but here the read was at fault.

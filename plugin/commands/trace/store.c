@@ -25,7 +25,7 @@ static const rm_frame *frame_at(invocation *call, trace *t, uint64_t pc) {
     bridge_source sources[MAX_INLINED_FRAMES];
     size_t count = bridge_sources(call->lldb, pc - 1, sources, MAX_INLINED_FRAMES);
     rm_code_origin origin =
-        rm_locate(call->runtime, pc - 1, &place) ? origin_of(&place.image) : RM_IN_SYSTEM;
+        rm_locate(call->request, pc - 1, &place) ? origin_of(&place.image) : RM_IN_SYSTEM;
     frames = rm_alloc(&history->arena, count, sizeof *frames);
     for (size_t i = 0; i < count; i++) {
         const bridge_source *source = &sources[i];
@@ -43,7 +43,7 @@ static const rm_frame *frame_at(invocation *call, trace *t, uint64_t pc) {
 
 static rm_backtrace *backtrace_of(invocation *call, trace *t, const rm_registers *registers) {
     rm_stack stack;
-    rm_walk_stack(call->runtime, registers, &stack);
+    rm_walk_stack(call->request, registers, &stack);
     const rm_frame *frames[RM_MAX_BACKTRACE_FRAMES];
     size_t count = 0;
     for (size_t i = 0; i < stack.count; i++)
@@ -63,7 +63,7 @@ static bool read_register(invocation *call, const char *name, uint64_t *bits) {
 static void read_values(invocation *call, const trace *t, uint64_t pc, rm_store *store) {
     rm_swap swap;
     uint64_t flags = 0, old_value, new_value;
-    if (!rm_swap_before(call->runtime, pc, &swap) ||
+    if (!rm_swap_before(call->request, pc, &swap) ||
         !read_register(call, swap.old_value, &old_value) ||
         !read_register(call, swap.new_value, &new_value))
         return;

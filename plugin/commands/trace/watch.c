@@ -24,9 +24,9 @@ static rm_range range_for(invocation *call, const trace *t) {
 }
 
 static uint64_t present_value(invocation *call, const watch *w) {
-    uint64_t value = 0;
-    read_target(call, w->range.start, &value, w->range.size);
-    return value;
+    uint64_t word = 0, offset = w->range.start % sizeof word;
+    read_from_target(call, w->range.start - offset, &word, sizeof word);
+    return rm_field(word, 8 * (unsigned)offset, 8 * (unsigned)w->range.size);
 }
 
 void remember_value(invocation *call, watch *w) {

@@ -1,0 +1,179 @@
+#include "runtime_model/blocks/blocks.h"
+
+// The top of the flags.
+enum { STEADY_BYTE = 3 };
+
+static bool claims(rm_request *request, const rm_class *cls) {
+    static const char *const names[] = {"__NSMallocBlock__", "__NSStackBlock__",
+                                        "__NSGlobalBlock__"};
+    (void)request;
+    for (size_t i = 0; i < RM_COUNT_OF(names); i++)
+        if (strcmp(cls->name, names[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool is_pinned(uint32_t flags) {
+    return (flags & RM_BLOCK_COUNT_MASK) == RM_BLOCK_COUNT_MASK;
+}
+
+rm_count_state rm_decode_block_flags(uint32_t flags) {
+    return (rm_count_state){.is_valid = (flags & RM_BLOCK_ON_HEAP) && !is_pinned(flags),
+                            .count = (flags & RM_BLOCK_COUNT_MASK) >> 1,
+                            .is_deallocating = flags & RM_BLOCK_DEALLOCATING};
+}
+
+static rm_count_state decode_count_word(rm_request *request, uint64_t value) {
+    (void)request;
+    return rm_decode_block_flags((uint32_t)value);
+}
+
+static rm_retain_count count_retains(rm_request *request, const rm_object *object) {
+    rm_count_word word = {object->address + RM_BLOCK_FLAGS, sizeof(uint32_t), STEADY_BYTE};
+    uint32_t flags;
+    if (!rm_read_u32(request, word.address, "the block's flags", &flags))
+        return rm_unknown_count(RM_COUNTED_IN_BLOCK, rm_keep_error(request));
+    if (!(flags & RM_BLOCK_ON_HEAP))
+        return rm_no_count("a stack or global block has no retain count");
+    rm_count_state state = rm_decode_block_flags(flags);
+    rm_retain_count count = {.home = RM_COUNTED_IN_BLOCK,
+                             .certainty = RM_EXACT,
+                             .total = state.count,
+                             .is_deallocating = state.is_deallocating,
+                             .word = word};
+    if (is_pinned(flags))
+        rm_pin_count(&count, "the block's count overflowed and is pinned: it is never freed");
+    return count;
+}
+
+static bool looks_alive(rm_request *request, const rm_object *object) {
+    rm_block block;
+    return rm_read_block(request, object->address, &block) && (block.flags & RM_BLOCK_ON_HEAP) &&
+           !(block.flags & RM_BLOCK_DEALLOCATING);
+}
+
+// clang names the code "__main_block_invoke_2" or "__15-[Client start]_block_invoke".
+static const char *enclosing_function(rm_arena *arena, const char *symbol) {
+    const char *end = strstr(symbol, "_block_invoke");
+    if (!end || strncmp(symbol, "__", 2) != 0 || end <= symbol + 2)
+        return symbol;
+    const char *start = symbol + 2 + strspn(symbol + 2, "0123456789");
+    return rm_copy_string(arena, start, (size_t)(end - start));
+}
+
+static bool summarize(rm_request *request, const rm_object *object, rm_summary *summary) {
+    rm_block block;
+    if (!rm_read_block(request, object->address, &block))
+        return false;
+    summary->code = block.invoke;
+    summary->symbol = rm_symbol_at(request, block.invoke);
+    if (summary->symbol)
+        summary->function = enclosing_function(request->arena, summary->symbol);
+    return true;
+}
+
+typedef struct field_builder {
+    rm_request *request;
+    const rm_object *block;
+    rm_instance_layout *layout;
+    size_t references;
+    bool has_unknown_words; // since the last field
+    rm_captures in_cell;
+} field_builder;
+
+static rm_ivar *add_field(field_builder *b, rm_fixed_field field) {
+    rm_ivar *ivar = rm_add_field(b->request->arena, b->layout, b->block->cls, field);
+    ivar->label = "captured";
+    return ivar;
+}
+
+// The bytes between references, where the layout does not say how many captures they are.
+static void add_bytes_up_to(field_builder *b, uint64_t end) {
+    uint64_t start = b->layout->used;
+    const char *name = b->has_unknown_words ? "captures" : "data";
+    if (start < end)
+        add_field(b, (rm_fixed_field){name, "", start, end - start});
+    b->has_unknown_words = false;
+}
+
+static const char *describe_cell(field_builder *b, uint64_t slot) {
+    uint64_t pointer;
+    rm_byref cell;
+    if (!rm_read_word(b->request, slot, "a capture", &pointer) ||
+        !rm_read_byref(b->request, pointer, &cell, &b->in_cell))
+        return "__block (unreadable)";
+    if (b->in_cell.count == 0)
+        return "__block data";
+    const char *strength = rm_strength_name(b->in_cell.items[0].strength);
+    if (!strength)
+        return "__block ?";
+    if (cell.size != cell.variable_offset + 8)
+        return "__block struct";
+    return rm_format(b->request->arena, "__block %s id", strength);
+}
+
+static void add_capture(field_builder *b, rm_capture capture) {
+    if (capture.kind == RM_CAPTURED_WORD) {
+        b->has_unknown_words = true;
+        return;
+    }
+    rm_arena *arena = b->request->arena;
+    add_bytes_up_to(b, capture.offset);
+    const char *name = rm_format(arena, "capture%zu", b->references++);
+    if (capture.kind == RM_CAPTURED_OBJECT) {
+        add_field(b, (rm_fixed_field){name, "@", capture.offset, 8})->strength = capture.strength;
+        return;
+    }
+    const char *type_name = describe_cell(b, b->block->address + capture.offset);
+    rm_ivar *ivar = add_field(b, (rm_fixed_field){name, "^v", capture.offset, 8});
+    ivar->type_name = type_name;
+    ivar->label = "__block variable";
+    ivar->is_byref = true;
+    RM_PUSH(arena, b->layout->owned,
+            (rm_owned_run){capture.offset, capture.offset + 8, capture.strength, b->block->cls});
+}
+
+static bool read_fields(rm_request *request, const rm_object *object, rm_fields *fields) {
+    static const rm_fixed_field header[] = {
+        {"flags", "I", RM_BLOCK_FLAGS, 4},
+        {"reserved", "i", RM_BLOCK_FLAGS + 4, 4},
+        {"invoke", "^?", RM_BLOCK_INVOKE, 8},
+        {"descriptor", "^v", RM_BLOCK_DESCRIPTOR, 8},
+    };
+    rm_block block;
+    rm_captures captures = {0};
+    if (!rm_read_block(request, object->address, &block) ||
+        !rm_read_captures(request, &block, &captures))
+        return false;
+    field_builder b = {
+        .request = request,
+        .block = object,
+        .layout = rm_layout_of_fields(request->arena, object->cls, header, RM_COUNT_OF(header))};
+    for (size_t i = 0; i < captures.count; i++) {
+        if (b.layout->ivars.count >= RM_MAX_IVARS)
+            return rm_fail(request, RM_OVER_LIMIT, object->address,
+                           "the block at " RM_ADDRESS " has more than %d fields", object->address,
+                           RM_MAX_IVARS);
+        add_capture(&b, captures.items[i]);
+    }
+    add_bytes_up_to(&b, block.size);
+    rm_release(request->arena, captures.items);
+    *fields = (rm_fields){.layout = b.layout,
+                          .cls = object->cls,
+                          .size = rm_round_up(block.size, 8),
+                          .is_allocation_size = block.flags & RM_BLOCK_ON_HEAP};
+    return true;
+}
+
+const rm_decoder rm_block_decoder = {
+    .trait = "block",
+    .is_closure = true,
+    .has_own_allocator = true,
+    .has_hidden_fields = true,
+    .claims = claims,
+    .count = count_retains,
+    .read_fields = read_fields,
+    .summarize = summarize,
+    .looks_alive = looks_alive,
+    .decode_count_word = decode_count_word,
+};

@@ -1,0 +1,11 @@
+// The elements of Foundation's arrays, dictionaries and sets.
+#pragma once
+
+#include "runtime_model/foundation/collection_layouts.h"
+#include "runtime_model/objc/objects/object.h"
+
+// The slots of one collection, used or not.
+#define RM_MAX_COLLECTION_SLOTS 67108864
+
+// For the classes that rm_collection_layout_named knows.
+extern const rm_element_decoder rm_foundation_elements;

@@ -1,0 +1,169 @@
+#include "runtime_model/graph/describe.h"
+
+#include "runtime_model/heap/types.h"
+#include "runtime_model/inspect/identify.h"
+#include "runtime_model/objc/tables/autorelease_pool.h"
+#include "runtime_model/target/threads.h"
+
+enum {
+    PTHREAD_BYTES = 768,
+    LEAST_TELLING_ID = 64, // a core may number its threads from 0
+};
+
+static const char *symbol_at(rm_arena *arena, rm_request *request, uint64_t address) {
+    rm_place place;
+    if (!rm_locate(request, address, &place) || !place.symbol)
+        return NULL;
+    return place.offset ? rm_format(arena, "%s + %" PRIu64, place.symbol, place.offset)
+                        : place.symbol;
+}
+
+static const rm_thread *thread_with_stack_at(const rm_heap *heap, uint64_t address) {
+    const rm_heap_thread *nearest = NULL;
+    for (size_t i = 0; i < heap->threads.count; i++) {
+        const rm_heap_thread *thread = &heap->threads.items[i];
+        if (address - thread->stack.start < thread->stack.size &&
+            (!nearest || thread->stack.start > nearest->stack.start))
+            nearest = thread;
+    }
+    return nearest ? &nearest->thread : NULL;
+}
+
+// The only thread whose id is somewhere in the record, at an offset that differs between releases.
+static const rm_thread *thread_named_in(const rm_heap *heap, uint64_t pthread) {
+    uint8_t record[PTHREAD_BYTES];
+    size_t size = rm_read_some(heap->request, pthread, sizeof record, record);
+    const rm_thread *found = NULL;
+    for (size_t i = 0; i < heap->threads.count; i++) {
+        const rm_thread *thread = &heap->threads.items[i].thread;
+        for (size_t at = 0; thread->id >= LEAST_TELLING_ID && at + 4 <= size; at += 4) {
+            if (rm_u32(record + at) != (uint32_t)thread->id)
+                continue;
+            if (found && found != thread)
+                return NULL;
+            found = thread;
+        }
+    }
+    return found;
+}
+
+// A pthread_t lies at the top of its thread's stack, except the main thread's. 0 when unknown.
+static uint32_t thread_of_pool(const rm_heap *heap, uint64_t page) {
+    uint64_t pthread;
+    if (heap->threads.count == 1)
+        return heap->threads.items[0].thread.number;
+    if (!rm_read_word(heap->request, page + RM_POOL_THREAD, "a pool page", &pthread))
+        return 0;
+    const rm_thread *thread = thread_with_stack_at(heap, pthread);
+    thread = thread ? thread : thread_named_in(heap, pthread);
+    // Darwin keeps the main thread's in an image, and lists that thread first.
+    rm_place place;
+    return thread ? thread->number
+                  : heap->request->target->is_darwin && rm_locate(heap->request, pthread, &place);
+}
+
+static void describe_stack(const rm_heap *heap, rm_holding *holding) {
+    const rm_thread *thread = thread_with_stack_at(heap, holding->slot);
+    if (!thread)
+        return;
+    rm_stack_slot slot;
+    rm_name_stack_slot(heap->request, thread->number, holding->slot, &slot);
+    holding->thread = slot.thread;
+    holding->function = slot.function;
+    holding->name = slot.variable;
+}
+
+static void describe_word_of_object(rm_arena *arena, const rm_heap_type *type, uint64_t offset,
+                                    rm_holding *holding) {
+    const rm_ivar *ivar = rm_ivar_at(type->layout, offset);
+    holding->name = ivar ? rm_path_in_ivar(arena, ivar, offset) : "bytes outside its ivars";
+    holding->function = type->closure.function;
+    if (type->decoder->is_closure)
+        holding->kind = RM_HELD_BY_BLOCK;
+    else
+        holding->kind = ivar ? RM_HELD_BY_IVAR : RM_HELD_BY_BUFFER;
+}
+
+static void describe_element(rm_arena *arena, const rm_heap_type *type, rm_edge edge,
+                             rm_holding *holding) {
+    rm_element_role role = (rm_element_role)(edge.role - RM_ROLE_ELEMENT);
+    holding->kind = RM_HELD_BY_COLLECTION;
+    holding->name =
+        rm_element_label(arena, type->decoder->elements->kind_of(type->cls), role, edge.label);
+}
+
+static void describe_word(rm_arena *arena, const rm_heap *heap, const rm_node *node,
+                          rm_holding *holding) {
+    uint64_t offset = holding->slot - holding->holder;
+    switch (rm_kind_of(node)) {
+    case RM_NODE_OBJECT:
+        describe_word_of_object(arena, rm_type_of(heap, node), offset, holding);
+        return;
+    case RM_NODE_CELL:
+        holding->kind = RM_HELD_BY_BLOCK;
+        holding->name = "__block variable";
+        return;
+    case RM_NODE_GLOBALS:
+        holding->kind = RM_HELD_BY_GLOBAL;
+        holding->name = symbol_at(arena, heap->request, holding->slot);
+        break;
+    case RM_NODE_STACK:
+        holding->kind = RM_HELD_BY_STACK;
+        describe_stack(heap, holding);
+        break;
+    case RM_NODE_REGISTERS:
+        holding->kind = RM_HELD_BY_STACK;
+        holding->thread = rm_thread_of_registers(heap, node)->number;
+        holding->slot = 0;
+        break;
+    default:
+        holding->kind = RM_HELD_BY_BUFFER;
+        return;
+    }
+    holding->holder = 0;
+}
+
+static void describe_association(rm_arena *arena, const rm_graph *graph, size_t index,
+                                 rm_holding *holding) {
+    rm_request *request = graph->heap->request;
+    const rm_association *association = &graph->associations.items[index];
+    rm_object holder;
+    holding->kind = RM_HELD_BY_ASSOCIATION;
+    holding->holder = association->holder;
+    holding->slot = association->value_slot;
+    holding->name = symbol_at(arena, request, association->key);
+    if (!holding->name)
+        holding->name = rm_format(arena, RM_ADDRESS, association->key);
+    if (!holding->class_name && rm_identify_quickly(request, association->holder, &holder) &&
+        holder.cls) {
+        holding->is_object = true;
+        holding->class_name = holder.as_class ? rm_format(arena, "class %s", holder.as_class->name)
+                                              : holder.cls->name;
+    }
+}
+
+rm_holding rm_describe_link(rm_arena *arena, const rm_graph *graph, rm_link link) {
+    const rm_heap *heap = graph->heap;
+    const rm_node *node = &heap->nodes.items[link.from];
+    rm_holding holding = {.strength = (rm_strength)link.edge.strength,
+                          .holder = rm_node_address(node),
+                          .is_object = rm_kind_of(node) == RM_NODE_OBJECT,
+                          .class_name =
+                              rm_has_type(node) ? rm_type_of(heap, node)->cls->name : NULL};
+    switch ((rm_role)link.edge.role) {
+    case RM_ROLE_WORD:
+        holding.slot = holding.holder + UINT64_C(8) * link.edge.label;
+        describe_word(arena, heap, node, &holding);
+        break;
+    case RM_ROLE_ASSOCIATION:
+        describe_association(arena, graph, link.edge.label, &holding);
+        break;
+    case RM_ROLE_POOL:
+        holding.kind = RM_HELD_BY_POOL;
+        holding.thread = thread_of_pool(heap, holding.holder);
+        break;
+    default:
+        describe_element(arena, rm_type_of(heap, node), link.edge, &holding);
+    }
+    return holding;
+}

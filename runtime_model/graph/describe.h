@@ -1,0 +1,36 @@
+// One reference, in the terms of the program that made it.
+#pragma once
+
+#include "runtime_model/graph/graph.h"
+
+typedef struct rm_link {
+    uint32_t from; // RM_NO_NODE for no link
+    rm_edge edge;
+} rm_link;
+
+typedef enum rm_holder_kind {
+    RM_HELD_BY_IVAR,
+    RM_HELD_BY_BLOCK,
+    RM_HELD_BY_ASSOCIATION,
+    RM_HELD_BY_COLLECTION,
+    RM_HELD_BY_POOL,
+    RM_HELD_BY_GLOBAL,
+    RM_HELD_BY_STACK,
+    RM_HELD_BY_BUFFER,
+} rm_holder_kind;
+
+// Parts that do not apply, or are not known, are null or 0.
+typedef struct rm_holding {
+    rm_holder_kind kind;
+    rm_strength strength;
+    uint64_t holder; // the object, the cell, the pool page or the buffer
+    bool is_object;
+    const char *class_name;
+    const char *name;     // the ivar, the variable, "[2]", "captured" or an association's key
+    const char *function; // that made the block, or has the frame
+    uint64_t slot;        // where the pointer is stored
+    uint32_t thread;
+} rm_holding;
+
+// The strings are in `arena`, or outlive it.
+rm_holding rm_describe_link(rm_arena *arena, const rm_graph *graph, rm_link link);

@@ -1,0 +1,140 @@
+#include "runtime_model/inspect/identify.h"
+
+#include "runtime_model/blocks/blocks.h"
+#include "runtime_model/foundation/foundation.h"
+#include "runtime_model/inspect/freed.h"
+#include "runtime_model/swift/swift.h"
+
+// The first that claims a class decodes its instances.
+static const rm_decoder *const decoders[] = {
+    &rm_swift_decoder,           &rm_zombie_decoder,        &rm_block_decoder,
+    &rm_constant_string_decoder, &rm_cf_collection_decoder, &rm_cf_decoder,
+    &rm_collection_decoder,
+};
+
+const rm_decoder *rm_decoder_for(rm_request *request, const rm_class *cls) {
+    for (size_t i = 0; i < RM_COUNT_OF(decoders); i++)
+        if (decoders[i]->claims(request, cls))
+            return decoders[i];
+    return &rm_instance_decoder;
+}
+
+static bool fail_misaligned(rm_request *request, uint64_t pointer) {
+    return rm_fail(request, RM_INVALID, pointer,
+                   RM_ADDRESS
+                   " is not an object: it is misaligned (objects start at multiples of 8)",
+                   pointer);
+}
+
+static bool identify_tagged(rm_request *request, const rm_tagging *tagging, rm_object *object) {
+    uint64_t pointer = object->address;
+    bool fits_an_address = pointer == rm_strip(request, pointer);
+    // Obfuscation makes a tagged pointer's high bits random, so this is an odd address.
+    if (fits_an_address && tagging->obfuscator != rm_strip(request, tagging->obfuscator) &&
+        (pointer < RM_PAGE || rm_is_readable(request, pointer)))
+        return fail_misaligned(request, pointer);
+    object->kind = RM_TAGGED_POINTER;
+    object->decoder = &rm_tagged_pointer_decoder;
+    object->tagged = rm_untag(tagging, pointer);
+    if (request->abi->is_before_781 && object->tagged.tag == RM_TAG_DATE)
+        object->tagged.value.is_known = false; // Foundation encoded dates otherwise
+    object->cls = rm_tagged_class(request, &object->tagged);
+    return object->cls ||
+           rm_fail(request, request->error.kind, pointer,
+                   RM_ADDRESS
+                   " is not an object: it is %s a tagged pointer, which has no storage, but %s",
+                   pointer, fits_an_address ? "misaligned, or else" : "marked as",
+                   request->error.message);
+}
+
+static bool identify_stored(rm_request *request, rm_object *object) {
+    object->address = rm_strip_memory_tag(request, object->pointer);
+    uint64_t address = object->address, word;
+    if (address % 8)
+        return fail_misaligned(request, address);
+    if (!rm_read_word(request, address, "an isa", &word))
+        return rm_fail(request, RM_UNREADABLE, address,
+                       "cannot read " RM_ADDRESS ": the address is not mapped", address);
+    object->isa = rm_isa_of_word(request, word);
+    object->cls = rm_class_of_isa(request, word);
+    if (!object->cls)
+        return rm_fail(request, RM_INVALID, address,
+                       RM_ADDRESS " is not an object: its first word " RM_WORD " is no isa (%s)",
+                       address, word, request->error.message);
+    if (!object->cls->is_metaclass) {
+        object->kind = RM_INSTANCE;
+        object->decoder = rm_decoder_for(request, object->cls);
+        return true;
+    }
+    object->as_class = rm_class_at(request, address);
+    if (!object->as_class)
+        return rm_fail(request, RM_INVALID, address,
+                       RM_ADDRESS
+                       " is not an object: it points to a metaclass but is no class (%s)",
+                       address, request->error.message);
+    object->decoder = &rm_class_object_decoder;
+    object->kind = object->as_class->is_metaclass ? RM_METACLASS_OBJECT : RM_CLASS_OBJECT;
+    return true;
+}
+
+bool rm_identify_quickly(rm_request *request, uint64_t pointer, rm_object *object) {
+    *object = (rm_object){
+        .kind = RM_NIL, .address = pointer, .pointer = pointer, .decoder = &rm_nil_decoder};
+    if (pointer == 0)
+        return true;
+    if (rm_may_be_tagged(pointer)) {
+        rm_tagging tagging;
+        if (!rm_read_tagging(request, &tagging))
+            return rm_fail(request, request->error.kind, pointer,
+                           RM_ADDRESS " is misaligned or a tagged pointer, and %s", pointer,
+                           request->error.message);
+        if (rm_is_tagged(&tagging, pointer))
+            return identify_tagged(request, &tagging, object);
+    }
+    return identify_stored(request, object);
+}
+
+bool rm_identify(rm_request *request, uint64_t pointer, rm_object *object) {
+    if (pointer == RM_SCRIBBLE_FREED || pointer == RM_SCRIBBLE_NEW)
+        return rm_fail(request, RM_INVALID, pointer,
+                       RM_ADDRESS " is not an object: it is MallocScribble's pattern, so it was "
+                                  "read from memory that is probably %s",
+                       pointer, pointer == RM_SCRIBBLE_FREED ? "freed" : "uninitialized");
+    if (rm_identify_quickly(request, pointer, object))
+        return true;
+    // When no isa was read, or it led somewhere, the cause is already the best there is.
+    const rm_isa *isa = &object->isa;
+    if (object->cls || !isa->class_mask ||
+        (isa->has_fields && rm_has_magic(isa->layout, isa->word) &&
+         rm_is_readable(request, isa->class_address)))
+        return false;
+    rm_error cause = request->error;
+    const char *evidence = rm_signs_of_free(request, object->address);
+    request->error = cause;
+    if (evidence)
+        rm_fail(request, RM_INVALID, pointer,
+                RM_ADDRESS " is not an object, and was probably freed: %s; run with "
+                           "NSZombieEnabled=YES to keep zombies and see what it was",
+                pointer, evidence);
+    return false;
+}
+
+void rm_prefetch_objects(rm_request *request, const uint64_t *pointers, size_t count) {
+    // Enough for the header of a block or a string, which a summary reads.
+    enum { HEADER_SIZE = 32 };
+    rm_batch batch = {0};
+    for (size_t i = 0; i < count; i++)
+        if (!rm_may_be_tagged(pointers[i]))
+            rm_want(request, &batch, pointers[i], HEADER_SIZE);
+    rm_fetch(request, &batch);
+    uint64_t *classes = rm_alloc(request->arena, count, sizeof *classes);
+    size_t class_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t word;
+        if (!rm_may_be_tagged(pointers[i]) && rm_read_cached(request, pointers[i], 8, &word) &&
+            rm_has_isa_form(request->abi, word))
+            classes[class_count++] = word & request->abi->class_mask;
+    }
+    rm_prefetch_classes(request, classes, class_count);
+    rm_release(request->arena, classes);
+}

@@ -1,0 +1,10 @@
+// What the model knows of allocators: the layouts of their records, and their size classes.
+#pragma once
+
+#include "runtime_model/malloc/layouts.h"
+#include "runtime_model/target/request.h"
+
+// A prediction of what malloc_size gives for a request of that size, from the size classes of
+// libmalloc's nano, tiny, small and large allocators. The newer xzone may give more above 128
+// bytes. `is_device` is true for iOS and its family.
+uint64_t rm_malloc_size(const rm_request *request, bool is_device, uint64_t size);

@@ -1,0 +1,46 @@
+// What this process's libobjc is like. It is found out once, from exported symbols and never from
+// an OS version, and every other reader of the runtime depends on it.
+#pragma once
+
+#include "runtime_model/memory/memory.h"
+#include "runtime_model/objc/abi/isa_layouts.h"
+#include "runtime_model/target/images.h"
+
+#define RM_32_BIT_REFUSAL "32-bit targets (watchOS's indexed isa, armv7, i386) are not supported"
+
+typedef enum rm_count_rule {
+    RM_RULE_UNKNOWN,
+    RM_RULE_COUNT,          // objc4-818.2 and later: extra_rc is the count
+    RM_RULE_COUNT_LESS_ONE, // up to objc4-787.1
+} rm_count_rule;
+
+// What the user supplies where libobjc's symbols are missing or mislead.
+typedef struct rm_overrides {
+    const rm_isa_layout *layout;
+    rm_count_rule count_rule;
+} rm_overrides;
+
+typedef struct rm_abi {
+    rm_overrides overrides;
+    size_t image_index;          // of libobjc; RM_NO_IMAGE without symbols
+    bool has_symbols;            // libobjc was found
+    bool has_masks;              // false: the layout and the masks come from the overrides
+    const rm_isa_layout *layout; // null when isas are all raw, or packed in an unknown way
+    bool is_raw_only;
+    uint64_t class_mask, magic_mask, magic_value;
+    uint64_t raw_isa_bits; // all that a raw isa may have set
+    rm_pointer_masks masks;
+    bool is_device; // iOS and its family, not macOS or a simulator
+    bool is_before_750, is_before_781, is_before_866; // releases of objc4
+    rm_count_rule count_rule;
+    const char *count_rule_evidence; // null when the rule is an override
+    uint64_t side_tables;            // rm_find_side_tables's memo
+} rm_abi;
+
+// Sets the request's `abi`. Call it before anything else is asked about Objective-C.
+bool rm_open_runtime(rm_request *request, rm_overrides overrides);
+
+// The address of a symbol of libobjc, or 0. `name` is a string constant.
+uint64_t rm_symbol(rm_request *request, const char *name);
+// Reads the word-sized variable of libobjc with that name.
+bool rm_read_variable(rm_request *request, const char *name, uint64_t *value);

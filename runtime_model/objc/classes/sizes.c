@@ -1,0 +1,86 @@
+#include "runtime_model/objc/classes/sizes.h"
+
+#include "runtime_model/memory/memory.h"
+#include "runtime_model/objc/classes/ivars.h"
+
+uint64_t rm_instance_size(const rm_class *cls) {
+    return rm_round_up(cls->unaligned_size, 8);
+}
+
+// As objc4's moveIvars: the distance keeps every ivar aligned.
+static bool align_slide(rm_request *request, const rm_class *cls, uint64_t *slide) {
+    rm_entries entries;
+    if (!rm_read_ivar_list(request, cls, &entries))
+        return false;
+    for (size_t i = 0; i < entries.count; i++)
+        if (rm_u64(rm_entry(&entries, i) + RM_IVAR_OFFSET))
+            *slide = rm_round_up(*slide, rm_ivar_alignment(rm_entry(&entries, i)));
+    rm_release(request->arena, entries.bytes);
+    return *slide + cls->unaligned_size <= RM_MAX_INSTANCE_SIZE ||
+           rm_fail(request, RM_INVALID, cls->ivars,
+                   "the ivar list at " RM_ADDRESS " gives an impossible instance size", cls->ivars);
+}
+
+const rm_final_size *rm_final_size_of(rm_request *request, const rm_class *cls) {
+    rm_class_memos *memos = rm_memos_of(cls);
+    if (memos->final_size)
+        return memos->final_size;
+    rm_final_size size = {
+        .is_provisional = !cls->is_realized && (cls->ro_flags & RM_RO_HAS_SWIFT_INITIALIZER),
+    };
+    size.is_provisional |= rm_is_disowned(cls);
+    if (!cls->is_realized && !cls->is_metaclass && cls->superclass) {
+        const rm_final_size *inherited = rm_final_size_of(request, cls->superclass);
+        if (!inherited)
+            return NULL;
+        size.is_provisional |= inherited->is_provisional;
+        if (inherited->unaligned_size > cls->instance_start) {
+            size.slide = inherited->unaligned_size - cls->instance_start;
+            if (!align_slide(request, cls, &size.slide))
+                return NULL;
+        }
+    }
+    size.unaligned_size = cls->unaligned_size + size.slide;
+    size.instance_size = rm_round_up(size.unaligned_size, 8);
+    rm_final_size *kept = rm_alloc(memos->arena, 1, sizeof *kept);
+    *kept = size;
+    return memos->final_size = kept;
+}
+
+// False where the sizes do not add up to the bytes used: bitfields share theirs, a root class lists
+// the isa, and Swift may not have placed its ivars.
+static bool add_own_sizes(rm_request *request, const rm_class *cls, uint64_t *used) {
+    rm_entries entries;
+    if (!cls->superclass || (!cls->is_realized && (cls->ro_flags & RM_RO_HAS_SWIFT_INITIALIZER)) ||
+        !rm_read_ivar_list(request, cls, &entries))
+        return false;
+    bool is_plain = true;
+    uint64_t own = 0;
+    for (size_t i = 0; i < entries.count && is_plain; i++) {
+        const uint8_t *entry = rm_entry(&entries, i);
+        uint64_t encoding = rm_strip(request, rm_u64(entry + RM_IVAR_TYPE));
+        char code = '\0';
+        is_plain = (!encoding || rm_read_some(request, encoding, 1, &code)) && code != 'b' &&
+                   rm_u64(entry + RM_IVAR_OFFSET);
+        own += rm_u32(entry + RM_IVAR_BYTES);
+    }
+    rm_release(request->arena, entries.bytes);
+    *used += own;
+    return is_plain && own <= cls->unaligned_size - cls->instance_start;
+}
+
+bool rm_count_used_bytes(rm_request *request, const rm_class *cls, uint64_t *used) {
+    *used = cls->memos.used_bytes;
+    if (*used)
+        return true;
+    if (cls->superclass && !rm_count_used_bytes(request, cls->superclass, used))
+        return false;
+    if (!add_own_sizes(request, cls, used)) {
+        const rm_instance_layout *layout = rm_final_layout_of(request, cls);
+        if (!layout)
+            return false;
+        *used = layout->used;
+    }
+    rm_memos_of(cls)->used_bytes = *used;
+    return true;
+}

@@ -1,0 +1,129 @@
+#include "runtime_model/objc/interface/lists.h"
+
+#include "runtime_model/memory/memory.h"
+#include "runtime_model/objc/classes/class_state.h"
+#include "runtime_model/objc/classes/entries.h"
+#include "runtime_model/objc/interface/layouts.h"
+
+static bool is_image_loaded(rm_request *request, uint64_t index, bool *is_loaded) {
+    static const char what[] = "the shared cache's table of loaded images";
+    uint64_t table;
+    uint8_t header[RM_LIST_HEADER_SIZE], flags;
+    if (!rm_read_variable(request, "objc_debug_headerInfoRWs", &table) ||
+        !rm_read(request, table = rm_strip(request, table), sizeof header, what, header))
+        return false;
+    // Here the count comes before the entry size.
+    if (index >= rm_u32(header))
+        return rm_fail(request, RM_INVALID, table, "%s has no image %" PRIu64, what, index);
+    if (!rm_read(request, table + sizeof header + index * rm_u32(header + 4), 1, what, &flags))
+        return false;
+    *is_loaded = flags & 1;
+    return true;
+}
+
+// OBJC_DISABLE_PREATTACHED_CATEGORIES, where libobjc's local symbols show it.
+static bool uses_preattached_categories(rm_request *request) {
+    uint8_t is_disabled = 0;
+    rm_read_some(request, rm_symbol(request, "DisablePreattachedCategories"), 1, &is_disabled);
+    return !is_disabled;
+}
+
+// The shared cache attaches the categories of all its images ahead of time, loaded or not. The
+// class's own list is the last.
+static bool add_list_of_lists(rm_request *request, uint64_t address, rm_lists *lists) {
+    static const rm_list_form form = {"the list of lists", 8, RM_MAX_LISTS, 0};
+    rm_entries entries;
+    if (!rm_read_entries(request, address, &form, &entries))
+        return false;
+    size_t first = uses_preattached_categories(request) || !entries.count ? 0 : entries.count - 1;
+    for (size_t i = first; i < entries.count; i++) {
+        uint64_t entry = rm_u64(rm_entry(&entries, i));
+        uint64_t list = entries.address + i * entries.entry_size +
+                        (uint64_t)((int64_t)entry >> RM_LIST_OF_LISTS_INDEX_BITS);
+        bool is_loaded = false;
+        if (!is_image_loaded(request, rm_field(entry, 0, RM_LIST_OF_LISTS_INDEX_BITS), &is_loaded))
+            return false;
+        if (is_loaded)
+            RM_PUSH(request->arena, lists->addresses, list);
+        lists->own = list;
+    }
+    return true;
+}
+
+static bool add_list_array(rm_request *request, uint64_t address, rm_lists *lists) {
+    static const char what[] = "the array of lists";
+    uint32_t count;
+    if (!rm_read_u32(request, address, what, &count))
+        return false;
+    if (count > RM_MAX_LISTS)
+        return rm_fail(request, RM_OVER_LIMIT, address,
+                       "%s at " RM_ADDRESS " has a count of %" PRIu32 "; the limit is %d", what,
+                       address, count, RM_MAX_LISTS);
+    uint64_t *pointers = rm_alloc(request->arena, count, sizeof *pointers);
+    if (!rm_read(request, address + 8, count * sizeof *pointers, what, pointers))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (pointers[i])
+            RM_PUSH(request->arena, lists->addresses, rm_strip(request, pointers[i]));
+    return true;
+}
+
+static bool add_base_lists(rm_request *request, uint64_t pointer, rm_lists *lists) {
+    if (pointer & RM_RO_LIST_OF_LISTS)
+        return add_list_of_lists(request, pointer - RM_RO_LIST_OF_LISTS, lists);
+    if (pointer)
+        RM_PUSH(request->arena, lists->addresses, lists->own = pointer);
+    return true;
+}
+
+bool rm_find_lists(rm_request *request, const rm_class *cls, rm_list_kind kind, rm_lists *lists) {
+    const uint64_t base[] = {cls->base_methods, cls->base_properties, cls->base_protocols};
+    *lists = (rm_lists){0};
+    if (!add_base_lists(request, base[kind], lists))
+        return false;
+    rm_class_rw rw;
+    if (!rm_read_class_rw(request, cls, &rw))
+        return false;
+    uint64_t arrays = 0;
+    if (rw.ext)
+        arrays = rw.ext + RM_RW_EXT_LISTS;
+    else if (request->abi->is_before_781 && cls->is_realized)
+        arrays = cls->rw + RM_RW_LISTS_BEFORE_781;
+    if (!arrays)
+        return true;
+    // These hold the base lists too.
+    uint64_t pointer;
+    lists->addresses.count = 0;
+    if (!rm_read_word(request, arrays + UINT64_C(8) * kind, "the class's lists", &pointer))
+        return false;
+    uint64_t address = rm_strip(request, pointer) & ~(uint64_t)RM_LISTS_TAG_MASK;
+    if (address && (pointer & RM_RW_LIST_ARRAY))
+        return add_list_array(request, address, lists);
+    if (address && (pointer & RM_RW_LIST_OF_LISTS))
+        return add_list_of_lists(request, address, lists);
+    if (address)
+        RM_PUSH(request->arena, lists->addresses, address);
+    return true;
+}
+
+bool rm_spend_members(rm_request *request, rm_member_budget *budget, size_t count, uint64_t list) {
+    budget->members += count;
+    return budget->members <= RM_MAX_MEMBERS ||
+           rm_fail(request, RM_OVER_LIMIT, list,
+                   "the list at " RM_ADDRESS " takes its class past the limit of %d members", list,
+                   RM_MAX_MEMBERS);
+}
+
+const char *rm_read_member_text(rm_request *request, rm_member_budget *budget, uint64_t pointer,
+                                bool may_be_null, const char *what) {
+    if (!pointer && may_be_null)
+        return "";
+    if (budget->text > RM_MAX_MEMBER_TEXT) {
+        rm_fail(request, RM_OVER_LIMIT, pointer, "the class's names and types pass %d bytes",
+                RM_MAX_MEMBER_TEXT);
+        return NULL;
+    }
+    const char *text = rm_read_name(request, rm_strip(request, pointer), what);
+    budget->text += text ? strlen(text) : RM_MAX_NAME_LENGTH;
+    return text;
+}

@@ -1,0 +1,40 @@
+#include "runtime_model/objc/tables/autorelease_pool.h"
+
+static bool fail_page(rm_request *request, uint64_t address, const char *reason) {
+    return rm_fail(request, RM_INVALID, address, RM_ADDRESS " is no autorelease pool page: %s",
+                   address, reason);
+}
+
+bool rm_parse_pool_page(rm_request *request, uint64_t address, const uint8_t *bytes,
+                        rm_pool_page *page) {
+    page->entries.count = 0;
+    if (!rm_may_be_pool_page(address, rm_u64(bytes)) || rm_u64(bytes + 8) != RM_POOL_MAGIC_END)
+        return fail_page(request, address, "it is misaligned or lacks the magic");
+    // A copy of a page, in a buffer or on a stack, still points into the original.
+    uint64_t used = rm_strip(request, rm_u64(bytes + RM_POOL_NEXT)) - rm_strip(request, address);
+    if (used < RM_POOL_HEADER_SIZE || used > RM_POOL_PAGE_SIZE || used % 8)
+        return fail_page(request, address, "its next free slot is not inside it");
+    page->extent = (rm_range){address, RM_POOL_PAGE_SIZE};
+    page->thread = rm_u64(bytes + RM_POOL_THREAD);
+    page->parent = rm_u64(bytes + RM_POOL_PARENT);
+    page->child = rm_u64(bytes + RM_POOL_CHILD);
+    page->depth = rm_u32(bytes + RM_POOL_DEPTH);
+    if ((page->depth == 0) != (page->parent == 0))
+        return fail_page(request, address, "its depth disagrees with its parent");
+
+    for (uint64_t offset = RM_POOL_HEADER_SIZE; offset < used; offset += 8) {
+        // Tagged pointers are never added, so a runtime that merges nothing leaves the count 0.
+        uint64_t word = rm_u64(bytes + offset), object = rm_field(word, 0, RM_POOL_POINTER_BITS);
+        if (object)
+            RM_PUSH(request->arena, page->entries,
+                    (rm_pool_entry){address + offset, object,
+                                    (uint32_t)(word >> RM_POOL_POINTER_BITS) + 1});
+    }
+    return true;
+}
+
+bool rm_read_pool_page(rm_request *request, uint64_t address, rm_pool_page *page) {
+    uint8_t bytes[RM_POOL_PAGE_SIZE];
+    return rm_read(request, address, sizeof bytes, "an autorelease pool page", bytes) &&
+           rm_parse_pool_page(request, address, bytes, page);
+}

@@ -1,0 +1,42 @@
+// objc4's DenseMap, in which it keeps retain counts and associations.
+#pragma once
+
+#include "runtime_model/objc/abi/abi.h"
+#include "runtime_model/objc/tables/layouts.h"
+
+// A table that is never more than three quarters full has no probe sequence nearly this long.
+#define RM_MAX_PROBES 4096
+
+typedef struct rm_dense_map {
+    uint64_t buckets;
+    uint32_t entries, bucket_count;
+} rm_dense_map;
+
+// The hash of every table keyed by a pointer, the weak table too.
+uint32_t rm_pointer_hash(uint64_t address);
+
+// Tables store pointers negated, to hide them from leak checkers. This is its own inverse.
+static inline uint64_t rm_disguise(uint64_t address) {
+    return 0 - address;
+}
+
+// The runtime keys its tables on the pointer that malloc returned, with its memory tag. Gives each
+// form that the key may have, starting with `pointer` itself, and returns how many there are.
+size_t rm_key_forms(const rm_request *request, uint64_t pointer,
+                    uint64_t keys[RM_MEMORY_TAG_COUNT]);
+// The first form is usually the right one, so it is fetched alone, and the rest together. Gives the
+// end of the forms to fetch before probing for the one at `index`.
+static inline size_t rm_end_of_key_batch(size_t index, size_t count) {
+    return index == 1 ? count : index + 1;
+}
+
+bool rm_fail_corrupt_table(rm_request *request, uint64_t address);
+
+// Checks the RM_DENSE_MAP_SIZE bytes of a map that were read from `address`.
+bool rm_parse_dense_map(rm_request *request, const uint8_t *bytes, uint64_t address,
+                        rm_dense_map *map);
+
+// Probes a map keyed by disguised objects, for any form of the key. Fills `bucket`, of
+// `bucket_size` bytes, and sets `bucket_address`, which is 0 when the object has no entry.
+bool rm_dense_map_find(rm_request *request, const rm_dense_map *map, uint64_t object,
+                       size_t bucket_size, uint8_t *bucket, uint64_t *bucket_address);

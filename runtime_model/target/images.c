@@ -1,0 +1,61 @@
+#define _GNU_SOURCE // memmem
+#include "runtime_model/target/images.h"
+
+// A larger section is not searched: listing the image's classes costs less.
+enum { LARGEST_STRING_SECTION = 64 << 20 };
+
+bool rm_image_at(rm_request *request, size_t index, rm_image *image) {
+    return request->target->image(request->target->context, index, image);
+}
+
+bool rm_is_system_image(const rm_image *image) {
+    // Not anchored: simulators and Xcode's device support keep these trees under another root.
+    const char *library = strstr(image->directory, "/usr/lib");
+    return (library && (library[8] == '/' || library[8] == '\0')) ||
+           strstr(image->directory, "/System/Library/") ||
+           strstr(image->directory, "/System/iOSSupport/");
+}
+
+uint64_t rm_image_symbol(rm_request *request, size_t image_index, const char *name) {
+    return request->target->symbol(request->target->context, image_index, name);
+}
+
+bool rm_image_section(rm_request *request, size_t image_index, const char *name, rm_range *range) {
+    // In ELF, clang gives the same sections names without the leading underscores.
+    if (!request->target->is_darwin)
+        name += strspn(name, "_");
+    return request->target->section(request->target->context, image_index, name, range);
+}
+
+bool rm_image_segment(rm_request *request, size_t image_index, size_t index, rm_region *segment) {
+    return request->target->segment(request->target->context, image_index, index, segment);
+}
+
+static bool section_may_have_string(rm_request *request, rm_range section, const char *text) {
+    if (section.size > LARGEST_STRING_SECTION)
+        return true;
+    const rm_target *target = request->target;
+    char *bytes = rm_alloc(request->arena, section.size, 1);
+    size_t size = target->read_file(target->context, section.start, bytes, section.size);
+    bool may_have = size < section.size || memmem(bytes, size, text, strlen(text) + 1);
+    rm_release(request->arena, bytes);
+    return may_have;
+}
+
+bool rm_image_may_have_class_name(rm_request *request, size_t image_index, const char *text) {
+    // Swift puts the names of its classes among all other C strings. In the system's libraries
+    // those are too many to search, and Swift's classes have symbols there.
+    static const char *const names[] = {"__objc_classname", ".rodata", "__cstring"};
+    rm_image image;
+    bool is_system = rm_image_at(request, image_index, &image) && rm_is_system_image(&image);
+    bool has_strings = false;
+    for (size_t i = 0; i < RM_COUNT_OF(names) - is_system; i++) {
+        rm_range section;
+        if (!rm_image_section(request, image_index, names[i], &section))
+            continue;
+        if (section_may_have_string(request, section, text))
+            return true;
+        has_strings = true;
+    }
+    return !has_strings;
+}

@@ -1,0 +1,36 @@
+#include "runtime_model/target/process.h"
+
+void rm_clear_cache(rm_cache *cache) {
+    rm_arena_clear(&cache->arena);
+    *cache = (rm_cache){.arena = cache->arena};
+}
+
+void rm_forget_class_names(rm_class_names *names) {
+    rm_clear_cache(&names->compiled);
+    rm_clear_cache(&names->made_at_run_time);
+    *names =
+        (rm_class_names){.compiled = names->compiled, .made_at_run_time = names->made_at_run_time};
+}
+
+void rm_forget(rm_process *process, unsigned changes) {
+    if (changes & RM_IMAGES_LOADED) {
+        rm_arena_clear(&process->segment_arena);
+        process->segments = NULL;
+        rm_forget_class_names(&process->class_names);
+    }
+    if (changes & (RM_IMAGES_LOADED | RM_MEMORY_WRITTEN)) {
+        rm_clear_cache(&process->symbols);
+        process->abi = NULL;
+    }
+    if (changes & RM_MEMORY_WRITTEN) {
+        rm_clear_cache(&process->constant_pages);
+        rm_clear_cache(&process->classes);
+        process->is_stale = false;
+    }
+    if (changes) {
+        rm_clear_cache(&process->snapshot.pages);
+        rm_clear_cache(&process->snapshot.classes);
+        process->snapshot.serial++;
+        rm_arena_clear(&process->scratch);
+    }
+}

@@ -1,0 +1,70 @@
+// What is kept about one process from one request to the next, sorted by how long it stays true.
+// The model cannot see the program change, so its owner must report each change with rm_forget.
+#pragma once
+
+#include "runtime_model/base/base.h"
+
+// A table, with the arena that owns it and its values.
+typedef struct rm_cache {
+    rm_arena arena;
+    rm_map entries;
+    size_t bytes; // counted where the cache has a limit
+} rm_cache;
+
+// What holds at one stop.
+typedef struct rm_snapshot {
+    uint64_t serial;  // differs for each snapshot, so that others can tie their results to one
+    rm_cache pages;   // writable memory
+    rm_cache classes; // each class that has been read or checked at this stop
+} rm_snapshot;
+
+// Class names, for objc/classes/lookup.c.
+typedef struct rm_class_names {
+    rm_cache compiled, made_at_run_time;
+    // Set once all classes have been listed. Until then `compiled` has the names looked for.
+    const struct rm_class_list *listing;
+    // The runtime's count of changes to its classes when `made_at_run_time` was filled; else 0.
+    uint64_t generation;
+    bool is_incomplete; // filling it went wrong, so the next search starts again
+} rm_class_names;
+
+// All zeros is a process of which nothing is known yet.
+typedef struct rm_process {
+    // Until an image is loaded.
+    rm_arena segment_arena;
+    const struct rm_segment_table *segments;
+    rm_cache symbols;
+    struct rm_abi *abi; // in the arena of `symbols`
+    rm_class_names class_names;
+
+    // Until an image is unloaded, or the debugger writes to memory.
+    rm_cache constant_pages; // of read-only segments
+    rm_cache classes;        // those that are realized and lie in an image, with their ivars
+    bool is_stale; // some of this has proved wrong, so it is dropped before the next request
+
+    rm_snapshot snapshot;
+    // For a long walk, which clears it after each step. One walk uses it at a time.
+    rm_arena scratch;
+} rm_process;
+
+typedef enum rm_change {
+    RM_PROGRAM_RAN = 1 << 0,
+    RM_MEMORY_WRITTEN = 1 << 1,
+    RM_IMAGES_LOADED = 1 << 2,
+    // An image was unloaded, or this is another process. It frees all that the process holds.
+    RM_EVERYTHING_CHANGED = RM_PROGRAM_RAN | RM_MEMORY_WRITTEN | RM_IMAGES_LOADED,
+} rm_change;
+
+// Drops what `changes`, a set of rm_change, may have made untrue. Call it between requests only.
+void rm_forget(rm_process *process, unsigned changes);
+
+void rm_forget_class_names(rm_class_names *names);
+void rm_clear_cache(rm_cache *cache);
+
+static inline void *rm_cache_get(const rm_cache *cache, uint64_t key) {
+    return rm_map_get(&cache->entries, key);
+}
+
+static inline void rm_cache_put(rm_cache *cache, uint64_t key, const void *value) {
+    rm_map_put(&cache->arena, &cache->entries, key, value);
+}

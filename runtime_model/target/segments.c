@@ -1,0 +1,82 @@
+// From an address to its image, through a sorted table of every image's segments.
+#include "runtime_model/target/images.h"
+
+#include <stdlib.h>
+
+typedef struct image_segment {
+    rm_region region;
+    size_t image_index;
+} image_segment;
+
+typedef struct rm_segment_table {
+    RM_ARRAY(image_segment) segments;
+} rm_segment_table;
+
+static int by_start(const void *left, const void *right) {
+    const image_segment *a = left, *b = right;
+    return RM_ORDER(a->region.range.start, b->region.range.start);
+}
+
+static const rm_segment_table *list_segments(rm_request *request, rm_arena *arena) {
+    rm_segment_table *table = rm_alloc(arena, 1, sizeof *table);
+    rm_image image;
+    rm_region region;
+    for (size_t i = 0; rm_image_at(request, i, &image); i++)
+        for (size_t j = 0; rm_image_segment(request, i, j, &region); j++)
+            // An executable's __PAGEZERO is not readable, and is no part of it.
+            if (region.range.size && region.is_readable)
+                RM_PUSH(arena, table->segments, (image_segment){region, i});
+    if (table->segments.count)
+        qsort(table->segments.items, table->segments.count, sizeof(image_segment), by_start);
+    return table;
+}
+
+static int against_segment(const void *key, const void *item) {
+    rm_range wanted = *(const rm_range *)key, range = ((const image_segment *)item)->region.range;
+    bool overlaps = rm_range_has(range, wanted.start) || rm_range_has(wanted, range.start);
+    return overlaps ? 0 : RM_ORDER(wanted.start, range.start);
+}
+
+static const image_segment *find_segment(rm_request *request, rm_range range) {
+    rm_process *process = request->process;
+    if (!process->segments)
+        process->segments = list_segments(request, &process->segment_arena);
+    const rm_segment_table *table = process->segments;
+    if (!table->segments.count)
+        return NULL;
+    return bsearch(&range, table->segments.items, table->segments.count, sizeof(image_segment),
+                   against_segment);
+}
+
+bool rm_segment_at(rm_request *request, uint64_t address, rm_region *segment) {
+    const image_segment *found = find_segment(request, (rm_range){address, 1});
+    if (found)
+        *segment = found->region;
+    return found != NULL;
+}
+
+rm_region rm_segment_pages(rm_request *request, uint64_t address) {
+    const image_segment *found = find_segment(request, (rm_range){address, 1});
+    if (!found)
+        found = find_segment(request, (rm_range){rm_round_down(address, RM_PAGE), RM_PAGE});
+    if (!found)
+        return (rm_region){0};
+    rm_region pages = found->region;
+    uint64_t start = rm_round_down(pages.range.start, RM_PAGE);
+    pages.range = (rm_range){start, rm_round_up(rm_range_end(pages.range), RM_PAGE) - start};
+    return pages;
+}
+
+bool rm_locate(rm_request *request, uint64_t address, rm_place *place) {
+    const image_segment *found = find_segment(request, (rm_range){address, 1});
+    *place = (rm_place){0};
+    if (!found || !rm_image_at(request, found->image_index, &place->image))
+        return false;
+    request->target->symbol_at(request->target->context, address, place);
+    return true;
+}
+
+const char *rm_symbol_at(rm_request *request, uint64_t address) {
+    rm_place place;
+    return rm_locate(request, address, &place) && place.offset == 0 ? place.symbol : NULL;
+}

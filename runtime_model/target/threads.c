@@ -1,0 +1,34 @@
+#include "runtime_model/target/threads.h"
+
+// A list also just ends when the target is gone.
+static bool note_end(rm_request *request, bool has_item) {
+    request->reads.is_in_doubt |= !has_item;
+    return has_item;
+}
+
+bool rm_region_at(rm_request *request, uint64_t address, rm_region *region) {
+    const rm_target *target = request->target;
+    return !rm_must_stop(request) &&
+           note_end(request, target->region(target->context, address, region));
+}
+
+bool rm_thread_at(rm_request *request, size_t index, rm_thread *thread) {
+    const rm_target *target = request->target;
+    return !rm_must_stop(request) &&
+           note_end(request, target->thread(target->context, index, thread));
+}
+
+bool rm_read_registers(rm_request *request, uint32_t thread_number, uint64_t *values) {
+    if (rm_must_stop(request))
+        return false;
+    request->target->registers(request->target->context, thread_number, values);
+    request->reads.is_in_doubt = true; // a target that is gone gives zeros
+    return true;
+}
+
+bool rm_frame_at(rm_request *request, uint32_t thread_number, uint32_t index,
+                 rm_stack_frame *frame) {
+    const rm_target *target = request->target;
+    return !rm_must_stop(request) &&
+           note_end(request, target->frame(target->context, thread_number, index, frame));
+}
