@@ -68,6 +68,21 @@ def bench_decode(debugger):
         yield from compare(program, "decode", by_hand if calls_work else None, 50, 500)
 
 
+def bench_depths(debugger):
+    """An object with a count in the side table, whose class was seen at an earlier stop."""
+    if config().environment != "live":
+        return
+    with closing(Program(debugger, "deep_chain")) as program:
+        for subject in list(program.answers.values()):
+            address, depth = subject["address"], len(subject["superclasses"])
+            assert debugger.json(f"decode {address}")["retain_count"] == subject["retain_count"]
+            baseline = time_commands(debugger, decode_by_hand(address), 15, program.run_to)
+            for form in FORMS:
+                ours = time_commands(debugger, [f"isa decode {address}{form}"], 31, program.run_to)
+                title = f"decode{form}, side-table count, depth {depth}, first after a stop"
+                yield faster(title, ours, baseline, at_least=100)
+
+
 def bench_dump(debugger):
     with closing(Program(debugger, "twenty_ivars")) as program:
         by_hand = dump_by_hand(program.answers["model"])
