@@ -3,10 +3,10 @@
 #pragma once
 
 #include "runtime_model/objc/objects/object.h"
+#include "runtime_model/target/mappings.h"
 
 #define RM_MAX_HEAP_NODES 500000000
 #define RM_MAX_HEAP_POINTERS 2000000000
-#define RM_MAX_REGIONS 1048576
 #define RM_MAX_THREADS 65536
 
 // A stretch of memory.
@@ -35,7 +35,6 @@ enum {
     RM_MAY_HAVE_WEAK_VARIABLES = 1 << 15, // in a node's head
 };
 #define RM_NO_NODE UINT32_MAX
-#define RM_ADDRESS_LIMIT (UINT64_C(1) << 47)
 
 typedef struct rm_node {
     uint64_t head; // the address, the kind and a small retain count

@@ -82,6 +82,7 @@ const rm_zones *rm_find_zones(rm_request *request);
 // Asks each zone. Fails when none has the address and one of them could not tell.
 bool rm_block_at(rm_request *request, uint64_t address, rm_malloc_block *block);
 
-// For rm_find_zones: each adds the zones of one allocator library, if the process has it.
+// For rm_find_zones: each adds the zones of one allocator library, if the process has it. The
+// request's arena is then the snapshot's, in which a back end may also keep what it learns later.
 void rm_probe_libmalloc(rm_request *request, rm_zones *zones);
 void rm_probe_glibc(rm_request *request, rm_zones *zones);

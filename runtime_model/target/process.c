@@ -30,6 +30,9 @@ void rm_forget(rm_process *process, unsigned changes) {
     if (changes) {
         rm_clear_cache(&process->snapshot.pages);
         rm_clear_cache(&process->snapshot.classes);
+        rm_arena_clear(&process->snapshot.arena);
+        process->snapshot.mappings = NULL;
+        process->snapshot.zones = NULL;
         process->snapshot.serial++;
         rm_arena_clear(&process->scratch);
     }

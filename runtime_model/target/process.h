@@ -16,6 +16,10 @@ typedef struct rm_snapshot {
     uint64_t serial;  // differs for each snapshot, so that others can tie their results to one
     rm_cache pages;   // writable memory
     rm_cache classes; // each class that has been read or checked at this stop
+
+    rm_arena arena; // for the rest, and for what allocators' back ends keep
+    const struct rm_mappings *mappings;
+    const struct rm_zones *zones;
 } rm_snapshot;
 
 // Class names, for objc/classes/lookup.c.

@@ -21,6 +21,7 @@ void rm_begin_request(const rm_target *target, rm_process *process, rm_arena *ar
     for (size_t i = 0; i < RM_COUNT_OF(caches); i++)
         caches[i]->arena.on_exhaustion = arena->on_exhaustion;
     process->segment_arena.on_exhaustion = arena->on_exhaustion;
+    process->snapshot.arena.on_exhaustion = arena->on_exhaustion;
     process->scratch.on_exhaustion = arena->on_exhaustion;
 }
 

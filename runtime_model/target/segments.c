@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+enum { WIDEST_PADDING = 128 << 10 };
+
 typedef struct image_segment {
     rm_region region;
     size_t image_index;
@@ -37,11 +39,15 @@ static int against_segment(const void *key, const void *item) {
     return overlaps ? 0 : RM_ORDER(wanted.start, range.start);
 }
 
-static const image_segment *find_segment(rm_request *request, rm_range range) {
+static const rm_segment_table *segment_table(rm_request *request) {
     rm_process *process = request->process;
     if (!process->segments)
         process->segments = list_segments(request, &process->segment_arena);
-    const rm_segment_table *table = process->segments;
+    return process->segments;
+}
+
+static const image_segment *find_segment(rm_request *request, rm_range range) {
+    const rm_segment_table *table = segment_table(request);
     if (!table->segments.count)
         return NULL;
     return bsearch(&range, table->segments.items, table->segments.count, sizeof(image_segment),
@@ -65,6 +71,29 @@ rm_region rm_segment_pages(rm_request *request, uint64_t address) {
     uint64_t start = rm_round_down(pages.range.start, RM_PAGE);
     pages.range = (rm_range){start, rm_round_up(rm_range_end(pages.range), RM_PAGE) - start};
     return pages;
+}
+
+// A loader reserves the padding between an image's segments with them. Images in the dyld shared
+// cache have their segments far apart, with other memory between.
+static bool is_padding(const image_segment *before, const image_segment *after, uint64_t size) {
+    return before && after && before->image_index == after->image_index && size <= WIDEST_PADDING;
+}
+
+bool rm_next_gap(rm_request *request, size_t *next, rm_range *gap) {
+    const rm_segment_table *table = segment_table(request);
+    while (*next <= table->segments.count) {
+        size_t index = (*next)++;
+        const image_segment *before = index ? &table->segments.items[index - 1] : NULL;
+        const image_segment *after =
+            index < table->segments.count ? &table->segments.items[index] : NULL;
+        uint64_t start = before ? rm_round_up(rm_range_end(before->region.range), RM_PAGE) : 0;
+        uint64_t end = rm_round_down(after ? after->region.range.start : UINT64_MAX, RM_PAGE);
+        if (start < end && !is_padding(before, after, end - start)) {
+            *gap = (rm_range){start, end - start};
+            return true;
+        }
+    }
+    return false;
 }
 
 bool rm_locate(rm_request *request, uint64_t address, rm_place *place) {
