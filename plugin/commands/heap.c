@@ -160,7 +160,7 @@ static void list_instances(listing *l, const rm_mark *since, uint64_t limit) {
         if (l->count < limit)
             add_instance(l, node);
         l->count++;
-        l->bytes += rm_type_of(l->heap, node)->malloc_size;
+        l->bytes += rm_node_bytes(l->heap, node);
     }
 }
 

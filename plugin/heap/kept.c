@@ -80,7 +80,7 @@ static bool scan(invocation *call, kept_scan *kept, rm_range range) {
     kept->snapshot = call->request->process->snapshot.serial;
     kept->range = range;
     kept->overrides = call->overrides;
-    if (rm_scan_heap(call->request, &kept->arena, range, &kept->heap))
+    if (rm_scan_heap(call->request, &kept->arena, (rm_scan_scope){.range = range}, &kept->heap))
         return true;
     forget_scan(kept);
     return fail_with_model(call);

@@ -1,6 +1,5 @@
 #include "runtime_model/graph/builder.h"
 #include "runtime_model/heap/large.h"
-#include "runtime_model/heap/split.h"
 #include "runtime_model/objc/tables/weak_table.h"
 
 #include <stdlib.h>
@@ -119,7 +118,6 @@ void rm_build_graph(rm_heap *heap, rm_graph *graph) {
         graph->association_problem = keep_table_problem(&b, &heap->request->error);
         graph->associations.count = 0;
     }
-    rm_split_gaps(heap);
     for (size_t i = 0; i <= heap->threads.count; i++) {
         rm_node_kind kind = i < heap->threads.count ? RM_NODE_REGISTERS : RM_NODE_UNSEEN;
         RM_PUSH(arena, heap->nodes,

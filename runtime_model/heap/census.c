@@ -9,6 +9,12 @@ typedef struct rm_marked_class {
     uint64_t count;
 } rm_marked_class;
 
+typedef struct rm_marked_block {
+    uint64_t address;
+    uint32_t class_index; // the mark's class_count for a plain block
+    uint32_t words;
+} rm_marked_block;
+
 // What stays the same for an object's whole life.
 static uint64_t identity_of(const rm_heap_type *type) {
     return type->decoder->is_closure      ? type->closure.code
@@ -17,47 +23,62 @@ static uint64_t identity_of(const rm_heap_type *type) {
 }
 
 rm_mark rm_mark_heap(rm_arena *arena, const rm_heap *heap) {
-    rm_mark mark = {.kinds = rm_alloc(arena, heap->types.count, sizeof(rm_marked_class)),
-                    .kind_count = heap->types.count};
-    size_t total = 0;
+    rm_mark mark = {.blocks = rm_alloc(arena, heap->nodes.count, sizeof(rm_marked_block)),
+                    .classes = rm_alloc(arena, heap->types.count, sizeof(rm_marked_class)),
+                    .class_count = heap->types.count};
     for (size_t i = 0; i < heap->types.count; i++) {
         const rm_heap_type *type = &heap->types.items[i];
-        mark.kinds[i] =
-            (rm_marked_class){rm_copy_string(arena, type->cls->name, strlen(type->cls->name)),
-                              type->cls->address, identity_of(type), type->live};
-        total += type->live;
+        const char *name = rm_copy_string(arena, type->cls->name, strlen(type->cls->name));
+        mark.classes[i] =
+            (rm_marked_class){name, type->cls->address, identity_of(type), type->live};
     }
-    mark.addresses = rm_alloc(arena, total, sizeof(uint64_t));
-    mark.classes = rm_alloc(arena, total, sizeof(uint32_t));
     rm_object_walk walk = {.heap = heap};
-    for (const rm_node *node; mark.count < total && (node = rm_next_object(&walk)); mark.count++) {
-        mark.addresses[mark.count] = rm_node_address(node);
-        mark.classes[mark.count] = node->type;
+    for (const rm_node *node; (node = rm_next_block(&walk));) {
+        uint32_t class_index = rm_has_type(node) ? node->type : (uint32_t)mark.class_count;
+        mark.blocks[mark.count++] =
+            (rm_marked_block){rm_node_address(node), class_index, node->words};
+        mark.plain_count += !rm_has_type(node);
     }
     return mark;
 }
 
+static bool is_same_block(const rm_object_walk *walk, const rm_marked_block *marked,
+                          const rm_node *node) {
+    const rm_mark *mark = walk->since;
+    if (marked->address != rm_node_address(node))
+        return false;
+    if (marked->class_index == mark->class_count)
+        return !rm_has_type(node) && marked->words == node->words;
+    return rm_has_type(node) &&
+           mark->classes[marked->class_index].identity == identity_of(rm_type_of(walk->heap, node));
+}
+
 static bool was_marked(rm_object_walk *walk, const rm_node *node) {
     const rm_mark *mark = walk->since;
-    while (walk->marked < mark->count && mark->addresses[walk->marked] < rm_node_address(node))
+    while (walk->marked < mark->count && mark->blocks[walk->marked].address < rm_node_address(node))
         walk->marked++;
-    if (walk->marked == mark->count || mark->addresses[walk->marked] != rm_node_address(node))
-        return false;
-    uint32_t kind = mark->classes[walk->marked];
-    if (mark->kinds[kind].identity != identity_of(rm_type_of(walk->heap, node)))
+    if (walk->marked == mark->count || !is_same_block(walk, &mark->blocks[walk->marked], node))
         return false;
     if (walk->survivors)
-        walk->survivors[kind]++;
+        walk->survivors[mark->blocks[walk->marked].class_index]++;
     return true;
 }
 
-const rm_node *rm_next_object(rm_object_walk *walk) {
+const rm_node *rm_next_block(rm_object_walk *walk) {
     while (walk->node < walk->heap->nodes.count) {
         const rm_node *node = &walk->heap->nodes.items[walk->node++];
-        if (rm_kind_of(node) == RM_NODE_OBJECT && !(walk->since && was_marked(walk, node)))
+        bool is_counted = rm_is_live_object(node) || rm_is_plain_block(node);
+        if (is_counted && !(walk->since && was_marked(walk, node)))
             return node;
     }
     return NULL;
+}
+
+const rm_node *rm_next_object(rm_object_walk *walk) {
+    const rm_node *node = rm_next_block(walk);
+    while (node && !rm_has_type(node))
+        node = rm_next_block(walk);
+    return node;
 }
 
 static int by_class(const void *left, const void *right) {
@@ -98,27 +119,36 @@ static void merge(rm_census *census) {
     qsort(rows, kept, sizeof *rows, by_bytes);
 }
 
+static void add_gone(rm_arena *arena, rm_census *census, const rm_object_walk *finished) {
+    const rm_mark *mark = finished->since;
+    for (size_t i = 0; i < mark->class_count; i++)
+        RM_PUSH(arena, census->rows,
+                (rm_census_row){.name = mark->classes[i].name,
+                                .class_address = mark->classes[i].address,
+                                .gone = mark->classes[i].count - finished->survivors[i]});
+    census->plain.gone = mark->plain_count - finished->survivors[mark->class_count];
+}
+
 rm_census rm_take_census(rm_arena *arena, const rm_heap *heap, const rm_mark *since) {
     rm_census census = {0};
-    uint64_t *appeared = rm_alloc(arena, heap->types.count, sizeof *appeared);
-    if (since) {
-        rm_object_walk walk = {heap, since, 0, 0, rm_alloc(arena, since->kind_count, 8)};
-        for (const rm_node *node; (node = rm_next_object(&walk));)
-            appeared[node->type]++;
-        for (size_t i = 0; i < since->kind_count; i++)
-            RM_PUSH(arena, census.rows,
-                    (rm_census_row){.name = since->kinds[i].name,
-                                    .class_address = since->kinds[i].address,
-                                    .gone = since->kinds[i].count - walk.survivors[i]});
-    }
     for (size_t i = 0; i < heap->types.count; i++) {
         const rm_heap_type *type = &heap->types.items[i];
-        uint64_t count = since ? appeared[i] : type->live;
         RM_PUSH(arena, census.rows,
-                (rm_census_row){type->cls->name, type->cls->address,
-                                type->decoder->is_closure ? 0 : type->size, count,
-                                count * type->malloc_size, since ? 0 : type->possible, 0});
+                (rm_census_row){.name = type->cls->name,
+                                .class_address = type->cls->address,
+                                .instance_size = type->decoder->is_closure ? 0 : type->size,
+                                .possible = since ? 0 : type->possible});
     }
+    rm_object_walk walk = {.heap = heap, .since = since};
+    if (since)
+        walk.survivors = rm_alloc(arena, since->class_count + 1, sizeof(uint64_t));
+    for (const rm_node *node; (node = rm_next_block(&walk));) {
+        rm_census_row *row = rm_has_type(node) ? &census.rows.items[node->type] : &census.plain;
+        row->count++;
+        row->bytes += rm_node_bytes(heap, node);
+    }
+    if (since)
+        add_gone(arena, &census, &walk);
     merge(&census);
     return census;
 }

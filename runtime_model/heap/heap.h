@@ -1,5 +1,8 @@
-// One pass over the target's memory, and what is kept of it: where each object and buffer starts,
-// and each word that points into the heap. docs/commands/heap.md says what counts as proof.
+// The heap at one stop: a node for each block in use, and each word that points into the heap.
+// "Block" means a block from malloc here; an Objective-C block is called a closure.
+//
+// The allocators' records say where blocks are. Where they cannot be used, nodes are guessed from
+// the contents of memory, and are marked so. docs/heap-scan.md says what is read and why.
 #pragma once
 
 #include "runtime_model/objc/objects/object.h"
@@ -13,46 +16,58 @@
 typedef enum rm_node_kind {
     RM_NODE_OBJECT,
     RM_NODE_POSSIBLE, // starts with an isa, without proof that it is an object
-    RM_NODE_CELL,     // of a __block variable
-    RM_NODE_BUFFER,   // a block that the allocator's records show in use
-    // Where no allocator's records could be read:
+    RM_NODE_CELL,     // of a __block variable; the scan takes it for a buffer
+    RM_NODE_BUFFER,   // any other block that the allocator's records show in use
+    // These three and RM_NODE_STALE are always guessed.
     RM_NODE_INFERRED, // starts where something points
     RM_NODE_TAIL,     // follows an object that may be larger than its class says
     RM_NODE_GAP,      // nothing points to it
 
-    RM_NODE_STALE, // starts as freed memory does, so a pointer to it proves nothing
-    RM_NODE_FREED, // on a free list, or otherwise known to hold nothing
-    RM_NODE_POOL,
+    RM_NODE_ZOMBIE, // has its zombie class as its type, and no pointers
+    RM_NODE_STALE,  // starts as freed memory does, so a pointer to it proves nothing
+    RM_NODE_FREED,  // known to hold nothing; the scan makes no node for a free block
+    RM_NODE_POOL,   // a block that is a page of an autorelease pool; its pointers are the entries
+
+    // The roots. One without pointers has no node.
     RM_NODE_GLOBALS,
     RM_NODE_STACK,
+    RM_NODE_MAPPING, // of no allocator, image or stack: thread-local storage, or the program's own
     // The graph adds these two, at addresses that no process has.
     RM_NODE_REGISTERS,
     RM_NODE_UNSEEN, // stands for classes, and other holders of associations that have no node
 } rm_node_kind;
 
+enum { RM_COUNT_NOT_KEPT = 255 };
+
+// In a node's head.
 enum {
-    RM_COUNT_NOT_KEPT = 255,
-    RM_MAY_HAVE_WEAK_VARIABLES = 1 << 15, // in a node's head
+    // An RM_NODE_OBJECT whose count has reached 0. It holds its ivars until dealloc has run.
+    RM_IS_DEALLOCATING = 1 << 13,
+    // No allocator's records confirm the node, and an object's size is only that of its class.
+    RM_IS_GUESSED = 1 << 14,
+    RM_MAY_HAVE_WEAK_VARIABLES = 1 << 15,
 };
+
 #define RM_NO_NODE UINT32_MAX
 
-typedef struct rm_node {
-    uint64_t head; // the address, the kind and a small retain count
-    union {
-        uint32_t type;  // of an object or a possible one
-        uint32_t words; // the size of anything else
-    };
+// Packed, since there are millions.
+typedef struct __attribute__((packed, aligned(4))) rm_node {
+    uint64_t head;          // the address, the flags above, the kind and a small retain count
+    uint32_t type;          // of an object, a possible one or a zombie
+    uint32_t words;         // the size; of a block, what malloc_size gives
     uint32_t first_pointer; // its pointers run up to the next node's
 } rm_node;
 
-// What the objects of one class share, or the blocks of one literal.
+// What the objects of one class share, or the Objective-C blocks of one literal.
 typedef struct rm_heap_type {
     const rm_class *cls;
     const rm_decoder *decoder;
-    uint64_t size, malloc_size;
-    uint64_t live, possible; // how many there are
-    rm_summary closure;      // all zeros for any other type
-    uint64_t example;        // the address of one closure
+    uint64_t size;        // of an instance without extra bytes
+    uint64_t malloc_size; // predicted from that
+    rm_summary closure;   // all zeros for any other type
+    uint64_t example;     // the address of one closure
+
+    uint64_t live, possible; // how many there are; one that is deallocating is neither
 
     bool needs_raw_isa, is_os_object;
     // The rest is set by rm_prepare_type.
@@ -74,7 +89,24 @@ typedef struct rm_band {
     size_t first_pointer;
 } rm_band;
 
-enum { RM_BAND_BITS = 20 }; // of a count of words
+enum { RM_BAND_BITS = 16 }; // of a count of words
+
+typedef enum rm_scan_mode {
+    RM_SCAN_DEFAULT,
+    RM_SCAN_ALL,   // also reads every mapping that the default leaves out
+    RM_SCAN_GUESS, // asks no allocator
+} rm_scan_mode;
+
+typedef struct rm_scan_scope {
+    rm_range range; // blocks are looked for only here, unless it is empty
+    rm_scan_mode mode;
+} rm_scan_scope;
+
+// Writable memory that the scan chose not to read.
+typedef struct rm_skipped_mapping {
+    rm_range range;
+    bool is_pointed_to; // by one of the heap's pointers; registers are not among them
+} rm_skipped_mapping;
 
 typedef struct rm_heap {
     rm_request *request;         // the current one: whoever keeps the heap sets it for each
@@ -83,23 +115,36 @@ typedef struct rm_heap {
     RM_ARRAY(uint64_t) pointers; // by where they are stored; read with the functions below
     RM_ARRAY(rm_band) bands;
     RM_ARRAY(rm_heap_type) types;
+
+    // These are whole once rm_scan_roots has run.
     RM_ARRAY(rm_heap_thread) threads;
+    RM_ARRAY(rm_skipped_mapping) skipped;  // by address
+    uint64_t bytes_skipped_but_pointed_to; // such memory may hold any block
+    struct rm_scanner *scanner;            // null from then on
 
     uint64_t bytes_read, bytes_skipped, bytes_unreadable;
-    bool was_stopped;            // the request was cancelled
-    uint64_t bytes_left;         // when it was; 0 if the scan had not begun
-    uint64_t without_allocator;  // live objects where no allocator's records could be read
-    bool is_restricted;          // to a range
+    bool was_stopped;    // the request was cancelled
+    uint64_t bytes_left; // when it was; 0 if the scan had not begun
+    bool is_restricted;  // to a range
+    uint64_t bytes_guessed;
+    const char *why_guessed;     // the first reason; null when nothing was guessed
+    uint64_t without_allocator;  // live objects that were guessed
+    const char *missing_blocks;  // why some memory may be neither walked nor guessed at, or null
     const char *missing_classes; // why objects of some classes may be missing, or null
 } rm_heap;
 
-// Scans all memory that can hold objects or, unless `range` is empty, that range beside the stacks
-// and globals. The heap is allocated in `arena`, and holds as long as the snapshot does. A request
-// that is cancelled gives what was found so far.
-bool rm_scan_heap(rm_request *request, rm_arena *arena, rm_range range, rm_heap *heap);
+// Finds the blocks, and the pointers in objects and small buffers, which is enough for a census.
+// The heap is allocated in `arena`, and holds as long as the snapshot does. A request that is
+// cancelled gives what was found so far.
+bool rm_scan_heap(rm_request *request, rm_arena *arena, rm_scan_scope scope, rm_heap *heap);
+// Adds what a graph needs too: the roots, and the pointers in large blocks. It renumbers the nodes,
+// and does nothing a second time. After a failure the heap is of no use.
+bool rm_scan_roots(rm_heap *heap);
 
+// Whether all memory that should have been read was. Skipped mappings are a separate matter.
 static inline bool rm_saw_everything(const rm_heap *heap) {
-    return !heap->is_restricted && !heap->was_stopped && !heap->bytes_unreadable;
+    return !heap->is_restricted && !heap->was_stopped && !heap->bytes_unreadable &&
+           !heap->missing_blocks;
 }
 
 static inline uint64_t rm_node_head(uint64_t address, rm_node_kind kind, uint64_t count) {
@@ -112,13 +157,32 @@ static inline uint64_t rm_node_address(const rm_node *node) {
 }
 
 static inline rm_node_kind rm_kind_of(const rm_node *node) {
-    return (rm_node_kind)(node->head >> 8 & 0x7f);
+    return (rm_node_kind)(node->head >> 8 & 0x1f);
 }
 
 static inline unsigned rm_kept_count(const rm_node *node) {
     return node->head & 0xff;
 }
 
+static inline bool rm_is_guessed(const rm_node *node) {
+    return node->head & RM_IS_GUESSED;
+}
+
+static inline bool rm_is_deallocating(const rm_node *node) {
+    return node->head & RM_IS_DEALLOCATING;
+}
+
+static inline bool rm_is_live_object(const rm_node *node) {
+    return rm_kind_of(node) == RM_NODE_OBJECT && !rm_is_deallocating(node);
+}
+
+// A block that is certainly in use, and no object of any sort.
+static inline bool rm_is_plain_block(const rm_node *node) {
+    return (rm_kind_of(node) == RM_NODE_BUFFER || rm_kind_of(node) == RM_NODE_CELL) &&
+           !rm_is_guessed(node);
+}
+
+// An object or a possible one.
 static inline bool rm_has_type(const rm_node *node) {
     return rm_kind_of(node) <= RM_NODE_POSSIBLE;
 }
@@ -127,8 +191,16 @@ static inline rm_heap_type *rm_type_of(const rm_heap *heap, const rm_node *node)
     return &heap->types.items[node->type];
 }
 
+// How far the node reaches.
 static inline uint64_t rm_node_size(const rm_heap *heap, const rm_node *node) {
-    return rm_has_type(node) ? rm_type_of(heap, node)->size : UINT64_C(8) * node->words;
+    (void)heap;
+    return UINT64_C(8) * node->words;
+}
+
+// What freeing the node would give back: its size or, for a guessed object, the predicted one.
+static inline uint64_t rm_node_bytes(const rm_heap *heap, const rm_node *node) {
+    return rm_is_guessed(node) && rm_has_type(node) ? rm_type_of(heap, node)->malloc_size
+                                                    : rm_node_size(heap, node);
 }
 
 static inline size_t rm_end_of_pointers(const rm_heap *heap, size_t node) {
@@ -136,8 +208,26 @@ static inline size_t rm_end_of_pointers(const rm_heap *heap, size_t node) {
                                         : heap->pointers.count;
 }
 
+// A pointer is any word, other than an isa, whose low 47 bits may be an address in the heap. It may
+// point inside a block, carry flags in its low bits, or lead to no node at all.
 static inline uint64_t rm_pointer_value(const rm_heap *heap, size_t pointer) {
-    return heap->pointers.items[pointer] >> RM_BAND_BITS << 3;
+    return heap->pointers.items[pointer] >> (RM_BAND_BITS + 1);
+}
+
+// Whether the word also has flags or a signature above the address. A memory tag does not count.
+static inline bool rm_pointer_has_high_bits(const rm_heap *heap, size_t pointer) {
+    return heap->pointers.items[pointer] >> RM_BAND_BITS & 1;
+}
+
+// Where a pointer is stored.
+uint64_t rm_pointer_slot(const rm_heap *heap, size_t pointer);
+
+// The same as an offset in the node that holds the pointer, nearly always without a search.
+static inline uint64_t rm_pointer_offset(const rm_heap *heap, const rm_node *node, size_t pointer) {
+    const uint64_t band_words = UINT64_C(1) << RM_BAND_BITS;
+    if (node->words > band_words)
+        return rm_pointer_slot(heap, pointer) - rm_node_address(node);
+    return (heap->pointers.items[pointer] - rm_node_address(node) / 8) % band_words * 8;
 }
 
 // The thread of an RM_NODE_REGISTERS.
@@ -145,8 +235,6 @@ static inline const rm_thread *rm_thread_of_registers(const rm_heap *heap, const
     return &heap->threads.items[rm_node_address(node) - RM_ADDRESS_LIMIT].thread;
 }
 
-// Where a pointer is stored.
-uint64_t rm_pointer_slot(const rm_heap *heap, size_t pointer);
 // The first pointer that is stored at or after an address.
 size_t rm_first_pointer_from(const rm_heap *heap, uint64_t slot);
 // The node that covers an address, or RM_NO_NODE.

@@ -11,7 +11,7 @@ static inline rm_known_isa *rm_known_isa_for(rm_scanner *scanner, uint64_t word)
 }
 
 static inline uint64_t rm_pack_pointer(uint64_t value, uint64_t slot) {
-    return value << (RM_BAND_BITS - 3) | slot % RM_BAND_BYTES / 8;
+    return value << (RM_BAND_BITS + 1) | slot % RM_BAND_BYTES / 8;
 }
 
 // What the fast path reads and writes, apart from the scanner so that it can stay in registers.
@@ -79,7 +79,8 @@ static inline size_t rm_record_plain(rm_scanner *scanner, rm_run *run, uint64_t 
         uint32_t first = (uint32_t)run->pointer_count;
         if (!rm_keep_plain_pointers(scanner, run, &known, address, words, room))
             break;
-        run->nodes[run->node_count++] = (rm_node){address << 16 | known.head, {known.type}, first};
+        run->nodes[run->node_count++] =
+            (rm_node){address << 16 | known.head, known.type, (uint32_t)(room / 8), first};
     }
     entry->seen += (uint32_t)done;
     return done;

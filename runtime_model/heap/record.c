@@ -17,7 +17,7 @@ static inline void keep_pointers(rm_scanner *scanner, uint64_t address, const ui
     size_t count = scanner->heap->pointers.count;
     for (; address < end; address += 8) {
         uint64_t value = *words++ & mask;
-        if (value % 8 || !rm_filter_passes(&scanner->heap_areas, value))
+        if (!rm_filter_passes(&scanner->heap_areas, value))
             continue;
         if (address >= scanner->band_end)
             start_band(scanner, address, count);
@@ -38,7 +38,7 @@ static void read_pointers(rm_scanner *scanner, uint64_t address, uint64_t end) {
 static inline void add_node(rm_scanner *scanner, uint64_t head, uint64_t detail,
                             size_t first_pointer) {
     RM_PUSH(scanner->request->arena, scanner->heap->nodes,
-            (rm_node){head, {(uint32_t)detail}, (uint32_t)first_pointer});
+            (rm_node){head, (uint32_t)detail, (uint32_t)detail, (uint32_t)first_pointer});
 }
 
 static inline void add_object(rm_scanner *scanner, rm_candidate object, uint64_t end) {
@@ -48,6 +48,7 @@ static inline void add_object(rm_scanner *scanner, rm_candidate object, uint64_t
         start_band(scanner, object.address, heap->pointers.count);
     add_node(scanner, rm_candidate_head(&object, RM_NODE_OBJECT), object.type,
              heap->pointers.count);
+    heap->nodes.items[heap->nodes.count - 1].words = (uint32_t)((end - object.address) / 8);
     heap->types.items[object.type].live++;
     if (end <= scanner->window_end)
         keep_pointers(scanner, object.address + 8, rm_words_at(scanner, object.address + 8), end);

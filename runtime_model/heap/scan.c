@@ -2,6 +2,7 @@
 #include "runtime_model/heap/large.h"
 #include "runtime_model/heap/plan.h"
 #include "runtime_model/heap/scanner.h"
+#include "runtime_model/heap/split.h"
 
 enum { MOST_BYTES_RESERVED_FOR = 1 << 29 };
 
@@ -90,6 +91,7 @@ static bool scan(rm_heap *heap, rm_range range) {
     }
     rm_settle_fast_lists(scanner);
     rm_settle_candidates(scanner);
+    rm_split_gaps(heap);
 
     // The rest is free memory that an allocator's records let the scan pass over.
     uint64_t met = heap->bytes_read + heap->bytes_unreadable + heap->bytes_left;
@@ -106,11 +108,17 @@ static bool scan(rm_heap *heap, rm_range range) {
     return true;
 }
 
-bool rm_scan_heap(rm_request *request, rm_arena *arena, rm_range range, rm_heap *heap) {
+bool rm_scan_heap(rm_request *request, rm_arena *arena, rm_scan_scope scope, rm_heap *heap) {
+    rm_range range = scope.range;
     *heap = (rm_heap){.request = request, .arena = arena, .is_restricted = range.size != 0};
     rm_arena *results = rm_switch_arena(request, arena);
     bool is_scanned = scan(heap, range);
     rm_switch_arena(request, results);
     heap->was_stopped = request->reads.worst >= RM_READ_CANCELLED;
     return is_scanned;
+}
+
+bool rm_scan_roots(rm_heap *heap) {
+    (void)heap; // rm_scan_heap reads them
+    return true;
 }

@@ -79,7 +79,8 @@ static void add_nodes(rm_heap *heap, const rm_candidate *candidate, rm_new_nodes
     RM_PUSH(
         arena, *added,
         (rm_node){.head = rm_candidate_head(candidate, is_live ? RM_NODE_OBJECT : RM_NODE_POSSIBLE),
-                  .type = candidate->type});
+                  .type = candidate->type,
+                  .words = (uint32_t)(type->size / 8)});
     ++*(is_live ? &type->live : &type->possible);
     if (!around || candidate->starts_block)
         return;

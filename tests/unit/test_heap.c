@@ -17,7 +17,8 @@ static bool scan(fake_target *fake, rm_range range, size_t threads, rm_heap *hea
     thread_count = threads;
     fake->target.thread = thread_at;
     fake->target.registers = no_registers;
-    return rm_scan_heap(fake_open(fake), test_arena, range, heap);
+    return rm_scan_heap(fake_open(fake), test_arena, (rm_scan_scope){.range = range}, heap) &&
+           rm_scan_roots(heap);
 }
 
 TEST(a_range_without_a_whole_word_has_no_objects_and_no_owners) {
