@@ -102,6 +102,10 @@ static void symbol_at(void *call, uint64_t address, rm_place *place) {
     bridge_symbol_at(lldb_of(call), address, place);
 }
 
+static rm_source_line source_at(void *call, uint64_t address) {
+    return bridge_source_at(lldb_of(call), address);
+}
+
 static size_t read_file(void *call, uint64_t address, void *buffer, size_t size) {
     return bridge_read_file(lldb_of(call), address, buffer, size);
 }
@@ -127,6 +131,7 @@ static rm_target describe_target(invocation *call) {
         .section = section_in,
         .segment = segment_in,
         .symbol_at = symbol_at,
+        .source_at = source_at,
         .read_file = read_file,
     };
 }

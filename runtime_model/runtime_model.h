@@ -21,7 +21,7 @@
 // No answer is to be trusted before rm_worst_status has been looked at.
 #pragma once
 
-#include "runtime_model/graph/cycles.h"
+#include "runtime_model/graph/advice.h"
 #include "runtime_model/graph/owners.h"
 #include "runtime_model/heap/census.h"
 #include "runtime_model/inspect/inspect.h"

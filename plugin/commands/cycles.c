@@ -10,16 +10,15 @@
 enum { DEFAULT_SHAPES = 20 };
 
 static void mark_gaps(invocation *call, const cycle_report *report) {
-    if (report->certain->unlisted && !report->object)
-        mark_partial(call,
-                     FORMAT(call,
-                            "some objects are too tangled to list every cycle: %s among them lie "
-                            "on cycles that "
-                            "are not listed",
-                            describe_amount(call, report->certain->unlisted, "strong reference")));
-    else if (report->certain->unlisted)
+    if (report->certain.found->unlisted && !report->object)
+        mark_partial(call, FORMAT(call,
+                                  "some objects are too tangled to list a cycle for every field: "
+                                  "%s among them are in fields that are not listed",
+                                  describe_amount(call, report->certain.found->unlisted,
+                                                  "strong reference")));
+    else if (report->certain.found->unlisted)
         mark_partial(call, "the objects around it are too tangled to look for every cycle");
-    if (report->possible->unlisted)
+    if (report->possible.found->unlisted)
         mark_partial(call, "there are more possible cycles than could be listed");
     if (report->graph->association_problem)
         mark_limited(call, "cycles through associated objects may be missed");
@@ -29,7 +28,7 @@ static void mark_gaps(invocation *call, const cycle_report *report) {
 
 // With no cycle to show, says where one could still be.
 static void note_unfollowed(invocation *call, const cycle_report *report) {
-    if (report->certain->cycles.count)
+    if (report->certain.found->cycles.count)
         return;
     if (report->graph->unknown_references)
         note(call,
@@ -54,6 +53,17 @@ static bool find_cycles_through(invocation *call, const cycle_report *report, rm
     return true;
 }
 
+// Explains one tangle of each of the first `limit` shapes.
+static cycle_list explain(invocation *call, const rm_graph *graph, const rm_cycles *found,
+                          uint64_t limit) {
+    cycle_list list = {.found = found};
+    for (size_t i = 0; i < found->shapes.count && i < limit; i++) {
+        const rm_tangle *example = &found->tangles.items[found->shapes.items[i]->example];
+        RM_PUSH(call->arena, list.examples, rm_explain_tangle(call->arena, graph, found, example));
+    }
+    return list;
+}
+
 static bool run(invocation *call) {
     cycle_report report = {0};
     output_file *dot;
@@ -75,8 +85,10 @@ static bool run(invocation *call) {
     rm_cycles certain = {0}, possible = {0};
     if (report.object && !find_cycles_through(call, &report, &certain, &possible))
         return false;
-    report.certain = report.object ? &certain : kept_cycles(call, true);
-    report.possible = report.object ? &possible : kept_cycles(call, false);
+    report.certain = explain(call, report.graph, report.object ? &certain : kept_cycles(call, true),
+                             call->json ? NO_LIMIT : report.limit);
+    report.possible = explain(call, report.graph,
+                              report.object ? &possible : kept_cycles(call, false), report.limit);
 
     mark_gaps(call, &report);
     note_unfollowed(call, &report);
@@ -94,11 +106,13 @@ static bool run(invocation *call) {
 
 const command cycles_command = {
     .name = "cycles",
-    .summary = "Find retain cycles, and name the ivars that close them.",
+    .summary = "Find retain cycles, and say what to change to break them.",
     .syntax = "isa cycles [<object>] [--dot FILE] [--limit N]",
-    .details = "Follows only strong references: ivars, blocks, associations and Foundation's "
-               "collections. A cycle is leaked when no global, stack or pool keeps it alive. Loops "
-               "that need a reference of unknown strength are listed apart, as possible.",
+    .details =
+        "Follows only strong references: ivars, blocks, associations and Foundation's "
+        "collections. Objects that all keep each other alive are one tangle, shown with a cycle "
+        "for each of its fields. It is leaked when no global, stack or pool keeps it alive. Loops "
+        "that need a reference of unknown strength are listed apart, as possible.",
     .example = "isa cycles --dot cycles.dot",
     .options =
         (const option[]){

@@ -84,6 +84,7 @@ bool bridge_segment(bridge *lldb, size_t image_index, size_t index, rm_region *s
 // From the file of the image at that address, up to the end of the section.
 size_t bridge_read_file(bridge *lldb, uint64_t address, void *buffer, size_t size);
 void bridge_symbol_at(bridge *lldb, uint64_t address, rm_place *place);
+rm_source_line bridge_source_at(bridge *lldb, uint64_t address);
 
 #ifdef __cplusplus
 }

@@ -1,6 +1,7 @@
 #include "plugin/lldb_bridge/context.h"
 
 #include <lldb/API/SBData.h>
+#include <lldb/API/SBLineEntry.h>
 #include <lldb/API/SBModule.h>
 #include <lldb/API/SBSection.h>
 #include <lldb/API/SBSymbol.h>
@@ -49,6 +50,12 @@ void bridge_symbol_at(bridge *lldb, uint64_t address, rm_place *place) {
     place->offset = address - load_address(lldb, symbol.GetStartAddress());
     // SBSymbol::IsSynthetic is true of stubs too, whose names are real.
     place->is_made_up = strncmp(place->symbol, "___lldb_unnamed", 15) == 0;
+}
+
+rm_source_line bridge_source_at(bridge *lldb, uint64_t address) {
+    lldb::SBLineEntry entry = lldb->target.ResolveLoadAddress(address).GetLineEntry();
+    lldb::SBFileSpec file = entry.GetFileSpec();
+    return {file.GetDirectory(), file.GetFilename(), entry.GetLine()};
 }
 
 bool bridge_segment(bridge *lldb, size_t image_index, size_t index, rm_region *segment) {

@@ -52,6 +52,18 @@ const char *describe_holding(invocation *call, const rm_holding *holding) {
     return describe_buffer(call, holding);
 }
 
+const char *describe_node(invocation *call, const rm_holding *holding) {
+    if (holding->function)
+        return FORMAT(call, "block in %s", holding->function);
+    if (holding->class_name)
+        return holding->class_name;
+    return holding->kind == RM_HELD_BY_BLOCK ? "__block variable" : "buffer";
+}
+
+const char *describe_source(invocation *call, rm_source_line source) {
+    return FORMAT(call, "%s:%" PRIu32, source.file, source.line);
+}
+
 const char *describe_strength(rm_strength strength) {
     return strength == RM_STRENGTH_UNKNOWN ? "unknown" : rm_strength_name(strength);
 }

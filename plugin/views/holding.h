@@ -8,6 +8,10 @@
 
 // "Client._upload", "block in -[Client start], captured" or "stack of thread 1, main: upload".
 const char *describe_holding(invocation *call, const rm_holding *holding);
+// The holder alone: "Client", "block in -[Client start]" or "buffer".
+const char *describe_node(invocation *call, const rm_holding *holding);
+// "uploads.m:31"
+const char *describe_source(invocation *call, rm_source_line source);
 // "strong", "weak", "unretained", "unowned" or "unknown".
 const char *describe_strength(rm_strength strength);
 // The holder's address, or "" where it has none worth showing.

@@ -1,4 +1,4 @@
-// Strongly connected components. Private to the search for cycles.
+// Strongly connected components.
 #pragma once
 
 #include "runtime_model/graph/graph.h"

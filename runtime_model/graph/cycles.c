@@ -1,76 +1,74 @@
 #include "runtime_model/graph/cycles.h"
 
 #include "runtime_model/graph/components.h"
+#include "runtime_model/graph/fields.h"
 
 #include <stdlib.h>
 
-enum { SEARCH_FOR_EACH_EDGE = 4, EDGES_OF_A_HUB = 8 };
+enum {
+    SEARCH_FOR_EACH_EDGE = 4,
+    // A tangle's cycles end once they have this many steps, and a few for each of its references.
+    STEPS_OF_ANY_TANGLE = 4096,
+    STEPS_FOR_EACH_REFERENCE = 4,
+};
+
+// A node's marks, one for each search that must not visit it twice.
+enum { COUNTED = 1, ORDERED = 2, QUEUED = 4 };
 
 typedef struct trail {
     uint32_t edge, before; // `before` is an index in the queue
 } trail;
 
+// Each stamp is the number of the last tangle of which it was true.
+typedef struct field {
+    uint64_t hash;
+    size_t listed_in, tried_in;
+} field;
+
 typedef struct finder {
     rm_arena *arena;
     const rm_graph *graph;
-    bool is_certain;
-    uint32_t through;
-    uint32_t *components;
-    bool *is_queued, *has_cycle; // for each node, and for each component
-    uint8_t *covered;            // a bit for each edge
+    const uint32_t *components;
+    uint8_t *marks;
+    uint32_t *holders; // for each node, the references to it from its own tangle
     RM_ARRAY(trail) queue;
     int64_t budget;
-    rm_map shapes;
+    rm_map fields_by_word, fields_by_hash, shapes;
     rm_cycles result;
+
+    // Of the current tangle.
+    size_t stamp;
+    RM_ARRAY(uint32_t) members;
+    uint64_t references, sum_of_fields;
 } finder;
 
-static uint64_t mix(uint64_t hash, uint64_t value) {
-    hash = (hash ^ value) * 0x9e3779b97f4a7c15;
-    return hash ^ hash >> 29;
-}
-
-// Ivars sort first, and among them the classes in order of address, so that a cycle starts at one.
-uint64_t rm_link_shape(const rm_graph *graph, rm_link link) {
-    const rm_node *node = &graph->heap->nodes.items[link.from];
-    if (!rm_has_type(node))
-        return UINT64_MAX - rm_kind_of(node);
-    const rm_heap_type *type = rm_type_of(graph->heap, node);
-    bool is_block = type->decoder->is_closure;
-    uint64_t place = link.edge.role == RM_ROLE_WORD ? link.edge.label
-                     : link.edge.role == RM_ROLE_ASSOCIATION
-                         ? mix(0, graph->associations.items[link.edge.label].key)
-                         : UINT32_MAX - link.edge.role;
-    return (uint64_t)(is_block || type->decoder->elements) << 62 |
-           (is_block ? type->closure.code : type->cls->address) >> 3 << 18 | (place & 0x3ffff);
-}
-
-static uint64_t shape_at(const finder *f, rm_cycle cycle, size_t member) {
-    member -= member < cycle.length ? 0 : cycle.length;
-    return rm_link_shape(f->graph, rm_cycle_link(f->graph, &f->result, cycle, member));
-}
-
-// The start that gives the least sequence of shapes, in linear time.
-static size_t least_rotation(const finder *f, rm_cycle cycle) {
-    size_t a = 0, b = 1, same = 0;
-    while (a < cycle.length && b < cycle.length && same < cycle.length) {
-        uint64_t left = shape_at(f, cycle, a + same), right = shape_at(f, cycle, b + same);
-        if (left == right) {
-            same++;
-            continue;
-        }
-        *(left > right ? &a : &b) += same + 1;
-        b += a == b;
-        same = 0;
+static field *field_with_hash(finder *f, uint64_t hash) {
+    field *found = rm_map_get(&f->fields_by_hash, hash);
+    if (!found) {
+        found = rm_alloc(f->arena, 1, sizeof *found);
+        found->hash = hash;
+        rm_map_put(f->arena, &f->fields_by_hash, hash, found);
     }
-    return a < b ? a : b;
+    return found;
 }
 
-// The cycle's length when the node is not on it.
-static size_t place_of(const finder *f, rm_cycle cycle, uint32_t node) {
-    size_t member = 0;
-    while (member < cycle.length && rm_cycle_link(f->graph, &f->result, cycle, member).from != node)
-        member++;
-    return member;
+// Remembered for each word of each type, to spare a search of the ivars for each reference.
+static field *field_of(finder *f, rm_link link) {
+    const rm_node *node = &f->graph->heap->nodes.items[link.from];
+    if (!rm_has_type(node) || link.edge.role != RM_ROLE_WORD)
+        return field_with_hash(f, rm_field_of(f->graph, link));
+    uint64_t word = (uint64_t)node->type << 32 | link.edge.label;
+    field *found = rm_map_get(&f->fields_by_word, word);
+    if (!found) {
+        found = field_with_hash(f, rm_field_of(f->graph, link));
+        rm_map_put(f->arena, &f->fields_by_word, word, found);
+    }
+    return found;
+}
+
+static bool is_on_a_cycle(const finder *f, uint32_t from, rm_edge edge) {
+    return rm_is_cycle_edge(f->graph, edge, f->result.is_certain) &&
+           f->components[edge.to] == f->components[from];
 }
 
 static void reverse(uint32_t *steps, size_t count) {
@@ -81,26 +79,27 @@ static void reverse(uint32_t *steps, size_t count) {
     }
 }
 
-static const rm_shape *count_shape(finder *f, rm_cycle cycle) {
-    uint8_t flags = f->graph->flags[rm_cycle_link(f->graph, &f->result, cycle, 0).from];
-    rm_shape new = {.example = f->result.cycles.count,
-                    .leak = flags & RM_REACHED         ? RM_NOT_LEAKED
-                            : flags & RM_MAYBE_REACHED ? RM_MAYBE_LEAKED
-                                                       : RM_LEAKED};
-    uint64_t hash = mix(cycle.length, (uint64_t) new.leak << 32);
+// The node asked about; or else the first ordinary object, since a block or a collection says less.
+// The cycle's length when it does not pass through the node asked about.
+static size_t choose_start(const finder *f, rm_cycle cycle) {
+    uint32_t through = f->result.through;
     for (size_t i = 0; i < cycle.length; i++) {
-        rm_link link = rm_cycle_link(f->graph, &f->result, cycle, i);
-        hash = mix(hash, rm_link_shape(f->graph, link));
-        new.objects += rm_kind_at(f->graph, link.from) <= RM_NODE_POSSIBLE;
+        uint32_t node = rm_cycle_link(f->graph, &f->result, cycle, i).from;
+        const rm_heap_type *type = rm_type_at(f->graph, node);
+        bool is_ordinary = type && !type->decoder->is_closure && !type->decoder->elements;
+        if (through == RM_NO_NODE ? is_ordinary : node == through)
+            return i;
     }
-    rm_shape *shape = rm_map_get(&f->shapes, hash);
-    if (!shape) {
-        shape = memcpy(rm_alloc(f->arena, 1, sizeof new), &new, sizeof new);
-        rm_map_put(f->arena, &f->shapes, hash, shape);
-        RM_PUSH(f->arena, f->result.shapes, shape);
+    return through == RM_NO_NODE ? 0 : cycle.length;
+}
+
+static void list_fields(finder *f, rm_cycle cycle) {
+    for (size_t i = 0; i < cycle.length; i++) {
+        field *listed = field_of(f, rm_cycle_link(f->graph, &f->result, cycle, i));
+        if (listed->listed_in != f->stamp)
+            f->sum_of_fields += listed->hash;
+        listed->listed_in = f->stamp;
     }
-    shape->count++;
-    return shape;
 }
 
 // The queue's last entry closes the cycle that its first began.
@@ -115,115 +114,227 @@ static void add_cycle(finder *f) {
     }
     uint32_t *steps = result->steps.items + cycle.first_step;
     reverse(steps, cycle.length);
-    size_t start =
-        f->through == RM_NO_NODE ? least_rotation(f, cycle) : place_of(f, cycle, f->through);
-    if (start == cycle.length || has_unknown == f->is_certain) {
+    size_t start = choose_start(f, cycle);
+    if (start == cycle.length || has_unknown == result->is_certain) {
         result->steps.count = cycle.first_step;
         return;
     }
-    for (size_t i = 0; i < cycle.length; i++)
-        f->covered[steps[i] / 8] |= (uint8_t)(1 << steps[i] % 8);
+    // Three reversals rotate the steps in place.
     reverse(steps, start);
     reverse(steps + start, cycle.length - start);
     reverse(steps, cycle.length);
-    cycle.shape = count_shape(f, cycle);
+    list_fields(f, cycle);
     RM_PUSH(f->arena, result->cycles, cycle);
 }
 
-static bool is_on_a_cycle(const finder *f, uint32_t from, rm_edge edge) {
-    return rm_is_cycle_edge(f->graph, edge, f->is_certain) &&
-           f->components[edge.to] == f->components[from];
+static void enqueue(finder *f, uint32_t edge, uint32_t before) {
+    f->marks[f->graph->edges.items[edge].to] |= QUEUED;
+    RM_PUSH(f->arena, f->queue, (trail){edge, before});
 }
 
 // Breadth first from the edge's end back to `home`, its start. Returns the edges looked at.
-static int64_t find_way_back(finder *f, uint32_t home, uint32_t first_edge) {
-    const rm_graph *graph = f->graph;
-    const rm_edge *edges = graph->edges.items;
+static int64_t add_shortest_cycle(finder *f, uint32_t home, uint32_t first_edge) {
+    const rm_edge *edges = f->graph->edges.items;
     int64_t work = 1;
     f->queue.count = 0;
-    RM_PUSH(f->arena, f->queue, (trail){first_edge, UINT32_MAX});
-    f->is_queued[edges[first_edge].to] = true;
-    for (uint32_t next = 0; next < f->queue.count && !f->is_queued[home]; next++) {
+    enqueue(f, first_edge, UINT32_MAX);
+    for (uint32_t next = 0; next < f->queue.count && !(f->marks[home] & QUEUED); next++) {
         uint32_t from = edges[f->queue.items[next].edge].to;
-        for (uint32_t e = graph->spans[from].first;
-             e < graph->spans[from].end && !f->is_queued[home]; e++, work++)
-            if (is_on_a_cycle(f, from, edges[e]) && !f->is_queued[edges[e].to]) {
-                f->is_queued[edges[e].to] = true;
-                RM_PUSH(f->arena, f->queue, (trail){e, next});
-            }
+        rm_edge_span span = f->graph->spans[from];
+        for (uint32_t e = span.first; e < span.end && !(f->marks[home] & QUEUED); e++, work++)
+            if (is_on_a_cycle(f, from, edges[e]) && !(f->marks[edges[e].to] & QUEUED))
+                enqueue(f, e, next);
     }
-    if (f->is_queued[home])
+    if (f->marks[home] & QUEUED)
         add_cycle(f);
     for (size_t i = 0; i < f->queue.count; i++)
-        f->is_queued[edges[f->queue.items[i].edge].to] = false;
+        f->marks[edges[f->queue.items[i].edge].to] &= (uint8_t)~QUEUED;
     return work;
 }
 
-// A possible cycle is listed for the unknown reference that it needs, or for the object asked
-// about.
-static bool deserves_cycle(const finder *f, uint32_t from, uint32_t e) {
-    rm_edge edge = f->graph->edges.items[e];
-    return is_on_a_cycle(f, from, edge) && !(f->covered[e / 8] >> e % 8 & 1) &&
-           (f->is_certain || from == f->through ||
-            (edge.strength == RM_STRENGTH_UNKNOWN &&
-             rm_kind_at(f->graph, edge.to) <= RM_NODE_POSSIBLE));
+// Lists the tangle's members breadth first, and counts the references among them.
+static void visit_members(finder *f, uint32_t start, uint8_t mark) {
+    f->members.count = 0;
+    f->references = 0;
+    f->marks[start] |= mark;
+    RM_PUSH(f->arena, f->members, start);
+    for (size_t next = 0; next < f->members.count; next++) {
+        uint32_t from = f->members.items[next];
+        rm_edge_span span = f->graph->spans[from];
+        for (uint32_t e = span.first; e < span.end; e++) {
+            rm_edge edge = f->graph->edges.items[e];
+            if (!is_on_a_cycle(f, from, edge))
+                continue;
+            f->references++;
+            if (mark == COUNTED)
+                f->holders[edge.to]++;
+            if (!(f->marks[edge.to] & mark))
+                RM_PUSH(f->arena, f->members, (uint32_t)edge.to);
+            f->marks[edge.to] |= mark;
+        }
+    }
 }
 
-static void cover_edges_of(finder *f, uint32_t from) {
-    for (uint32_t e = f->graph->spans[from].first; e < f->graph->spans[from].end; e++) {
-        if (!deserves_cycle(f, from, e))
+// Cycles are shortest near the member that most others hold, such as the owner of a list. So the
+// members are put in order of distance from it, unless the user asked about one.
+static void order_members(finder *f, uint32_t member) {
+    visit_members(f, member, COUNTED);
+    uint32_t hub = member;
+    for (size_t i = 0; i < f->members.count; i++)
+        if (f->holders[f->members.items[i]] > f->holders[hub])
+            hub = f->members.items[i];
+    if (hub != member && f->result.through == RM_NO_NODE)
+        visit_members(f, hub, ORDERED);
+}
+
+// A possible cycle is listed for the unknown reference that it needs, or for the object asked
+// about. One among buffers alone is just a data structure.
+static bool deserves_cycle(const finder *f, rm_link link) {
+    if (!is_on_a_cycle(f, link.from, link.edge))
+        return false;
+    if (f->result.is_certain || link.from == f->result.through)
+        return true;
+    return link.edge.strength == RM_STRENGTH_UNKNOWN &&
+           (rm_type_at(f->graph, link.from) || rm_type_at(f->graph, link.edge.to));
+}
+
+static bool has_room(const finder *f, const rm_tangle *tangle) {
+    uint64_t steps = f->result.steps.count - f->result.cycles.items[tangle->first_cycle].first_step;
+    return f->budget > 0 && steps < STEPS_OF_ANY_TANGLE + STEPS_FOR_EACH_REFERENCE * f->references;
+}
+
+static void cover_fields_of(finder *f, const rm_tangle *tangle, uint32_t from) {
+    rm_edge_span span = f->graph->spans[from];
+    for (uint32_t e = span.first; e < span.end; e++) {
+        rm_link link = {from, f->graph->edges.items[e]};
+        if (!deserves_cycle(f, link))
             continue;
-        bool *has_cycle = &f->has_cycle[f->components[from]];
-        if (*has_cycle && f->budget <= 0) {
+        field *wanted = field_of(f, link);
+        if (wanted->listed_in == f->stamp || wanted->tried_in == f->stamp)
+            continue;
+        bool is_first = f->result.cycles.count == tangle->first_cycle;
+        if (!is_first && !has_room(f, tangle)) {
             f->result.unlisted++;
             continue;
         }
-        int64_t work = find_way_back(f, from, e);
-        f->budget -= *has_cycle ? work : 0;
-        *has_cycle = true;
+        // Another of the object's own references in this field may still close a possible cycle.
+        if (from != f->result.through || link.edge.strength != RM_STRONG || f->budget <= 0)
+            wanted->tried_in = f->stamp;
+        int64_t work = add_shortest_cycle(f, from, e);
+        if (!is_first || f->result.cycles.count == tangle->first_cycle)
+            f->budget -= work;
     }
+}
+
+static rm_leak leak_of(const rm_graph *graph, uint32_t node) {
+    uint8_t flags = graph->flags[node];
+    if (flags & RM_REACHED)
+        return RM_NOT_LEAKED;
+    return flags & RM_MAYBE_REACHED ? RM_MAYBE_LEAKED : RM_LEAKED;
+}
+
+static const rm_shape *count_shape(finder *f, const rm_tangle *tangle) {
+    rm_leak leak = leak_of(f->graph, f->members.items[0]);
+    uint64_t hash = rm_mix(f->sum_of_fields, leak);
+    rm_shape *shape = rm_map_get(&f->shapes, hash);
+    if (!shape) {
+        shape = rm_alloc(f->arena, 1, sizeof *shape);
+        *shape = (rm_shape){.least_objects = UINT32_MAX, .is_simple = true, .leak = leak};
+        rm_map_put(f->arena, &f->shapes, hash, shape);
+        RM_PUSH(f->arena, f->result.shapes, shape);
+    }
+    if (tangle->objects < shape->least_objects) {
+        shape->least_objects = tangle->objects;
+        shape->example = f->result.tangles.count;
+    }
+    if (tangle->objects > shape->most_objects)
+        shape->most_objects = tangle->objects;
+    shape->is_simple &= f->references == f->members.count;
+    shape->count++;
+    f->result.leaked += leak == RM_LEAKED;
+    return shape;
+}
+
+static bool starts_a_cycle(const finder *f, uint32_t node) {
+    rm_edge_span span = f->graph->spans[node];
+    for (uint32_t e = span.first; e < span.end; e++)
+        if (is_on_a_cycle(f, node, f->graph->edges.items[e]))
+            return true;
+    return false;
+}
+
+static void add_tangle_of(finder *f, uint32_t member) {
+    if (f->marks[member] & COUNTED || !starts_a_cycle(f, member))
+        return;
+    f->stamp++;
+    f->sum_of_fields = 0;
+    order_members(f, member);
+    rm_tangle tangle = {.first_cycle = (uint32_t)f->result.cycles.count};
+    for (size_t i = 0; i < f->members.count; i++) {
+        tangle.objects += rm_type_at(f->graph, f->members.items[i]) != NULL;
+        cover_fields_of(f, &tangle, f->members.items[i]);
+    }
+    tangle.cycle_count = (uint32_t)f->result.cycles.count - tangle.first_cycle;
+    if (!tangle.cycle_count)
+        return;
+    tangle.shape = count_shape(f, &tangle);
+    RM_PUSH(f->arena, f->result.tangles, tangle);
 }
 
 static int by_importance(const void *left, const void *right) {
     const rm_shape *a = *(rm_shape *const *)left, *b = *(rm_shape *const *)right;
-    return a->leak != b->leak         ? (int)a->leak - (int)b->leak
-           : a->count != b->count     ? RM_ORDER(b->count, a->count)
-           : a->objects != b->objects ? RM_ORDER(a->objects, b->objects)
-                                      : RM_ORDER(a->example, b->example);
+    if (a->leak != b->leak)
+        return RM_ORDER(a->leak, b->leak);
+    if (a->count != b->count)
+        return RM_ORDER(b->count, a->count);
+    if (a->most_objects != b->most_objects)
+        return RM_ORDER(b->most_objects, a->most_objects);
+    return RM_ORDER(a->example, b->example);
 }
 
-rm_cycles rm_find_cycles(rm_arena *arena, const rm_graph *graph, bool is_certain,
-                         uint32_t through) {
+static finder begin_search(rm_arena *arena, const rm_graph *graph, const uint32_t *components,
+                           bool is_certain, uint32_t through) {
     size_t nodes = graph->heap->nodes.count;
-    if (!is_certain && !graph->unknown_references)
-        return (rm_cycles){0};
-    finder f = {.arena = arena,
-                .graph = graph,
-                .is_certain = is_certain,
-                .through = through,
-                .components = rm_find_components(arena, graph, is_certain),
-                .is_queued = rm_alloc(arena, nodes, sizeof(bool)),
-                .has_cycle = rm_alloc(arena, nodes, sizeof(bool)),
-                .covered = rm_alloc(arena, graph->edges.count / 8 + 1, 1),
-                .budget = RM_MAX_CYCLE_SEARCH + SEARCH_FOR_EACH_EDGE * (int64_t)graph->edges.count};
-    if (through != RM_NO_NODE)
-        cover_edges_of(&f, through);
-    // Hubs go first: the way from a child to its parent is short, but from the parent to one child
-    // leads past all the others.
-    for (int wants_hubs = 1; wants_hubs >= 0; wants_hubs--)
-        for (uint32_t i = 0; i < nodes; i++)
-            if ((graph->spans[i].end - graph->spans[i].first > EDGES_OF_A_HUB) == wants_hubs &&
-                (through == RM_NO_NODE ||
-                 (i != through && f.components[i] == f.components[through])))
-                cover_edges_of(&f, i);
+    return (finder){
+        .arena = arena,
+        .graph = graph,
+        .components = components,
+        .marks = rm_alloc(arena, nodes, sizeof(uint8_t)),
+        .holders = rm_alloc(arena, nodes, sizeof(uint32_t)),
+        .budget = RM_MAX_CYCLE_SEARCH + SEARCH_FOR_EACH_EDGE * (int64_t)graph->edges.count,
+        .result = {.is_certain = is_certain, .through = through},
+    };
+}
 
-    rm_cycles result = f.result;
+static rm_cycles end_search(finder *f) {
+    rm_cycles result = f->result;
     if (result.shapes.count)
         qsort(result.shapes.items, result.shapes.count, sizeof(rm_shape *), by_importance);
     for (size_t i = 0; i < result.shapes.count; i++)
         result.shapes.items[i]->number = (uint32_t)i + 1;
-    void *finished[] = {f.components, f.is_queued, f.has_cycle, f.covered, f.queue.items};
+    void *finished[] = {f->marks, f->holders, f->queue.items, f->members.items};
     for (size_t i = 0; i < RM_COUNT_OF(finished); i++)
-        rm_release(arena, finished[i]);
+        rm_release(f->arena, finished[i]);
     return result;
+}
+
+rm_cycles rm_find_cycles(rm_arena *arena, const rm_graph *graph, bool is_certain,
+                         uint32_t through) {
+    if (!is_certain && !graph->unknown_references)
+        return (rm_cycles){.through = through};
+    uint32_t *components = rm_find_components(arena, graph, is_certain);
+    finder f = begin_search(arena, graph, components, is_certain, through);
+    if (through != RM_NO_NODE)
+        add_tangle_of(&f, through);
+    for (uint32_t i = 0; through == RM_NO_NODE && i < graph->heap->nodes.count; i++)
+        add_tangle_of(&f, i);
+    rm_release(arena, components);
+    return end_search(&f);
+}
+
+rm_cycles rm_find_tangle(rm_arena *arena, const rm_graph *graph, const uint32_t *components,
+                         bool is_certain, uint32_t member) {
+    finder f = begin_search(arena, graph, components, is_certain, RM_NO_NODE);
+    add_tangle_of(&f, member);
+    return end_search(&f);
 }

@@ -3,6 +3,7 @@
 #include "runtime_model/heap/types.h"
 #include "runtime_model/inspect/identify.h"
 #include "runtime_model/objc/tables/autorelease_pool.h"
+#include "runtime_model/target/images.h"
 #include "runtime_model/target/threads.h"
 
 enum {
@@ -98,6 +99,7 @@ static void describe_word(rm_arena *arena, const rm_heap *heap, const rm_node *n
     switch (rm_kind_of(node)) {
     case RM_NODE_OBJECT:
         describe_word_of_object(arena, rm_type_of(heap, node), offset, holding);
+        holding->source = rm_source_at(heap->request, rm_type_of(heap, node)->closure.code);
         return;
     case RM_NODE_CELL:
         holding->kind = RM_HELD_BY_BLOCK;

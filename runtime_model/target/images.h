@@ -27,3 +27,5 @@ rm_region rm_segment_pages(rm_request *request, uint64_t address);
 bool rm_next_gap(rm_request *request, size_t *next, rm_range *gap);
 // The symbol that starts at the address, or null.
 const char *rm_symbol_at(rm_request *request, uint64_t address);
+// The line that the code at the address was compiled from.
+rm_source_line rm_source_at(rm_request *request, uint64_t address);

@@ -101,6 +101,7 @@ bool rm_locate(rm_request *request, uint64_t address, rm_place *place) {
     *place = (rm_place){0};
     if (!found || !rm_image_at(request, found->image_index, &place->image))
         return false;
+    place->image_index = found->image_index;
     request->target->symbol_at(request->target->context, address, place);
     return true;
 }
@@ -108,4 +109,11 @@ bool rm_locate(rm_request *request, uint64_t address, rm_place *place) {
 const char *rm_symbol_at(rm_request *request, uint64_t address) {
     rm_place place;
     return rm_locate(request, address, &place) && place.offset == 0 ? place.symbol : NULL;
+}
+
+rm_source_line rm_source_at(rm_request *request, uint64_t address) {
+    if (!find_segment(request, (rm_range){address, 1}))
+        return (rm_source_line){0};
+    rm_source_line source = request->target->source_at(request->target->context, address);
+    return source.file && source.line ? source : (rm_source_line){0};
 }

@@ -24,10 +24,18 @@ typedef struct rm_image {
 // Where an address lies in a loaded image.
 typedef struct rm_place {
     rm_image image;
+    size_t image_index; // 0 for the executable
     const char *symbol; // null when no symbol covers the address
     uint64_t offset;    // from the symbol
     bool is_made_up;    // the debugger invented the symbol, for stripped code
 } rm_place;
+
+// A line of source code. All zeros when it is not known.
+typedef struct rm_source_line {
+    const char *directory; // may be null
+    const char *file;
+    uint32_t line;
+} rm_source_line;
 
 // A mapping of the process, or a segment of an image.
 typedef struct rm_region {
@@ -88,6 +96,8 @@ typedef struct rm_target {
     bool (*segment)(void *context, size_t image_index, size_t index, rm_region *segment);
     // Fills in the symbol of `place`. The address is in an image.
     void (*symbol_at)(void *context, uint64_t address, rm_place *place);
+    // The line that the code at an address was compiled from. The address is in an image.
+    rm_source_line (*source_at)(void *context, uint64_t address);
     // As `read`, from the file of the image at that address, up to the end of the section.
     size_t (*read_file)(void *context, uint64_t address, void *buffer, size_t size);
 } rm_target;

@@ -30,6 +30,10 @@ static uint64_t find_symbol(void *context, size_t image_index, const char *name)
 static void no_symbol(void *context, uint64_t address, rm_place *place) {
 }
 
+static rm_source_line no_source(void *context, uint64_t address) {
+    return (rm_source_line){0};
+}
+
 static bool only_image(void *context, size_t index, rm_image *image) {
     *image = ((const fake_target *)context)->image;
     return index == 0;
@@ -179,7 +183,8 @@ fake_target *fake_libobjc(const char *layout, bool is_781) {
                                .symbol = find_symbol,
                                .section = no_section,
                                .segment = segment_at,
-                               .symbol_at = no_symbol};
+                               .symbol_at = no_symbol,
+                               .source_at = no_source};
     fake_variable(fake, "objc_debug_isa_class_mask", is_classic ? 0xffffffff8 : 0x7ffffffffff8);
     fake_variable(fake, "objc_debug_isa_magic_mask",
                   is_x86       ? 0x001f800000000001

@@ -5,24 +5,19 @@
 // Graphviz refuses very long strings.
 #define MAX_DOT_LABEL 200
 
+typedef struct cycle_list {
+    const rm_cycles *found;
+    RM_ARRAY(rm_explanation) examples; // one tangle of each shape that is shown
+} cycle_list;
+
 typedef struct cycle_report {
     const rm_graph *graph;
-    const rm_cycles *certain, *possible;
+    cycle_list certain, possible;
     const rm_object *object; // the one asked about, or null
-    uint64_t limit;          // of the shapes that text and DOT show, in each list
+    uint64_t limit;          // of the shapes in each list, and the cycles of each, in text and DOT
 } cycle_report;
 
-// How many members of one cycle text and DOT show; a longer one loses its middle.
-enum { MEMBERS_SHOWN = 24 };
-
-// The index of the member to show after this one; the cycle's length after the last.
-static inline size_t next_shown(rm_cycle cycle, size_t member) {
-    return member + 1 == MEMBERS_SHOWN / 2 && cycle.length > MEMBERS_SHOWN + 1
-               ? cycle.length - MEMBERS_SHOWN / 2
-               : member + 1;
-}
-
-// "cycle of 3 objects, leaked"
+// "25 cycles of 3 objects, leaked" or "tangle of 2,001 objects, still reachable"
 const char *describe_shape(invocation *call, const rm_shape *shape, bool is_certain);
 
 void print_cycles_text(invocation *call, const cycle_report *report);

@@ -1,4 +1,4 @@
-// One cycle of each shape, as a Graphviz graph. Cycles that share objects are drawn joined.
+// One tangle of each shape, as a Graphviz graph. Cycles that share objects are drawn joined.
 #include "plugin/commands/cycles/cycles.h"
 
 #include "plugin/views/amount.h"
@@ -14,7 +14,6 @@ const file_kind cycles_dot_kind = {.name = "a graph from `isa cycles --dot`", .o
 
 typedef struct drawing {
     invocation *call;
-    const rm_graph *graph;
     output dot;
     rm_map nodes, edges; // those drawn
 } drawing;
@@ -34,14 +33,6 @@ static const char *label(invocation *call, const char *string) {
     return output_string(&quoted);
 }
 
-static const char *node_name(invocation *call, const rm_holding *holding) {
-    if (holding->function)
-        return FORMAT(call, "block in %s", holding->function);
-    if (holding->class_name)
-        return holding->class_name;
-    return holding->kind == RM_HELD_BY_BLOCK ? "__block variable" : "buffer";
-}
-
 static bool is_new(drawing *d, rm_map *drawn, uint64_t key) {
     if (rm_map_get(drawn, key))
         return false;
@@ -54,30 +45,28 @@ static void draw_node(drawing *d, uint32_t node, const rm_holding *holding, cons
     invocation *call = d->call;
     if (!is_new(d, &d->nodes, node))
         return;
-    const char *name = node_name(call, holding);
+    const char *name = describe_node(call, holding);
     text_line(&d->dot, "  n%" PRIu32 " [label=\"%s\\n" RM_ADDRESS "%s%s\", fillcolor=\"%s\"];",
               node, label(call, name), holding->holder, is_first ? "\\n" : "",
               is_first ? describe_shape(call, shape, is_certain) : "",
               shape->leak == RM_LEAKED && is_certain ? "#fbd5d0" : "#eeeeee");
 }
 
-static void draw_cycle(drawing *d, const rm_cycles *cycles, const rm_shape *shape,
-                       bool is_certain) {
+static void draw_cycle(drawing *d, const rm_explained_cycle *cycle, const rm_shape *shape,
+                       bool is_certain, bool has_title) {
     invocation *call = d->call;
-    rm_cycle cycle = cycles->cycles.items[shape->example];
-    for (size_t i = 0, next; i < cycle.length; i = next) {
-        rm_link link = rm_cycle_link(d->graph, cycles, cycle, i);
-        rm_holding holding = rm_describe_link(call->arena, d->graph, link);
-        draw_node(d, link.from, &holding, shape, is_certain, i == 0);
-        next = next_shown(cycle, i);
-        if (next > i + 1)
+    for (size_t i = 0; i < cycle->steps.count; i++) {
+        const rm_step *step = &cycle->steps.items[i];
+        const rm_holding *holding = &step->holding;
+        uint32_t from = step->link.from;
+        draw_node(d, from, holding, shape, is_certain, has_title && i == 0);
+        if (step->skipped)
             text_line(&d->dot, "  n%" PRIu32 " -> n%" PRIu32 " [label=\" %s\", style=dotted];",
-                      link.from, rm_cycle_link(d->graph, cycles, cycle, next).from,
-                      describe_amount(call, next - i, "step"));
-        else if (is_new(d, &d->edges, cycles->steps.items[cycle.first_step + i]))
-            text_line(&d->dot, "  n%" PRIu32 " -> n%u [label=\" %s \"%s];", link.from,
-                      (unsigned)link.edge.to, label(call, holding.name ? holding.name : ""),
-                      holding.strength == RM_STRONG ? "" : ", style=dashed");
+                      from, step[1].link.from, describe_amount(call, step->skipped + 1, "step"));
+        else if (is_new(d, &d->edges, step->edge))
+            text_line(&d->dot, "  n%" PRIu32 " -> n%u [label=\" %s \"%s];", from,
+                      (unsigned)step->link.edge.to, label(call, holding->name ? holding->name : ""),
+                      holding->strength == RM_STRONG ? "" : ", style=dashed");
     }
 }
 
@@ -92,20 +81,26 @@ static void draw_caveats(drawing *d) {
     text_line(&d->dot, "\"; labelloc=t; fontname=Helvetica;");
 }
 
-static void draw_list(drawing *d, const rm_cycles *cycles, bool is_certain, uint64_t limit) {
-    for (size_t i = 0; i < cycles->shapes.count && i < limit; i++)
-        draw_cycle(d, cycles, cycles->shapes.items[i], is_certain);
-    if (cycles->shapes.count > limit)
+static void draw_list(drawing *d, const cycle_list *list, uint64_t limit) {
+    const rm_cycles *found = list->found;
+    for (size_t i = 0; i < list->examples.count && i < limit; i++) {
+        const rm_explanation *example = &list->examples.items[i];
+        for (size_t j = 0; j < example->count && j < limit; j++)
+            draw_cycle(d, &example->items[j], found->shapes.items[i], found->is_certain, j == 0);
+        if (example->count > limit)
+            note(d->call, "the graph leaves out some cycles of a tangle; --limit 0 draws all");
+    }
+    if (found->shapes.count > limit)
         note(d->call, "the graph has %" PRIu64 " of %zu shapes of %scycle; --limit 0 draws all",
-             limit, cycles->shapes.count, is_certain ? "" : "possible ");
+             limit, found->shapes.count, found->is_certain ? "" : "possible ");
 }
 
 void write_cycles_dot(invocation *call, const cycle_report *report, output_file *file) {
-    drawing d = {.call = call, .graph = report->graph, .dot = {.arena = call->arena}};
+    drawing d = {.call = call, .dot = {.arena = call->arena}};
     output_append_string(&d.dot, opening);
     draw_caveats(&d);
-    draw_list(&d, report->certain, true, report->limit);
-    draw_list(&d, report->possible, false, report->limit);
+    draw_list(&d, &report->certain, report->limit);
+    draw_list(&d, &report->possible, report->limit);
     text_line(&d.dot, "}");
     file_write(file, d.dot.bytes.items, d.dot.bytes.count);
 }

@@ -1,6 +1,7 @@
 #include "plugin/commands/cycles/cycles.h"
 
 #include "plugin/answer.h"
+#include "plugin/views/cycle.h"
 #include "plugin/views/holding.h"
 
 typedef struct writer {
@@ -54,20 +55,46 @@ static void json_members(writer *w, const rm_cycles *cycles, rm_cycle cycle) {
     json_close_array(out);
 }
 
-static void json_list(writer *w, const char *key, const rm_cycles *cycles) {
+static void json_cycles(writer *w, const char *key, const rm_cycles *found) {
     output *out = &w->call->out;
     json_open_array(out, key);
-    for (size_t i = 0; i < cycles->cycles.count; i++) {
-        rm_cycle cycle = cycles->cycles.items[i];
+    for (size_t i = 0; i < found->tangles.count; i++) {
+        const rm_tangle *tangle = &found->tangles.items[i];
+        for (size_t j = 0; j < tangle->cycle_count; j++) {
+            json_open_object(out, NULL);
+            json_members(w, found, found->cycles.items[tangle->first_cycle + j]);
+            json_leak(out, "leaked", tangle->shape->leak);
+            json_count(out, "shape", tangle->shape->number);
+            json_count(out, "tangle", i + 1);
+            json_close_object(out);
+            flush_long_json(w->call);
+        }
+    }
+    json_close_array(out);
+}
+
+// The likeliest fix for each cycle, without repeats.
+static void json_fixes(invocation *call, const rm_explanation *example) {
+    json_open_array(&call->out, "fixes");
+    for (size_t i = 0; i < example->count; i++)
+        if (example->items[i].fix_count && !example->items[i].repeats_fix)
+            json_fix(call, NULL, &example->items[i].fixes[0]);
+    json_close_array(&call->out);
+}
+
+static void json_shapes(invocation *call, const cycle_list *list) {
+    output *out = &call->out;
+    json_open_array(out, "shapes");
+    for (size_t i = 0; i < list->examples.count; i++) {
+        const rm_shape *shape = list->found->shapes.items[i];
         json_open_object(out, NULL);
-        json_members(w, cycles, cycle);
-        if (cycle.shape->leak == RM_MAYBE_LEAKED)
-            json_null(out, "leaked");
-        else
-            json_bool(out, "leaked", cycle.shape->leak == RM_LEAKED);
-        json_count(out, "shape", cycle.shape->number);
+        json_count(out, "shape", shape->number);
+        json_count(out, "count", shape->count);
+        json_count(out, "objects", shape->most_objects);
+        json_leak(out, "leaked", shape->leak);
+        json_fixes(call, &list->examples.items[i]);
         json_close_object(out);
-        flush_long_json(w->call);
+        flush_long_json(call);
     }
     json_close_array(out);
 }
@@ -77,9 +104,12 @@ void print_cycles_json(invocation *call, const cycle_report *report) {
     writer w = {.call = call, .graph = report->graph};
     if (report->object)
         json_address(out, "object", report->object->address);
-    json_list(&w, "cycles", report->certain);
-    json_list(&w, "possible", report->possible);
-    json_count(out, "unlisted_references", report->certain->unlisted);
+    json_count(out, "tangles", report->certain.found->tangles.count);
+    json_count(out, "leaked_tangles", report->certain.found->leaked);
+    json_shapes(call, &report->certain);
+    json_cycles(&w, "cycles", report->certain.found);
+    json_cycles(&w, "possible", report->possible.found);
+    json_count(out, "unlisted_references", report->certain.found->unlisted);
     json_open_object(out, "not_followed");
     json_count(out, "references", report->graph->unknown_references);
     json_count(out, "collections", report->graph->unread_collections);

@@ -1,0 +1,23 @@
+// The place in the program's source that a reference is stored in, whichever instance has it.
+#pragma once
+
+#include "runtime_model/graph/describe.h"
+
+// A hash that is equal for links through one ivar, in any subclass and at any index of an array;
+// for one capture of one block literal; for one association key; and for the elements of one class
+// of collection. All words of untyped memory are one field.
+uint64_t rm_field_of(const rm_graph *graph, rm_link link);
+
+// The ivar or the capture that the link is stored in, or null.
+const rm_ivar *rm_ivar_of(const rm_graph *graph, rm_link link);
+
+// Null for a node that is no object.
+static inline const rm_heap_type *rm_type_at(const rm_graph *graph, uint32_t node) {
+    const rm_node *found = &graph->heap->nodes.items[node];
+    return rm_has_type(found) ? rm_type_of(graph->heap, found) : NULL;
+}
+
+static inline uint64_t rm_mix(uint64_t hash, uint64_t value) {
+    uint64_t product = rm_hash_word(rm_hash_word(hash) ^ value);
+    return product ^ product >> 29;
+}
