@@ -95,7 +95,8 @@ static bool is_method_of(const adviser *a, const char *function, const rm_class 
     return rm_inherits_from(cls, rm_copy_string(a->arena, name, strcspn(name, "( ")));
 }
 
-static rm_source_line source_of_method(const adviser *a, const rm_class *cls, const char *selector) {
+static rm_source_line source_of_method(const adviser *a, const rm_class *cls,
+                                       const char *selector) {
     rm_place place;
     if (!rm_locate(a->request, cls->address, &place))
         return (rm_source_line){0};

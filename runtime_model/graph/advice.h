@@ -21,9 +21,9 @@ typedef struct rm_fix {
     // The ivar or the association key, with the class that has it. For an element, the ivar that
     // holds its collection. Null for a capture.
     const char *class_name, *name;
-    const char *held;     // the class of what it holds, or "block"
-    const char *function; // that the block is written in; may be null
-    rm_source_line source;     // of the block literal or the property
+    const char *held;      // the class of what it holds, or "block"
+    const char *function;  // that the block is written in; may be null
+    rm_source_line source; // of the block literal or the property
     bool is_swift;
 } rm_fix;
 

@@ -26,10 +26,10 @@ typedef struct rm_holding {
     uint64_t holder; // the object, the cell, the pool page or the buffer
     bool is_object;
     const char *class_name;
-    const char *name;     // the ivar, the variable, "[2]", "captured" or an association's key
-    const char *function; // that made the block, or has the frame
-    rm_source_line source;     // of the block literal
-    uint64_t slot;        // where the pointer is stored
+    const char *name;      // the ivar, the variable, "[2]", "captured" or an association's key
+    const char *function;  // that made the block, or has the frame
+    rm_source_line source; // of the block literal
+    uint64_t slot;         // where the pointer is stored
     uint32_t thread;
 } rm_holding;
 

@@ -40,10 +40,11 @@ class Lists(ProgramTest):
 
     def test_a_long_list_is_whole_in_a_file(self):
         path = self.stopped.folder / "cycles.json"
+        self.start("many_objects", arguments=["pairs", 3000])
         said = self.json(f"cycles --output {path}")
         self.assertEqual(sorted(said), ["notes", "output"])
         self.assertGreater(path.stat().st_size, 1 << 18, "it should take several writes")
-        self.assertEqual(len(json.loads(path.read_text())["cycles"]), 1499)
+        self.assertEqual(len(json.loads(path.read_text())["cycles"]), 1500)
 
 
 class CutLists(ProgramTest):
@@ -82,10 +83,6 @@ class Caveats(DebuggerTest):
         self.text(f"cycles {AT_ONCE} --dot {path}")
         drawn = subprocess.run(["dot", "-Tjson", path], capture_output=True, check=True)
         self.assertRegex(json.loads(drawn.stdout)["label"], "^partial answer: read")
-
-    def test_a_list_of_cycles_that_is_not_whole(self):
-        self.start("many_objects", arguments=["knot", 20_000])
-        self.assertRegex(self.text("cycles"), "^partial answer: .*too tangled")
 
     def test_a_range(self):
         self.start("uploads", "sent")

@@ -154,13 +154,16 @@ class ManyObjects(DebuggerTest):
         self.assertIn("cycle of 1,000,000 objects, leaked", text)
         self.assertLess(len(text.splitlines()), 40)
 
-    def test_every_link_of_a_double_list_is_a_cycle(self):
+    def test_a_double_list_is_one_tangle(self):
         self.build("list", 50_000)
-        self.assertIn("49,999 cycles of 2 objects, still reachable", self.text("cycles"))
+        self.assertIn("tangle of 50,000 objects, still reachable", self.text("cycles"))
+        (cycle,) = self.json("cycles")["cycles"]
+        self.assertCountEqual([member["via"] for member in cycle["members"]], ["_next", "_other"])
 
-    def test_a_knot_says_what_it_leaves_out(self):
+    def test_random_references_need_few_cycles(self):
         self.build("knot", 20_000)
         found = self.json("cycles")
-        covered = {(m["object"], m["via"]) for cycle in found["cycles"] for m in cycle["members"]}
-        self.assertGreater(found["unlisted_references"], 0)
-        self.assertEqual(len(covered) + found["unlisted_references"], 40_000)
+        self.assert_has(found, tangles=1, unlisted_references=0, partial="<absent>")
+        self.assertLessEqual(len(found["cycles"]), 2)
+        fields = {member["via"] for cycle in found["cycles"] for member in cycle["members"]}
+        self.assertEqual(fields, {"_next", "_other"})

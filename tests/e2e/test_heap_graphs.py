@@ -3,7 +3,7 @@
 from collections import Counter
 
 from harness.case import DebuggerTest
-from harness.heap import counts, reachable, scan_flags
+from harness.heap import check_tangles, counts, reachable, scan_flags
 
 ENVIRONMENTS = ["live", "core", "qemu-arm64", "qemu-arm64e"]
 
@@ -95,7 +95,7 @@ class RandomGraphs(DebuggerTest):
             if REFERENCES[name][1] == "strong" and holder in reachable(self.strong, [target])
         }
         found = self.json(f"cycles {self.flags}")
-        self.assertEqual(set().union(*map(self.steps_of, found["cycles"])), on_cycles)
+        check_tangles(self, found, on_cycles, self.steps_of)
         self.assertEqual(found["possible"], [])
         self.assertEqual({cycle["leaked"] for cycle in found["cycles"]}, {True, False})
         for cycle in found["cycles"]:
@@ -104,5 +104,6 @@ class RandomGraphs(DebuggerTest):
             own = self.json(f"cycles {address} {self.flags}")["cycles"]
             steps = set().union(*map(self.steps_of, own))
             self.assertLessEqual(steps, on_cycles)
-            self.assertLessEqual({step for step in on_cycles if step[0] == address}, steps)
+            own_fields = {name for holder, name, _ in on_cycles if holder == address}
+            self.assertLessEqual(own_fields, {name for _, name, _ in steps})
             self.assertTrue(all(cycle["members"][0]["object"] == address for cycle in own))

@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 import lldb
-from harness.heap import counts, loops, reachable
+from harness.heap import check_tangles, counts, loops, reachable
 from macho import Core, Ivar, Runtime, words
 from macho.case import MachOTest
 from macho.foundation import ARRAYS, DICTIONARIES, SETS, Foundation, fitting_count
@@ -128,15 +128,14 @@ class RandomGraphs(HeapTest):
         strong = {}
         for (holder, _), target in edges.items():
             strong.setdefault(holder, []).append(target)
-        expected = {
-            (hex(holder), name)
-            for (holder, name), target in edges.items()
-            if holder in reachable(strong, [target])
-        }
-        cycles, alive = self.json("cycles")["cycles"], reachable(strong, roots)
-        self.assertTrue(expected)
-        self.assertEqual(set().union(*loops(cycles)), expected)
-        for cycle in cycles:
+        found, alive = self.json("cycles"), reachable(strong, roots)
+        targets = {(hex(holder), name): hex(to) for (holder, name), to in edges.items()}
+
+        def steps_of(cycle):
+            return {(*step, targets[step]) for step in loops([cycle])[0]}
+
+        check_tangles(self, found, [(*step, to) for step, to in targets.items()], steps_of)
+        for cycle in found["cycles"]:
             self.assertEqual(cycle["leaked"], int(cycle["members"][0]["object"], 16) not in alive)
 
 

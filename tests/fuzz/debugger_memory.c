@@ -172,7 +172,8 @@ void bridge_symbol_at(bridge *lldb, uint64_t address, rm_place *place) {
 rm_source_line bridge_source_at(bridge *lldb, uint64_t address) {
     rm_place place = {0};
     locate(lldb, address, &place);
-    return (rm_source_line){address % 32 ? NULL : "/app/Pods", place.symbol, (uint32_t)(address % 5)};
+    return (rm_source_line){address % 32 ? NULL : "/app/Pods", place.symbol,
+                            (uint32_t)(address % 5)};
 }
 
 // Each store is a stop in which anything may have been written.

@@ -29,3 +29,34 @@ def reachable(edges, starts):
                 seen.add(target)
                 pending.append(target)
     return seen
+
+
+def fields_by_tangle(references):
+    """{objects of a tangle: its fields}, for strong references (holder, field, target)."""
+    edges = {}
+    for holder, _, target in references:
+        edges.setdefault(holder, []).append(target)
+    leads_to = {holder: reachable(edges, targets) for holder, targets in edges.items()}
+    fields = {}
+    for holder, field, target in references:
+        if holder in leads_to.get(target, ()):
+            tangle = frozenset(n for n in leads_to[holder] if holder in leads_to.get(n, ()))
+            fields.setdefault(tangle, set()).add(field)
+    return fields
+
+
+def check_tangles(test, found, references, steps_of):
+    """Each tangle is listed once, with real cycles that show all its fields."""
+    listed = {}
+    for cycle in found["cycles"]:
+        listed.setdefault(cycle["tangle"], []).append(steps_of(cycle))
+    expected = fields_by_tangle(references)
+    test.assertTrue(expected)
+    test.assertEqual((found["tangles"], len(listed)), (len(expected), len(expected)))
+    actual = {}
+    for cycles in listed.values():
+        steps = set().union(*cycles)
+        test.assertLessEqual(steps, set(references))
+        tangle = next(objects for objects in expected if min(steps)[0] in objects)
+        actual[tangle] = {field for _, field, _ in steps}
+    test.assertEqual(actual, expected)

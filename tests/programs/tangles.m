@@ -1,0 +1,109 @@
+// Leaks that need the right advice. Arguments: the name of one in main, and a size.
+#include "checkpoint.h"
+
+#pragma clang diagnostic ignored "-Warc-retain-cycles"
+
+typedef void (^Handler)(void);
+
+// As promise libraries do, it wraps the caller's block in one for each outcome.
+@interface Promise : NSObject
+@property(copy) Handler onValue, onError;
+@property Promise *next;
+@end
+
+@implementation Promise
+- (void)then:(Handler)work {
+    Promise *next = _next = [Promise new];
+    _onValue = ^{
+        work();
+        (void)next;
+        (void)self;
+    };
+    _onError = ^{
+        (void)next;
+        work();
+    };
+}
+@end
+
+@interface Screen : NSObject
+@property Promise *request;
+@property int loads;
+@end
+
+@implementation Screen
+- (void)load {
+    _request = [Promise new];
+    [_request then:^{ // the capture
+        self.loads++;
+    }];
+}
+@end
+
+@class Item;
+
+@interface List : NSObject
+@property Item *head;
+@end
+
+@interface Item : NSObject
+@property Item *next;
+@property List *list; // the back reference
+@property Item *payload;
+@end
+
+@implementation List
+@end
+
+@implementation Item
+@end
+
+static void leak_a_list(long count) {
+    List *list = [List new];
+    for (long i = 0; i < count; i++) {
+        Item *item = [Item new];
+        item.list = list;
+        item.next = list.head;
+        list.head = item;
+    }
+    Item *payload = list.head.payload = [Item new];
+    note_memory("payload", POINTER(payload));
+    note_memory("list", POINTER(list));
+}
+
+// A block that calls itself, and so holds nothing that could be weak.
+static void leak_a_block(void) {
+    __block Handler repeat;
+    repeat = ^{ // the variable
+        repeat();
+    };
+}
+
+// Each has its own key, so there are as many fields as references.
+static void leak_by_many_keys(long count) {
+    char *keys = malloc((size_t)count);
+    Item *first = [Item new], *last = first;
+    for (long i = 1; i < count; i++) {
+        last = last.next = [Item new];
+        objc_setAssociatedObject(last, keys + i, first, OBJC_ASSOCIATION_RETAIN_NONATOMIC);
+    }
+}
+
+__attribute__((noinline)) static void leak(const char *name, long count) {
+    for (long i = 0; strcmp(name, "promises") == 0 && i < count; i++)
+        [[Screen new] load];
+    if (strcmp(name, "list") == 0)
+        leak_a_list(count);
+    if (strcmp(name, "block") == 0)
+        leak_a_block();
+    if (strcmp(name, "keys") == 0)
+        leak_by_many_keys(count);
+}
+
+int main(int argc, char **argv) {
+    @autoreleasepool {
+        leak(argc > 1 ? argv[1] : "promises", argc > 2 ? atol(argv[2]) : 3);
+    }
+    checkpoint("leaked");
+    return 0;
+}
