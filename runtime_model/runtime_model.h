@@ -22,7 +22,9 @@
 #pragma once
 
 #include "runtime_model/graph/advice.h"
+#include "runtime_model/graph/dominators.h"
 #include "runtime_model/graph/owners.h"
+#include "runtime_model/graph/predecessors.h"
 #include "runtime_model/heap/census.h"
 #include "runtime_model/inspect/inspect.h"
 #include "runtime_model/objc/objc.h"

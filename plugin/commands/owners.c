@@ -238,7 +238,8 @@ static bool run(invocation *call) {
         a.graph = open_graph(call);
         if (!a.graph || !find_node(call, &a.object, &node))
             return false;
-        a.found = rm_find_owners(call->arena, a.graph, node, a.count.swift_side_entry);
+        a.found =
+            rm_find_owners(call->arena, a.graph, kept_paths(call), node, a.count.swift_side_entry);
     } else {
         note(call, "what has no retain count has no owners, so none were looked for");
     }

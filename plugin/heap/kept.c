@@ -21,6 +21,9 @@ typedef struct kept_scan {
     rm_heap heap;
     rm_graph *graph;
     rm_cycles *cycles[2]; // possible, certain
+    rm_paths paths;
+    rm_predecessors predecessors;
+    rm_dominators dominators;
 } kept_scan;
 
 typedef struct marked_heap {
@@ -187,6 +190,27 @@ const rm_cycles *kept_cycles(invocation *call, bool is_certain) {
             rm_find_cycles(&kept->arena, kept->graph, is_certain, RM_NO_NODE);
     }
     return kept->cycles[is_certain];
+}
+
+const rm_paths *kept_paths(invocation *call) {
+    kept_scan *kept = session_state(call, &scan_user);
+    if (!kept->paths.from_globals)
+        kept->paths = rm_find_paths(&kept->arena, kept->graph);
+    return &kept->paths;
+}
+
+const rm_predecessors *kept_predecessors(invocation *call) {
+    kept_scan *kept = session_state(call, &scan_user);
+    if (!kept->predecessors.first)
+        kept->predecessors = rm_find_predecessors(&kept->arena, kept->graph, RM_ALL_EDGES);
+    return &kept->predecessors;
+}
+
+const rm_dominators *kept_dominators(invocation *call) {
+    kept_scan *kept = session_state(call, &scan_user);
+    if (!kept->dominators.parent)
+        kept->dominators = rm_find_dominators(&kept->arena, kept->graph);
+    return &kept->dominators;
 }
 
 bool find_node(invocation *call, const rm_object *object, uint32_t *node) {

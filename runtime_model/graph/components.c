@@ -38,7 +38,7 @@ static void leave(search *s) {
 }
 
 uint32_t *rm_find_components(rm_arena *arena, const rm_graph *graph, bool is_certain) {
-    size_t nodes = graph->heap->nodes.count;
+    size_t nodes = graph->node_count;
     search s = {arena, graph, rm_alloc_large(arena, nodes, sizeof(uint32_t)), 0, UINT32_MAX,
                 {0},   {0}};
     // What an object holds was mostly made after it. From the top down that is finished already,
@@ -54,7 +54,7 @@ uint32_t *rm_find_components(rm_arena *arena, const rm_graph *graph, bool is_cer
             }
             rm_edge edge = graph->edges.items[top->edge];
             bool is_followed = rm_is_cycle_edge(graph, edge, is_certain) &&
-                               (is_certain || !(graph->flags[edge.to] & RM_ABANDONED));
+                               (is_certain || !rm_is_abandoned(rm_kind_at(graph, edge.to)));
             if (is_followed && !s.rank[edge.to]) {
                 enter(&s, edge.to);
                 continue;

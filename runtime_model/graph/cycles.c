@@ -54,7 +54,7 @@ static field *field_with_hash(finder *f, uint64_t hash) {
 
 // Remembered for each word of each type, to spare a search of the ivars for each reference.
 static field *field_of(finder *f, rm_link link) {
-    const rm_node *node = &f->graph->heap->nodes.items[link.from];
+    const rm_node *node = rm_node_at(f->graph, link.from);
     if (!rm_has_type(node) || link.edge.role != RM_ROLE_WORD)
         return field_with_hash(f, rm_field_of(f->graph, link));
     uint64_t word = (uint64_t)node->type << 32 | link.edge.label;
@@ -227,10 +227,10 @@ static void cover_fields_of(finder *f, const rm_tangle *tangle, uint32_t from) {
 }
 
 static rm_leak leak_of(const rm_graph *graph, uint32_t node) {
-    uint8_t flags = graph->flags[node];
-    if (flags & RM_REACHED)
+    rm_verdict verdict = rm_verdict_at(graph, node);
+    if (verdict == RM_VERDICT_REACHABLE)
         return RM_NOT_LEAKED;
-    return flags & RM_MAYBE_REACHED ? RM_MAYBE_LEAKED : RM_LEAKED;
+    return rm_is_perhaps(verdict) ? RM_MAYBE_LEAKED : RM_LEAKED;
 }
 
 static const rm_shape *count_shape(finder *f, const rm_tangle *tangle) {
@@ -294,7 +294,7 @@ static int by_importance(const void *left, const void *right) {
 
 static finder begin_search(rm_arena *arena, const rm_graph *graph, const uint32_t *components,
                            bool is_certain, uint32_t through) {
-    size_t nodes = graph->heap->nodes.count;
+    size_t nodes = graph->node_count;
     return (finder){
         .arena = arena,
         .graph = graph,
@@ -326,7 +326,7 @@ rm_cycles rm_find_cycles(rm_arena *arena, const rm_graph *graph, bool is_certain
     finder f = begin_search(arena, graph, components, is_certain, through);
     if (through != RM_NO_NODE)
         add_tangle_of(&f, through);
-    for (uint32_t i = 0; through == RM_NO_NODE && i < graph->heap->nodes.count; i++)
+    for (uint32_t i = 0; through == RM_NO_NODE && i < graph->node_count; i++)
         add_tangle_of(&f, i);
     rm_release(arena, components);
     return end_search(&f);

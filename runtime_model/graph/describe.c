@@ -93,10 +93,12 @@ static void describe_element(rm_arena *arena, const rm_heap_type *type, rm_edge 
         rm_element_label(arena, type->decoder->elements->kind_of(type->cls), role, edge.label);
 }
 
-static void describe_word(rm_arena *arena, const rm_heap *heap, const rm_node *node,
+static void describe_word(rm_arena *arena, const rm_graph *graph, uint32_t from,
                           rm_holding *holding) {
+    const rm_heap *heap = graph->heap;
+    const rm_node *node = rm_node_at(graph, from);
     uint64_t offset = holding->slot - holding->holder;
-    switch (rm_kind_of(node)) {
+    switch (rm_kind_at(graph, from)) {
     case RM_NODE_OBJECT:
         describe_word_of_object(arena, rm_type_of(heap, node), offset, holding);
         holding->source = rm_source_at(heap->request, rm_type_of(heap, node)->closure.code);
@@ -146,7 +148,7 @@ static void describe_association(rm_arena *arena, const rm_graph *graph, size_t 
 
 rm_holding rm_describe_link(rm_arena *arena, const rm_graph *graph, rm_link link) {
     const rm_heap *heap = graph->heap;
-    const rm_node *node = &heap->nodes.items[link.from];
+    const rm_node *node = rm_node_at(graph, link.from);
     rm_holding holding = {.strength = (rm_strength)link.edge.strength,
                           .holder = rm_node_address(node),
                           .is_object = rm_kind_of(node) == RM_NODE_OBJECT,
@@ -155,7 +157,7 @@ rm_holding rm_describe_link(rm_arena *arena, const rm_graph *graph, rm_link link
     switch ((rm_role)link.edge.role) {
     case RM_ROLE_WORD:
         holding.slot = holding.holder + UINT64_C(8) * link.edge.label;
-        describe_word(arena, heap, node, &holding);
+        describe_word(arena, graph, link.from, &holding);
         break;
     case RM_ROLE_ASSOCIATION:
         describe_association(arena, graph, link.edge.label, &holding);

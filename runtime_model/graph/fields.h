@@ -11,12 +11,6 @@ uint64_t rm_field_of(const rm_graph *graph, rm_link link);
 // The ivar or the capture that the link is stored in, or null.
 const rm_ivar *rm_ivar_of(const rm_graph *graph, rm_link link);
 
-// Null for a node that is no object.
-static inline const rm_heap_type *rm_type_at(const rm_graph *graph, uint32_t node) {
-    const rm_node *found = &graph->heap->nodes.items[node];
-    return rm_has_type(found) ? rm_type_of(graph->heap, found) : NULL;
-}
-
 static inline uint64_t rm_mix(uint64_t hash, uint64_t value) {
     uint64_t product = rm_hash_word(rm_hash_word(hash) ^ value);
     return product ^ product >> 29;

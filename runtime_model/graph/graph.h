@@ -1,4 +1,9 @@
 // Who refers to whom, and how strongly: the scan's pointers, with what the runtime knows of each.
+//
+// The graph's nodes are the heap's, under the same numbers, and then a few that have no address:
+// each thread's registers, and one for holders that the scan did not see. Above them all is one
+// root. Building a graph leaves the heap as it was, and no query changes the graph. What only some
+// queries need is computed apart: predecessors.h, paths.h and dominators.h.
 #pragma once
 
 #include "runtime_model/heap/heap.h"
@@ -14,65 +19,129 @@ typedef enum rm_role {
 } rm_role;
 
 #define RM_EDGE_NODE_MASK ((UINT32_C(1) << 29) - 1)
-#define RM_EDGE_LABEL_MASK ((UINT32_C(1) << 28) - 1)
+#define RM_EDGE_LABEL_MASK ((UINT32_C(1) << 27) - 1)
 
 typedef struct rm_edge {
     unsigned to : 29;
     unsigned strength : 3; // an rm_strength
-    unsigned label : 28;
+    unsigned label : 27;
     unsigned role : 3;
     unsigned is_shared : 1; // another collection has the same storage, and with it this retain
+    // It may be no reference at all: it points into the middle of an object, or lies in memory with
+    // no sign of use. It makes nothing reachable, and it is no owner.
+    unsigned is_doubtful : 1;
 } rm_edge;
 
 typedef struct rm_edge_span {
     uint32_t first, end;
 } rm_edge_span;
 
-// What is known of each node.
-enum {
-    // It has retains that no strong reference accounts for, or no count to tell. Only then can a
-    // pointer of unknown strength be what keeps it alive.
-    RM_MAY_BE_HELD = 1,
-    RM_REACHED = 2,       // from a global, a stack or a pool
-    RM_MAYBE_REACHED = 4, // only through something that cannot be trusted, or was not scanned
-    RM_ABANDONED = 8,     // as rm_is_abandoned, without a look at the node
-};
+typedef enum rm_verdict {
+    // No word that could hold a retain leads to it, or leaked objects explain its whole count.
+    RM_VERDICT_LEAKED,
+    // A path leads to it from a root, through no word that is known to be dead or not to own.
+    RM_VERDICT_REACHABLE,
+    // The rest are "perhaps". Each names what may hold the node, or something that holds it.
+    RM_PERHAPS_UNRETAINED,     // an unretained reference, which may stand for a manual retain
+    RM_PERHAPS_INTERIOR,       // a pointer into the middle of an object
+    RM_PERHAPS_UNKNOWN_MEMORY, // memory that may or may not be in use
+    RM_PERHAPS_DEALLOCATING,   // whatever is about to finish its dealloc
+    RM_PERHAPS_GUESSED,        // nothing, but the scan only guessed that the node is in use
+    RM_PERHAPS_UNREAD,         // memory that was not read
+    RM_VERDICT_COUNT
+} rm_verdict;
+
+typedef RM_ARRAY(uint32_t) rm_node_list;
 
 typedef struct rm_graph {
-    rm_heap *heap;
+    const rm_heap *heap;
+    uint32_t node_count; // without the root, whose number this is
+    rm_node *added;      // the nodes after the heap's
     RM_ARRAY(rm_edge) edges;
-    rm_edge_span *spans; // these four have an item for each node
-    uint8_t *flags;
-    // The node before, on a shortest path from a global or from a thread. A root has itself.
-    uint32_t *from_globals, *from_threads;
     rm_associations associations;
+
+    // These four have an item for each node.
+    rm_edge_span *spans;
+    uint8_t *kinds;    // an rm_node_kind: the graph tells cells from other buffers
+    uint8_t *verdicts; // an rm_verdict
+    // It has retains that no strong reference accounts for, or no count to tell. Only then can a
+    // pointer of unknown strength be what keeps it alive.
+    bool *may_be_held;
+
+    // The root's children. From them, edges that rm_may_hold lead to every node.
+    rm_node_list roots; // globals, stacks, registers and pools
+    // One node of each group that is not reachable and that nothing outside it holds. A group is a
+    // single node or a tangle of cycles, which an instance leads if it has one.
+    rm_node_list leaders;
 
     // What could not be followed.
     uint64_t unknown_references; // from objects and their buffers, to objects that they may hold
     uint64_t unread_collections;
     const char *collection_problem, *association_problem, *weak_problem;
-    bool has_unread_table; // one that is there, but locked or damaged
-    bool was_stopped;      // some collections, cells or counts were not read
+    bool has_unread_table;          // one that is there, but locked or damaged
+    bool was_stopped;               // some collections, cells or counts were not read
+    bool has_register_into_skipped; // one points into a mapping that the scan skipped
 } rm_graph;
 
-// Adds nodes to the heap, so build one graph for each heap. It is allocated in the heap's arena.
-void rm_build_graph(rm_heap *heap, rm_graph *graph);
+// For a heap that rm_scan_roots has completed. The graph is allocated in the heap's arena.
+void rm_build_graph(const rm_heap *heap, rm_graph *graph);
 
-// The retains that an edge accounts for.
-static inline uint32_t rm_retains_of(rm_edge edge) {
-    return edge.strength != RM_STRONG || edge.is_shared ? 0
-           : edge.role == RM_ROLE_POOL                  ? edge.label
-                                                        : 1;
+// Whether memory that was not read may hold something. Only counts can then prove a leak. A skipped
+// mapping that nothing points into is out of the program's reach too.
+static inline bool rm_has_unread_holders(const rm_graph *graph) {
+    return !rm_saw_everything(graph->heap) || graph->was_stopped ||
+           graph->heap->bytes_skipped_but_pointed_to || graph->has_register_into_skipped;
 }
 
-// Strong, or not known to be anything else.
-static inline bool rm_may_hold(const rm_graph *graph, rm_edge edge) {
-    return edge.strength == RM_STRONG ||
-           (edge.strength == RM_STRENGTH_UNKNOWN && graph->flags[edge.to] & RM_MAY_BE_HELD);
+// Use this, not the heap's array, which lacks the added nodes. For the kind, use rm_kind_at.
+static inline const rm_node *rm_node_at(const rm_graph *graph, uint32_t node) {
+    size_t in_heap = graph->heap->nodes.count;
+    return node < in_heap ? &graph->heap->nodes.items[node] : &graph->added[node - in_heap];
 }
 
 static inline rm_node_kind rm_kind_at(const rm_graph *graph, uint32_t node) {
-    return rm_kind_of(&graph->heap->nodes.items[node]);
+    return (rm_node_kind)graph->kinds[node];
+}
+
+static inline uint64_t rm_address_at(const rm_graph *graph, uint32_t node) {
+    return rm_node_address(rm_node_at(graph, node));
+}
+
+// Null for anything but an object or a possible one.
+static inline const rm_heap_type *rm_type_at(const rm_graph *graph, uint32_t node) {
+    bool has_type = rm_kind_at(graph, node) <= RM_NODE_POSSIBLE;
+    return has_type ? rm_type_of(graph->heap, rm_node_at(graph, node)) : NULL;
+}
+
+// The size of the node's malloc block; 0 for a node that is not known to be one, such as a stack.
+static inline uint64_t rm_bytes_at(const rm_graph *graph, uint32_t node) {
+    bool is_block = rm_kind_at(graph, node) <= RM_NODE_BUFFER;
+    return is_block ? rm_node_bytes(graph->heap, rm_node_at(graph, node)) : 0;
+}
+
+static inline rm_verdict rm_verdict_at(const rm_graph *graph, uint32_t node) {
+    return (rm_verdict)graph->verdicts[node];
+}
+
+static inline bool rm_is_perhaps(rm_verdict verdict) {
+    return verdict > RM_VERDICT_REACHABLE;
+}
+
+// For a verdict of "perhaps": "an unretained reference may stand for a manual retain".
+const char *rm_perhaps_reason(rm_verdict verdict);
+
+// The retains that an edge accounts for.
+static inline uint32_t rm_retains_of(rm_edge edge) {
+    if (edge.strength != RM_STRONG || edge.is_shared)
+        return 0;
+    return edge.role == RM_ROLE_POOL ? edge.label : 1;
+}
+
+// Strong, or not known to be anything else. Paths, dominators and leaks follow only such edges.
+static inline bool rm_may_hold(const rm_graph *graph, rm_edge edge) {
+    if (edge.strength != RM_STRENGTH_UNKNOWN)
+        return edge.strength == RM_STRONG;
+    return !edge.is_doubtful && graph->may_be_held[edge.to];
 }
 
 // Memory with no sign that it is in use.
@@ -80,5 +149,10 @@ static inline bool rm_is_abandoned(rm_node_kind kind) {
     return kind == RM_NODE_GAP || kind == RM_NODE_STALE;
 }
 
-// Sets RM_REACHED and RM_MAYBE_REACHED, and the paths. Part of rm_build_graph.
-void rm_trace_roots(rm_graph *graph);
+static inline bool rm_is_global_root(rm_node_kind kind) {
+    return kind == RM_NODE_GLOBALS || kind == RM_NODE_MAPPING || kind == RM_NODE_UNSEEN;
+}
+
+static inline bool rm_is_thread_root(rm_node_kind kind) {
+    return kind == RM_NODE_POOL || kind == RM_NODE_STACK || kind == RM_NODE_REGISTERS;
+}

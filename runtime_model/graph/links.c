@@ -2,210 +2,235 @@
 #include "runtime_model/graph/builder.h"
 #include "runtime_model/heap/large.h"
 #include "runtime_model/heap/types.h"
+#include "runtime_model/objc/tables/layouts.h"
+#include "runtime_model/target/images.h"
 #include "runtime_model/target/threads.h"
 
-enum { LOOK_AHEAD = 16 };
-
-static uint32_t *home_of(const rm_builder *b, uint64_t address) {
-    return &b->index[rm_hash_word(address) >> b->index_shift];
-}
-
-static uint32_t *next_probe(const rm_builder *b, uint32_t *entry) {
-    return b->index + ((size_t)(entry + 1 - b->index) & (UINT64_MAX >> b->index_shift));
-}
-
-static void index_nodes(rm_builder *b) {
-    size_t count = b->heap->nodes.count;
-    unsigned bits = 4;
-    while (((size_t)1 << bits) < count + count / 2)
-        bits++;
-    b->index_shift = 64 - bits;
-    b->index = rm_alloc_large(b->arena, (size_t)1 << bits, sizeof(uint32_t));
-    for (uint32_t i = 0; i < count; i++) {
-        if (i + LOOK_AHEAD < count)
-            __builtin_prefetch(home_of(b, rm_node_address(&b->heap->nodes.items[i + LOOK_AHEAD])));
-        uint32_t *entry = home_of(b, rm_node_address(&b->heap->nodes.items[i]));
-        while (*entry)
-            entry = next_probe(b, entry);
-        *entry = i + 1;
-    }
-}
-
-static uint32_t node_at(const rm_builder *b, uint64_t address) {
-    uint32_t *entry = home_of(b, address);
-    while (*entry && rm_node_address(&b->heap->nodes.items[*entry - 1]) != address)
-        entry = next_probe(b, entry);
-    return *entry - 1;
-}
-
-// A pointer into a buffer leads to it. One into an object is no reference to it.
-static uint32_t node_pointed_to(const rm_builder *b, uint64_t address) {
-    uint32_t found = node_at(b, address);
-    if (found != RM_NO_NODE || (found = rm_node_around(b->heap, address)) == RM_NO_NODE)
-        return found;
-    const rm_node *node = &b->heap->nodes.items[found];
-    // A glibc block's last word is also the start of the next chunk, to which free lists point.
-    bool is_last_word = address + 8 == rm_node_address(node) + rm_node_size(b->heap, node);
-    return rm_kind_of(node) == RM_NODE_INFERRED ||
-                   (rm_kind_of(node) == RM_NODE_BUFFER && !is_last_word)
-               ? found
-               : RM_NO_NODE;
-}
+enum { NEAR = 16, FAR = 32 };
 
 static void add_edge(rm_builder *b, uint32_t to, rm_strength strength, rm_role role, uint64_t label,
-                     bool is_shared) {
+                     bool is_shared, bool is_doubtful) {
     rm_node_kind kind = to == RM_NO_NODE ? RM_NODE_FREED : rm_kind_at(b->graph, to);
     if (kind > RM_NODE_STALE)
         return;
     // A dangling reference holds nothing of what now has its address.
-    if (strength == RM_STRONG && kind > RM_NODE_CELL && kind != RM_NODE_STALE)
+    if (strength == RM_STRONG && kind >= RM_NODE_BUFFER && kind <= RM_NODE_GAP)
         strength = RM_STRENGTH_UNKNOWN;
     RM_PUSH(b->arena, b->graph->edges,
             (rm_edge){to & RM_EDGE_NODE_MASK, strength & 7, label & RM_EDGE_LABEL_MASK, role & 7,
-                      is_shared});
+                      is_shared, is_doubtful});
 }
 
-static uint32_t object_at(const rm_builder *b, uint64_t pointer) {
+// For a reference that a decoder vouches for.
+static void add_reference(rm_builder *b, uint64_t pointer, rm_strength strength, rm_role role,
+                          uint64_t label, bool is_shared) {
     uint64_t address = rm_strip_memory_tag(b->heap->request, pointer);
-    return address < RM_ADDRESS_LIMIT ? node_at(b, address) : RM_NO_NODE;
+    uint32_t to = rm_look_up_node(&b->index, address);
+    if (to != RM_NO_NODE && rm_address_at(b->graph, to) == address)
+        add_edge(b, to, strength, role, label, is_shared, false);
+}
+
+// A word of memory, or a register, that may be a reference.
+typedef struct word {
+    uint32_t from;
+    uint64_t offset;  // in `from`
+    uint64_t address; // that it points to
+    bool has_high_bits;
+    rm_strength strength;
+} word;
+
+// The last word of a glibc block is also where the next chunk starts, to which the allocator's own
+// lists point. Only glibc's blocks have an odd number of words.
+static bool is_next_chunk(const rm_builder *b, const word *w, const rm_node *target) {
+    uint64_t size = rm_node_size(b->heap, target);
+    if (size % 16 != 8 || w->address != rm_node_address(target) + size - 8)
+        return false;
+    if (rm_has_type(target))
+        return true;
+    rm_place place;
+    return rm_kind_at(b->graph, w->from) == RM_NODE_GLOBALS &&
+           rm_locate(b->heap->request, rm_address_at(b->graph, w->from) + w->offset, &place) &&
+           strncmp(place.image.name, "libc.so", strlen("libc.so")) == 0;
+}
+
+static void link_word(rm_builder *b, const word *w, uint32_t to) {
+    const rm_node *target = &b->heap->nodes.items[to];
+    uint64_t depth = w->address - rm_node_address(target);
+    rm_strength strength = w->strength;
+    bool is_doubtful = rm_is_abandoned(rm_kind_at(b->graph, w->from));
+    // Flags in the spare bits leave a pointer a reference, but no longer one that its type
+    // explains.
+    if (strength == RM_STRONG && (depth > 0 || w->has_high_bits))
+        strength = RM_STRENGTH_UNKNOWN;
+    if (depth >= sizeof(uint64_t)) {
+        if (to == w->from || rm_kind_of(target) >= RM_NODE_TAIL || is_next_chunk(b, w, target))
+            return;
+        // Buffers are often held by their middle, and objects hardly ever.
+        is_doubtful |= rm_kind_of(target) == RM_NODE_OBJECT;
+        strength = is_doubtful ? RM_STRENGTH_UNKNOWN : strength;
+    }
+    if (to != w->from || rm_has_type(target))
+        add_edge(b, to, strength, RM_ROLE_WORD, w->offset / 8, false, is_doubtful);
 }
 
 static bool is_claimed(const rm_builder *b, size_t pointer) {
     return b->claimed[pointer / 8] >> pointer % 8 & 1;
 }
 
+static void claim_pointer(rm_builder *b, size_t pointer) {
+    b->claimed[pointer / 8] |= (uint8_t)(1 << pointer % 8);
+}
+
 // Keeps the pointers in a range from becoming edges. Returns whether that had been done before.
 static bool claim(rm_builder *b, rm_range range) {
-    size_t first = range.size ? rm_first_pointer_from(b->heap, range.start) : 0;
-    size_t end = range.size ? rm_first_pointer_from(b->heap, range.start + range.size) : 0;
+    if (!range.size)
+        return false;
+    size_t first = rm_first_pointer_from(b->heap, range.start);
+    size_t end = rm_first_pointer_from(b->heap, rm_range_end(range));
     bool was_claimed = first < end && is_claimed(b, first);
     for (size_t i = first; i < end; i++)
-        b->claimed[i / 8] |= (uint8_t)(1 << i % 8);
+        claim_pointer(b, i);
     return was_claimed;
 }
 
+// Of a collection's own words, only the fields that lead to its buffers become edges.
+static void claim_collection(rm_builder *b, uint32_t from, const rm_heap_type *type) {
+    const rm_heap *heap = b->heap;
+    const rm_node *node = &heap->nodes.items[from];
+    for (size_t i = node->first_pointer; i < rm_end_of_pointers(heap, from); i++) {
+        uint32_t to = rm_look_up_node(&b->index, rm_pointer_value(heap, i));
+        if (to == RM_NO_NODE || rm_kind_at(b->graph, to) != RM_NODE_BUFFER ||
+            rm_pointer_offset(heap, node, i) >= type->size)
+            claim_pointer(b, i);
+    }
+    // A guessed node ends with its class's fields.
+    uint64_t size = rm_node_size(heap, node);
+    if (b->collection.size > size)
+        claim(b, (rm_range){rm_node_address(node) + size, b->collection.size - size});
+}
+
 static void link_collection(rm_builder *b, uint32_t from, const rm_heap_type *type) {
-    uint64_t address = rm_node_address(&b->heap->nodes.items[from]);
     rm_collection *collection = &b->collection;
     rm_request *request = rm_begin_reading(b, from);
     if (!request)
         return;
-    rm_object object = rm_object_of_type(type, address);
+    rm_object object = rm_object_of_type(type, rm_address_at(b->graph, from));
     if (!type->decoder->elements->read_all(request, &object, collection)) {
         if (!b->graph->unread_collections++)
             b->graph->collection_problem = rm_format(b->arena, "%s", request->error.message);
         return;
     }
-    claim(b, (rm_range){address, collection->size});
+    claim_collection(b, from, type);
     bool was_claimed = claim(b, collection->storage[0]);
     was_claimed |= claim(b, collection->storage[1]);
     for (size_t i = 0; i < collection->elements.count; i++) {
         const rm_element *element = &collection->elements.items[i];
-        add_edge(b, object_at(b, element->object),
-                 element->role == RM_KEY ? collection->key_strength : collection->strength,
-                 (rm_role)(RM_ROLE_ELEMENT + (int)element->role), element->index,
-                 was_claimed && collection->may_share_storage);
+        add_reference(b, element->object,
+                      element->role == RM_KEY ? collection->key_strength : collection->strength,
+                      (rm_role)(RM_ROLE_ELEMENT + (int)element->role), element->index,
+                      was_claimed && collection->may_share_storage);
     }
 }
 
 static void link_pool(rm_builder *b, uint32_t from) {
     rm_request *request = rm_begin_reading(b, from);
-    uint64_t address = rm_node_address(&b->heap->nodes.items[from]);
-    if (!request || !rm_read_pool_page(request, address, &b->pool))
+    if (!request || !rm_read_pool_page(request, rm_address_at(b->graph, from), &b->pool))
         return;
     for (size_t i = 0; i < b->pool.entries.count; i++)
-        add_edge(b, object_at(b, b->pool.entries.items[i].object), RM_STRONG, RM_ROLE_POOL,
-                 b->pool.entries.items[i].releases, false);
+        add_reference(b, b->pool.entries.items[i].object, RM_STRONG, RM_ROLE_POOL,
+                      b->pool.entries.items[i].releases, false);
+}
+
+static bool is_skipped(const rm_heap *heap, uint64_t address) {
+    for (size_t i = 0; i < heap->skipped.count; i++)
+        if (rm_range_has(heap->skipped.items[i].range, address))
+            return true;
+    return false;
 }
 
 static void link_registers(rm_builder *b, uint32_t from) {
-    rm_request *request = b->heap->request;
-    const rm_thread *thread = rm_thread_of_registers(b->heap, &b->heap->nodes.items[from]);
+    const rm_thread *thread = rm_thread_of_registers(b->heap, rm_node_at(b->graph, from));
     uint64_t values[RM_REGISTERS_KEPT] = {0};
-    if (!rm_read_registers(request, thread->number, values))
+    if (!rm_read_registers(b->heap->request, thread->number, values))
         return;
     for (size_t i = 0; i < RM_REGISTERS_KEPT; i++) {
-        uint64_t address = rm_strip_memory_tag(request, values[i]);
-        if (address < RM_ADDRESS_LIMIT)
-            add_edge(b, node_pointed_to(b, address), RM_STRENGTH_UNKNOWN, RM_ROLE_WORD, i, false);
+        word w = {from, 8 * i, values[i] % RM_ADDRESS_LIMIT, .strength = RM_STRENGTH_UNKNOWN};
+        uint32_t to = rm_look_up_node(&b->index, w.address);
+        if (to != RM_NO_NODE)
+            link_word(b, &w, to);
+        else if (is_skipped(b->heap, w.address))
+            b->graph->has_register_into_skipped = true;
     }
 }
 
 static void link_association(rm_builder *b, size_t index) {
     const rm_association *association = &b->graph->associations.items[index];
-    add_edge(b, object_at(b, association->value), association->retains ? RM_STRONG : RM_UNRETAINED,
-             RM_ROLE_ASSOCIATION, index, false);
+    add_reference(b, association->value, association->retains ? RM_STRONG : RM_UNRETAINED,
+                  RM_ROLE_ASSOCIATION, index, false);
     // The table's keys, and the values of removed entries, hold nothing either.
-    uint32_t table = rm_node_around(b->heap, association->value_slot);
-    if (table != RM_NO_NODE && rm_kind_at(b->graph, table) == RM_NODE_BUFFER) {
-        rm_node *node = &b->heap->nodes.items[table];
-        node->head = rm_node_head(rm_node_address(node), RM_NODE_FREED, RM_COUNT_NOT_KEPT);
-    } else {
-        claim(b, (rm_range){association->value_slot - 16, 24});
+    uint32_t table = rm_look_up_node(&b->index, association->value_slot);
+    if (table == RM_NO_NODE || rm_kind_at(b->graph, table) != RM_NODE_BUFFER) {
+        claim(b, (rm_range){association->value_slot - RM_ASSOCIATION_VALUE, RM_ASSOCIATION_SIZE});
+    } else if (table != b->last_table) {
+        claim(b, (rm_range){rm_address_at(b->graph, table), rm_bytes_at(b->graph, table)});
+        b->last_table = table;
     }
 }
 
-// Reads the cell that a node starts with, into the builder's captures.
-static bool read_cell(rm_builder *b, uint32_t node, rm_byref *cell) {
-    rm_request *request = rm_begin_reading(b, node);
-    uint64_t address = rm_node_address(&b->heap->nodes.items[node]);
-    return request && rm_read_byref(request, address, cell, &b->captures) &&
-           cell->address == address;
-}
-
-static void recognize_cell(rm_builder *b, uint32_t to) {
-    rm_node_kind kind = to == RM_NO_NODE ? RM_NODE_FREED : rm_kind_at(b->graph, to);
+static void recognize_cell(rm_builder *b, uint32_t node) {
+    rm_node_kind kind = rm_kind_at(b->graph, node);
     rm_byref cell;
-    if ((kind == RM_NODE_BUFFER || kind == RM_NODE_INFERRED) && read_cell(b, to, &cell))
-        b->heap->nodes.items[to].head = rm_node_head(cell.address, RM_NODE_CELL, cell.holders);
+    if ((kind == RM_NODE_BUFFER || kind == RM_NODE_INFERRED) && rm_read_cell(b, node, &cell))
+        b->graph->kinds[node] = RM_NODE_CELL;
 }
 
 // Pointers lead all over the heap, so the two cache misses of each lookup are started early.
-RM_PREFETCHES void look_ahead(const rm_builder *b, size_t pointer) {
+RM_PREFETCHES void look_ahead(rm_builder *b, size_t pointer) {
     const rm_heap *heap = b->heap;
-    if (pointer + (size_t)2 * LOOK_AHEAD >= heap->pointers.count)
+    if (pointer + FAR >= heap->pointers.count)
         return;
-    __builtin_prefetch(home_of(b, rm_pointer_value(heap, pointer + (size_t)2 * LOOK_AHEAD)));
-    uint32_t *entry = home_of(b, rm_pointer_value(heap, pointer + LOOK_AHEAD));
-    __builtin_prefetch(heap->nodes.items + *entry - (*entry != 0));
-    entry = next_probe(b, entry);
-    __builtin_prefetch(heap->nodes.items + *entry - (*entry != 0));
+    __builtin_prefetch(rm_bucket_of(&b->index, rm_pointer_value(heap, pointer + FAR)));
+    const uint32_t *bucket = rm_bucket_of(&b->index, rm_pointer_value(heap, pointer + NEAR));
+    __builtin_prefetch(heap->nodes.items + bucket[0]);
+    __builtin_prefetch(heap->nodes.items + bucket[1]);
 }
 
 static void link_words(rm_builder *b, uint32_t from) {
-    rm_heap *heap = b->heap;
+    const rm_heap *heap = b->heap;
     const rm_node *node = &heap->nodes.items[from];
     rm_heap_type *type = rm_kind_of(node) == RM_NODE_OBJECT ? rm_type_of(heap, node) : NULL;
     rm_byref cell;
-    bool is_cell = rm_kind_of(node) == RM_NODE_CELL && read_cell(b, from, &cell);
+    bool is_cell = rm_kind_at(b->graph, from) == RM_NODE_CELL && rm_read_cell(b, from, &cell);
     for (size_t i = node->first_pointer, end = rm_end_of_pointers(heap, from); i < end; i++) {
         look_ahead(b, i);
-        if (is_claimed(b, i))
+        word w = {from, rm_pointer_offset(heap, node, i), rm_pointer_value(heap, i),
+                  rm_pointer_has_high_bits(heap, i), RM_STRENGTH_UNKNOWN};
+        uint32_t to = is_claimed(b, i) ? RM_NO_NODE : rm_look_up_node(&b->index, w.address);
+        if (to == RM_NO_NODE)
             continue;
-        uint64_t offset = rm_pointer_slot(heap, i) - rm_node_address(node);
-        uint32_t to = node_pointed_to(b, rm_pointer_value(heap, i));
-        rm_strength strength = type ? rm_strength_in_type(heap, type, offset) : RM_STRENGTH_UNKNOWN;
+        if (type)
+            w.strength = rm_strength_in_type(heap, type, w.offset);
         if (is_cell) {
-            const rm_capture *capture = rm_capture_at(&b->captures, offset);
-            if (!capture)
+            const rm_capture *capture = rm_capture_at(&b->captures, w.offset);
+            // A variable that is no object may still point to a buffer.
+            if (!capture && rm_kind_at(b->graph, to) != RM_NODE_BUFFER)
                 continue;
-            strength = capture->strength;
+            w.strength = capture ? capture->strength : RM_STRENGTH_UNKNOWN;
         } else if (type && type->decoder->is_closure) {
-            const rm_ivar *capture = rm_ivar_at(type->layout, offset);
+            const rm_ivar *capture = rm_ivar_at(type->layout, w.offset);
             if (capture && capture->is_byref)
                 recognize_cell(b, to);
         }
-        if (to != from || rm_has_type(node))
-            add_edge(b, to, strength, RM_ROLE_WORD, offset / 8, false);
+        link_word(b, &w, to);
     }
 }
 
 static void link_tail(rm_builder *b, uint32_t from) {
-    const rm_node *node = &b->heap->nodes.items[from];
-    uint64_t size = rm_node_size(b->heap, node);
-    if (rm_kind_of(node + 1) == RM_NODE_TAIL &&
-        rm_node_address(node + 1) == rm_node_address(node) + size)
-        add_edge(b, from + 1, RM_STRENGTH_UNKNOWN, RM_ROLE_WORD, size / 8, false);
+    if (rm_kind_at(b->graph, from + 1) != RM_NODE_TAIL)
+        return;
+    uint64_t size = rm_node_size(b->heap, rm_node_at(b->graph, from));
+    if (rm_address_at(b->graph, from + 1) == rm_address_at(b->graph, from) + size)
+        add_edge(b, from + 1, RM_STRENGTH_UNKNOWN, RM_ROLE_WORD, size / 8, false, false);
 }
 
 typedef RM_ARRAY(size_t) index_list;
@@ -240,9 +265,9 @@ static void link_objects(rm_builder *b, index_list *unseen) {
 // Objects go first: they tell which buffers are cells, tables or the storage of collections.
 void rm_link_nodes(rm_builder *b) {
     rm_graph *graph = b->graph;
-    uint32_t last = (uint32_t)b->heap->nodes.count - 1; // RM_NODE_UNSEEN
+    uint32_t last = graph->node_count - 1; // RM_NODE_UNSEEN
     index_list unseen = {0};
-    index_nodes(b);
+    b->index = rm_index_nodes(b->arena, b->heap);
     b->claimed = rm_alloc(b->arena, b->heap->pointers.count / 8 + 1, 1);
     graph->edges.capacity = b->heap->pointers.count + RM_REGISTERS_KEPT * b->heap->threads.count;
     graph->edges.items = rm_reserve_large(b->arena, graph->edges.capacity, sizeof(rm_edge));
@@ -258,12 +283,15 @@ void rm_link_nodes(rm_builder *b) {
         if (kind <= RM_NODE_POSSIBLE || kind == RM_NODE_FREED)
             continue;
         graph->spans[i].first = (uint32_t)graph->edges.count;
-        (kind == RM_NODE_POOL        ? link_pool
-         : kind == RM_NODE_REGISTERS ? link_registers
-                                     : link_words)(b, i);
+        if (kind == RM_NODE_POOL)
+            link_pool(b, i);
+        else if (kind == RM_NODE_REGISTERS)
+            link_registers(b, i);
+        else
+            link_words(b, i);
         graph->spans[i].end = (uint32_t)graph->edges.count;
     }
     rm_release(b->arena, unseen.items);
     rm_release(b->arena, b->claimed);
-    rm_release(b->arena, b->index);
+    rm_release_node_index(b->arena, &b->index);
 }

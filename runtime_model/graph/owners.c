@@ -30,9 +30,9 @@ static int rank(const rm_graph *graph, uint32_t from) {
                                      : !rm_is_abandoned(kind);
 }
 
-static rm_link climb(const rm_graph *graph, rm_link link) {
+static rm_link climb(const rm_graph *graph, const rm_paths *paths, rm_link link) {
     const uint32_t *before =
-        graph->from_globals[link.from] != RM_NO_NODE ? graph->from_globals : graph->from_threads;
+        paths->from_globals[link.from] != RM_NO_NODE ? paths->from_globals : paths->from_threads;
     uint32_t to = link.from;
     for (int i = 0; i < RM_MAX_NESTED_BUFFERS && before[to] != RM_NO_NODE; i++, to = before[to])
         if (!needs_holder(rm_kind_at(graph, before[to])))
@@ -46,7 +46,8 @@ static int against_holder(const void *node, const void *item) {
 }
 
 // One pass finds what points to each of the buffers. The owners are in order of holder.
-static void find_holders(rm_arena *arena, const rm_graph *graph, owner_list *owners) {
+static void find_holders(rm_arena *arena, const rm_graph *graph, const rm_paths *paths,
+                         owner_list *owners) {
     RM_ARRAY(rm_link) holders = {0};
     for (size_t i = 0; i < owners->count; i++) {
         uint32_t buffer = owners->items[i].link.from;
@@ -58,7 +59,7 @@ static void find_holders(rm_arena *arena, const rm_graph *graph, owner_list *own
         return;
     uint32_t lowest = holders.items[0].edge.to;
     uint32_t span = holders.items[holders.count - 1].edge.to - lowest;
-    for (uint32_t from = 0; from < graph->heap->nodes.count; from++)
+    for (uint32_t from = 0; from < graph->node_count; from++)
         for (uint32_t e = graph->spans[from].first; e < graph->spans[from].end; e++) {
             uint32_t to = graph->edges.items[e].to;
             rm_link *best = to - lowest <= span ? bsearch(&to, holders.items, holders.count,
@@ -71,18 +72,21 @@ static void find_holders(rm_arena *arena, const rm_graph *graph, owner_list *own
         const rm_link *holder = bsearch(&owners->items[i].link.from, holders.items, holders.count,
                                         sizeof *holder, against_holder);
         if (holder && holder->from != RM_NO_NODE)
-            owners->items[i].through =
-                needs_holder(rm_kind_at(graph, holder->from)) ? climb(graph, *holder) : *holder;
+            owners->items[i].through = needs_holder(rm_kind_at(graph, holder->from))
+                                           ? climb(graph, paths, *holder)
+                                           : *holder;
     }
 }
 
 static owner_list find_references(rm_arena *arena, const rm_graph *graph, uint32_t node,
                                   uint32_t side_entry) {
     owner_list found = {0};
-    for (uint32_t from = 0; from < graph->heap->nodes.count; from++)
+    for (uint32_t from = 0; from < graph->node_count; from++)
         for (uint32_t e = graph->spans[from].first; e < graph->spans[from].end; e++) {
             rm_edge edge = graph->edges.items[e];
             if ((edge.to != node && edge.to != side_entry) || from == side_entry)
+                continue;
+            if (edge.is_doubtful && !rm_is_abandoned(rm_kind_at(graph, from)))
                 continue;
             if (edge.to == side_entry)
                 edge.strength = RM_WEAK;
@@ -106,7 +110,7 @@ static bool is_variable(rm_arena *arena, const rm_graph *graph, rm_link link) {
 // Registers, and the stack below its pointer, mostly hold leftovers.
 static bool is_leftover(rm_arena *arena, const rm_graph *graph, rm_link link) {
     const rm_heap *heap = graph->heap;
-    const rm_node *holder = &heap->nodes.items[link.from];
+    const rm_node *holder = rm_node_at(graph, link.from);
     uint64_t start = rm_node_address(holder), slot = start + UINT64_C(8) * link.edge.label;
     for (size_t i = 0; rm_kind_of(holder) == RM_NODE_STACK && i < heap->threads.count; i++)
         if (heap->threads.items[i].stack.start == start)
@@ -146,13 +150,13 @@ static rm_path trace(rm_arena *arena, const rm_graph *graph, const uint32_t *bef
     return path;
 }
 
-rm_owners rm_find_owners(rm_arena *arena, const rm_graph *graph, uint32_t node,
-                         uint64_t side_entry) {
+rm_owners rm_find_owners(rm_arena *arena, const rm_graph *graph, const rm_paths *paths,
+                         uint32_t node, uint64_t side_entry) {
     static const rm_strength order[] = {RM_STRONG, RM_WEAK, RM_UNOWNED, RM_UNRETAINED,
                                         RM_STRENGTH_UNKNOWN};
     owner_list found = find_references(
         arena, graph, node, side_entry ? rm_node_around(graph->heap, side_entry) : RM_NO_NODE);
-    find_holders(arena, graph, &found);
+    find_holders(arena, graph, paths, &found);
     rm_owners result = {0};
     const rm_owner *last_resort = NULL;
     for (size_t i = 0; i < RM_COUNT_OF(order); i++)
@@ -167,22 +171,22 @@ rm_owners rm_find_owners(rm_arena *arena, const rm_graph *graph, uint32_t node,
             }
             if (is_in_abandoned_memory(graph, owner)) {
                 if (!result.abandoned++)
-                    result.first_abandoned = rm_node_address(&graph->heap->nodes.items[link.from]) +
-                                             UINT64_C(8) * link.edge.label;
+                    result.first_abandoned =
+                        rm_address_at(graph, link.from) + UINT64_C(8) * link.edge.label;
                 continue;
             }
             result.retains += rm_retains_of(link.edge);
             result.candidates += order[i] == RM_STRENGTH_UNKNOWN;
             RM_PUSH(arena, result.owners, *owner);
         }
-    if (last_resort && !result.candidates && graph->flags[node] & RM_MAY_BE_HELD) {
+    if (last_resort && !result.candidates && graph->may_be_held[node]) {
         RM_PUSH(arena, result.owners, *last_resort);
         result.candidates++;
     }
     rm_release(arena, found.items);
 
-    rm_path global = trace(arena, graph, graph->from_globals, node);
-    rm_path local = trace(arena, graph, graph->from_threads, node);
+    rm_path global = trace(arena, graph, paths->from_globals, node);
+    rm_path local = trace(arena, graph, paths->from_threads, node);
     bool is_local_shorter = local.count && (!global.count || local.count < global.count);
     result.path = is_local_shorter ? local : global;
     if (is_local_shorter)

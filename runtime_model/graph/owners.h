@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime_model/graph/describe.h"
+#include "runtime_model/graph/paths.h"
 
 // Through how many buffers one is traced to something with a name.
 #define RM_MAX_NESTED_BUFFERS 256
@@ -26,5 +27,5 @@ typedef struct rm_owners {
 } rm_owners;
 
 // `side_entry` is where Swift's weak references to the object point, or 0.
-rm_owners rm_find_owners(rm_arena *arena, const rm_graph *graph, uint32_t node,
-                         uint64_t side_entry);
+rm_owners rm_find_owners(rm_arena *arena, const rm_graph *graph, const rm_paths *paths,
+                         uint32_t node, uint64_t side_entry);

@@ -53,7 +53,7 @@ uint32_t rm_add_block_type(rm_heap *heap, uint32_t class_type, uint64_t address)
     return add_type(heap, type);
 }
 
-rm_strength rm_strength_in_type(rm_heap *heap, rm_heap_type *type, uint64_t offset) {
+rm_strength rm_strength_in_type(const rm_heap *heap, rm_heap_type *type, uint64_t offset) {
     uint64_t words = rm_min(type->size / 8, MEMO_WORDS);
     if (offset / 8 >= words)
         return rm_word_strength(type->layout, offset);

@@ -23,4 +23,4 @@ static inline rm_object rm_object_of_type(const rm_heap_type *type, uint64_t add
 void rm_prepare_type(rm_heap *heap, rm_heap_type *type);
 
 // How an instance holds what its word at `offset` points to. The type is prepared.
-rm_strength rm_strength_in_type(rm_heap *heap, rm_heap_type *type, uint64_t offset);
+rm_strength rm_strength_in_type(const rm_heap *heap, rm_heap_type *type, uint64_t offset);

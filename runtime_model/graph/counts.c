@@ -1,0 +1,87 @@
+// Sets each node's retain count against the strong references to it.
+#include "runtime_model/graph/builder.h"
+#include "runtime_model/heap/large.h"
+#include "runtime_model/objc/tables/weak_table.h"
+
+#include <stdlib.h>
+
+static int against_label(const void *label, const void *item) {
+    // A holder's words come in order, after any elements and before any associations.
+    const rm_edge *edge = item;
+    if (edge->role != RM_ROLE_WORD)
+        return edge->role == RM_ROLE_ASSOCIATION ? -1 : 1;
+    uint64_t wanted = *(const uint64_t *)label;
+    return RM_ORDER(wanted, edge->label);
+}
+
+static void weaken(rm_graph *graph, uint64_t slot, uint32_t to) {
+    uint32_t holder = rm_node_around(graph->heap, slot);
+    if (holder == RM_NO_NODE)
+        return;
+    uint64_t label = (slot - rm_node_address(&graph->heap->nodes.items[holder])) / 8;
+    rm_edge_span span = graph->spans[holder];
+    rm_edge *edge = bsearch(&label, graph->edges.items + span.first, span.end - span.first,
+                            sizeof *edge, against_label);
+    if (edge && edge->to == to)
+        edge->strength = RM_WEAK;
+}
+
+// Only the weak table tells a weak global or local from any other pointer.
+static void find_weak_variables(rm_builder *b, uint32_t node) {
+    rm_request *request = rm_begin_reading(b, node);
+    rm_object object;
+    rm_weak_variables variables = {0};
+    if (!request)
+        return;
+    if (!rm_object_of_node(b->heap, &b->heap->nodes.items[node], &object) ||
+        !rm_read_weak_variables(request, object.pointer, &object.isa, &variables)) {
+        if (!b->graph->weak_problem)
+            b->graph->weak_problem = rm_keep_table_problem(b);
+        return;
+    }
+    for (size_t i = 0; i < variables.count; i++)
+        weaken(b->graph, variables.items[i], node);
+}
+
+// A count below the known retains is wrong somehow, and so explains nothing. A count that the scan
+// did not keep is read only if it can change a verdict.
+static bool may_be_held(rm_builder *b, uint32_t index, uint32_t retains, bool is_worth_a_read) {
+    const rm_node *node = rm_node_at(b->graph, index);
+    rm_byref cell;
+    if (rm_kind_at(b->graph, index) == RM_NODE_CELL)
+        return !rm_read_cell(b, index, &cell) || cell.holders != retains;
+    if (!rm_has_type(node))
+        return rm_kind_of(node) != RM_NODE_STALE && rm_kind_of(node) != RM_NODE_ZOMBIE;
+    if (rm_is_deallocating(node))
+        return true;
+    if (rm_kept_count(node) != RM_COUNT_NOT_KEPT)
+        return rm_kept_count(node) != retains;
+    if (!is_worth_a_read || !rm_begin_reading(b, index))
+        return true;
+    rm_retain_count count = rm_node_retains(b->heap, node);
+    return count.certainty != RM_EXACT || count.total != retains;
+}
+
+void rm_reconcile_counts(rm_builder *b) {
+    rm_graph *graph = b->graph;
+    uint32_t *retains = rm_alloc_large(b->arena, graph->node_count, sizeof *retains);
+    // Whether the node has a reference that is neither strong nor weak.
+    bool *is_in_question = rm_alloc_large(b->arena, graph->node_count, sizeof(bool));
+    for (size_t i = 0; i < graph->edges.count; i++) {
+        rm_edge edge = graph->edges.items[i];
+        if (edge.strength == RM_STRONG)
+            retains[edge.to] += rm_retains_of(edge);
+        else if (edge.strength != RM_WEAK)
+            is_in_question[edge.to] = true;
+    }
+    bool has_unread_holders = rm_has_unread_holders(graph);
+    graph->may_be_held = rm_reserve_large(b->arena, graph->node_count, sizeof(bool));
+    for (uint32_t i = 0; i < graph->node_count; i++) {
+        if (is_in_question[i] && rm_node_at(graph, i)->head & RM_MAY_HAVE_WEAK_VARIABLES)
+            find_weak_variables(b, i);
+        graph->may_be_held[i] =
+            may_be_held(b, i, retains[i], is_in_question[i] || has_unread_holders);
+    }
+    rm_release(b->arena, is_in_question);
+    rm_release(b->arena, retains);
+}
