@@ -58,6 +58,10 @@ typedef struct rm_allocator {
     // The block that covers any address, in as few reads as the records allow.
     bool (*block_at)(rm_request *request, const struct rm_zone *zone, uint64_t address,
                      rm_malloc_block *block);
+    // May be null. For an address that holds a valid isa: true when the records next to it show
+    // that a block in use starts there, which spares block_at's longer way. False is no error.
+    bool (*confirm_object)(rm_request *request, const struct rm_zone *zone, uint64_t address,
+                           rm_malloc_block *block);
     // What malloc_good_size gives; 0 for a size that the zone passes on to another.
     uint64_t (*good_size)(const struct rm_zone *zone, uint64_t size);
 } rm_allocator;
@@ -81,6 +85,8 @@ const rm_zones *rm_find_zones(rm_request *request);
 
 // Asks each zone. Fails when none has the address and one of them could not tell.
 bool rm_block_at(rm_request *request, uint64_t address, rm_malloc_block *block);
+// The same for an address that holds a valid isa, in fewer reads.
+bool rm_block_of_object(rm_request *request, uint64_t address, rm_malloc_block *block);
 
 // For rm_find_zones: each adds the zones of one allocator library, if the process has it. The
 // request's arena is then the snapshot's, in which a back end may also keep what it learns later.

@@ -46,3 +46,15 @@ bool rm_block_at(rm_request *request, uint64_t address, rm_malloc_block *block) 
         request->error = reason;
     return is_certain;
 }
+
+bool rm_block_of_object(rm_request *request, uint64_t address, rm_malloc_block *block) {
+    const rm_zones *zones = rm_find_zones(request);
+    address = rm_strip_memory_tag(request, address);
+    for (size_t i = 0; i < zones->zones.count; i++) {
+        const rm_zone *zone = &zones->zones.items[i];
+        if (zone->allocator && zone->allocator->confirm_object &&
+            zone->allocator->confirm_object(request, zone, address, block))
+            return true;
+    }
+    return rm_block_at(request, address, block);
+}

@@ -21,6 +21,7 @@ void rm_forget(rm_process *process, unsigned changes) {
     if (changes & (RM_IMAGES_LOADED | RM_MEMORY_WRITTEN)) {
         rm_clear_cache(&process->symbols);
         process->abi = NULL;
+        process->glibc = NULL;
     }
     if (changes & RM_MEMORY_WRITTEN) {
         rm_clear_cache(&process->constant_pages);

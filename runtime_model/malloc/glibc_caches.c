@@ -1,0 +1,328 @@
+// The free chunks that still look in use: those in arenas' fast bins and in threads' caches.
+#include "runtime_model/malloc/glibc.h"
+#include "runtime_model/target/images.h"
+
+#include <stdlib.h>
+
+enum { CACHE_BINS = 64 };
+
+// struct tcache_perthread_struct, in its chunk.
+typedef struct cache_record {
+    rm_chunk_header header;
+    uint16_t counts[CACHE_BINS];
+    uint64_t entries[CACHE_BINS];
+} cache_record;
+
+enum {
+    // Bounds on libc's thread-local variables: their distance from the thread pointer, and size.
+    FARTHEST_VARIABLE = 16 << 20,
+    LARGEST_VARIABLES = 1024,
+    // Compilers may reach the few variables of one source file from a single offset.
+    VARIABLES_PAST_OFFSET = 24,
+    LARGEST_OFFSET_TABLE = 64 << 10,
+};
+
+// How to get from the loader's lists of threads to each thread's variables.
+typedef struct thread_layout {
+    uint64_t lists[2];    // the heads: the main thread's list, then the one for those made later
+    uint64_t link_offset; // in struct pthread
+    uint64_t size;        // of struct pthread
+} thread_layout;
+
+// A singly linked list of chunks of one size.
+typedef struct free_list {
+    uint64_t chunk; // the next to visit
+    uint64_t chunk_size;
+    const rm_glibc_arena *arena; // of a fast bin; a thread's cache takes chunks of any
+    uint64_t length, expected_length;
+    uint64_t earlier_chunk; // meeting it again shows a loop
+} free_list;
+
+typedef struct collector {
+    rm_request *request;
+    const rm_glibc_arenas *arenas;
+    RM_ARRAY(free_list) lists;
+    rm_held_chunks *held;
+    uint64_t cache_count;
+} collector;
+
+// libc describes its threads to debuggers in constants that it exports.
+static bool read_constant(rm_request *request, const rm_glibc *glibc, const char *name,
+                          size_t index, uint64_t *value) {
+    uint64_t address = rm_image_symbol(request, glibc->image->index, name);
+    uint32_t word;
+    if (!address)
+        return rm_fail(request, RM_UNSUPPORTED, 0,
+                       "this glibc does not say where its threads are, as 2.34 and later do");
+    if (!rm_read_u32(request, address + 4 * index, name, &word))
+        return false;
+    *value = word;
+    return true;
+}
+
+static bool read_thread_layout(rm_request *request, const rm_glibc *glibc, thread_layout *layout) {
+    enum { OFFSET = 2 }; // a field is described by its width, its count and its offset
+    uint64_t pointer = rm_image_symbol(request, glibc->image->index, "__nptl_rtld_global");
+    uint64_t loader, *lists = layout->lists;
+    if (!read_constant(request, glibc, "_thread_db_rtld_global__dl_stack_user", OFFSET, lists) ||
+        !read_constant(request, glibc, "_thread_db_rtld_global__dl_stack_used", OFFSET,
+                       lists + 1) ||
+        !read_constant(request, glibc, "_thread_db_pthread_list", OFFSET, &layout->link_offset) ||
+        !read_constant(request, glibc, "_thread_db_sizeof_pthread", 0, &layout->size) ||
+        !rm_read_word(request, pointer, "the address of the loader's variables", &loader))
+        return false;
+    lists[0] += loader;
+    lists[1] += loader;
+    return true;
+}
+
+typedef struct thread_cursor {
+    thread_layout layout;
+    size_t list, count;
+    uint64_t link; // 0 at the start of a list
+} thread_cursor;
+
+// Gives the address of the next struct pthread, or 0 past the last.
+static bool next_thread(rm_request *request, thread_cursor *cursor, uint64_t *thread) {
+    *thread = 0;
+    for (; cursor->list < RM_COUNT_OF(cursor->layout.lists); cursor->list++, cursor->link = 0) {
+        uint64_t head = cursor->layout.lists[cursor->list];
+        uint64_t link = cursor->link ? cursor->link : head;
+        if (!rm_read_word(request, link, "glibc's list of threads", &cursor->link))
+            return false;
+        if (cursor->link == head)
+            continue;
+        if (cursor->link <= cursor->layout.link_offset || ++cursor->count > RM_MAX_GLIBC_THREADS)
+            return rm_fail(request, RM_INVALID, link, "glibc's list of threads is damaged");
+        *thread = cursor->link - cursor->layout.link_offset;
+        break;
+    }
+    return true;
+}
+
+bool rm_list_stack_ends(rm_request *request, rm_glibc *glibc, rm_glibc_addresses *ends) {
+    thread_cursor cursor = {0};
+    if (!read_thread_layout(request, glibc, &cursor.layout))
+        return false;
+    for (uint64_t thread; next_thread(request, &cursor, &thread);) {
+        if (!thread)
+            return true;
+        RM_PUSH(request->arena, *ends, thread + cursor.layout.size);
+    }
+    return false;
+}
+
+// Where libc's thread-local variables lie, from the start of struct pthread. Its global offset
+// table has their distances from the thread pointer, as the only small numbers among addresses.
+static bool find_variables(rm_request *request, const rm_glibc *glibc, const thread_layout *layout,
+                           rm_range *variables) {
+    // On arm64 they lie above the thread pointer, which is where struct pthread ends.
+    bool is_above = request->target->cpu == RM_CPU_ARM64;
+    int64_t lowest = INT64_MAX, highest = INT64_MIN;
+    rm_range table = {0};
+    rm_image_section(request, glibc->image->index, ".got", &table);
+    table.size = rm_min(table.size, LARGEST_OFFSET_TABLE);
+    rm_prefetch(request, table.start, table.size);
+    for (uint64_t at = table.start; at < rm_range_end(table); at += 8) {
+        uint64_t word;
+        if (!rm_read_word(request, at, "libc's global offset table", &word))
+            return false;
+        uint64_t distance = is_above ? word : -word;
+        if (distance == 0 || distance > FARTHEST_VARIABLE)
+            continue;
+        // On arm64 the table's first word is an address in libc's file, and a program that is not
+        // position-independent has low addresses too.
+        rm_region segment;
+        if (is_above && (at == table.start || rm_segment_at(request, word, &segment)))
+            continue;
+        lowest = (int64_t)word < lowest ? (int64_t)word : lowest;
+        highest = (int64_t)word > highest ? (int64_t)word : highest;
+    }
+    if (highest < lowest || highest - lowest > LARGEST_VARIABLES - VARIABLES_PAST_OFFSET)
+        return rm_fail(request, RM_UNSUPPORTED, table.start,
+                       "cannot tell where glibc keeps its thread-local variables");
+    variables->start = rm_round_down((uint64_t)lowest, 8) + (is_above ? layout->size : 0);
+    variables->size = rm_round_down((uint64_t)(highest - lowest), 8) + VARIABLES_PAST_OFFSET;
+    return true;
+}
+
+static uint64_t size_of_bin(size_t index) {
+    return RM_GLIBC_SMALLEST_CHUNK + RM_GLIBC_ALIGNMENT * index;
+}
+
+static void hold(collector *found, uint64_t chunk, rm_block_state state) {
+    RM_PUSH(rm_snapshot_arena(found->request), *found->held, (rm_held_chunk){chunk, state});
+}
+
+// A cache is the one block of its size that libc's thread-local variables point to.
+static bool add_if_cache(collector *found, uint64_t block, bool *is_cache) {
+    rm_request *request = found->request;
+    uint64_t chunk = block - RM_GLIBC_HEADER_SIZE;
+    const rm_glibc_heap *heap = rm_glibc_heap_at(found->arenas, chunk);
+    cache_record cache;
+    *is_cache = false;
+    if (!heap || chunk % RM_GLIBC_ALIGNMENT || chunk < heap->first_chunk ||
+        chunk + sizeof cache > heap->last_chunk)
+        return true;
+    if (!rm_read(request, chunk, sizeof cache, "a thread's cache of free chunks", &cache))
+        return false;
+    // malloc hands out a chunk whole when what it could split off is too small.
+    *is_cache = rm_chunk_size(cache.header) - sizeof cache < RM_GLIBC_SMALLEST_CHUNK;
+    if (!*is_cache)
+        return true;
+    found->cache_count++;
+    hold(found, chunk, RM_ZONE_OVERHEAD);
+    for (size_t i = 0; i < CACHE_BINS; i++)
+        if (cache.entries[i] || cache.counts[i])
+            RM_PUSH(
+                request->arena, found->lists,
+                (free_list){.chunk = cache.entries[i] ? cache.entries[i] - RM_GLIBC_HEADER_SIZE : 0,
+                            .chunk_size = size_of_bin(i),
+                            .expected_length = cache.counts[i]});
+    return true;
+}
+
+static bool add_cache_of_thread(collector *found, const thread_layout *layout, uint64_t thread,
+                                rm_range variables) {
+    rm_request *request = found->request;
+    rm_batch batch = {0};
+    rm_want(request, &batch, thread + layout->link_offset, 8);
+    rm_want(request, &batch, thread + variables.start, variables.size);
+    rm_fetch(request, &batch);
+    uint64_t words[LARGEST_VARIABLES / 8];
+    if (!rm_read(request, thread + variables.start, variables.size, "a thread's variables", words))
+        return false;
+    bool is_cache = false;
+    for (size_t i = 0; i < variables.size / 8 && !is_cache; i++)
+        if (!add_if_cache(found, words[i], &is_cache))
+            return false;
+    return true;
+}
+
+static bool add_thread_caches(collector *found, const rm_glibc *glibc) {
+    rm_request *request = found->request;
+    thread_cursor cursor = {0};
+    rm_range variables;
+    if (!read_thread_layout(request, glibc, &cursor.layout) ||
+        !find_variables(request, glibc, &cursor.layout, &variables))
+        return false;
+    // Only a thread that is attached to an arena has a cache, which spares reading the others.
+    uint64_t attached = 0;
+    for (size_t i = 0; i < found->arenas->arenas.count; i++)
+        attached += found->arenas->arenas.items[i]->attached_threads;
+    while (found->cache_count < attached || found->arenas->problem) {
+        uint64_t thread;
+        if (!next_thread(request, &cursor, &thread))
+            return false;
+        if (!thread)
+            break;
+        if (!add_cache_of_thread(found, &cursor.layout, thread, variables))
+            return false;
+    }
+    // A cache in a heap that is not listed would be missed, and it may hold chunks of any heap.
+    if (found->arenas->problem && found->cache_count < attached)
+        return rm_fail(request, RM_INVALID, 0, "%s", found->arenas->problem);
+    return found->cache_count ||
+           rm_fail(request, RM_UNSUPPORTED, 0, "cannot find glibc's thread caches");
+}
+
+static void add_fast_bins(collector *found, const rm_glibc_arena *arena) {
+    for (size_t i = 0; i < RM_GLIBC_FAST_BINS && !arena->problem; i++)
+        if (arena->fast_bins[i])
+            RM_PUSH(found->request->arena, found->lists,
+                    (free_list){.chunk = arena->fast_bins[i],
+                                .chunk_size = size_of_bin(i),
+                                .arena = arena});
+}
+
+static bool fail_list(rm_request *request, const free_list *list) {
+    return rm_fail(request, RM_INVALID, list->chunk,
+                   "%s of glibc's, for chunks of %" PRIu64 " bytes, is damaged",
+                   list->arena ? "a fast bin" : "a thread cache", list->chunk_size);
+}
+
+static bool take_one(collector *found, free_list *list) {
+    rm_request *request = found->request;
+    struct {
+        rm_chunk_header header;
+        uint64_t link;
+    } chunk;
+    const rm_glibc_heap *heap = rm_glibc_heap_at(found->arenas, list->chunk);
+    bool is_in_place =
+        heap ? !list->arena || list->arena == heap->arena : !list->arena && found->arenas->problem;
+    if (!is_in_place || list->chunk % RM_GLIBC_ALIGNMENT || list->chunk == list->earlier_chunk)
+        return fail_list(request, list);
+    if (!rm_read(request, list->chunk, sizeof chunk, "a free chunk", &chunk))
+        return false;
+    if (rm_chunk_size(chunk.header) != list->chunk_size)
+        return fail_list(request, list);
+    hold(found, list->chunk, RM_BLOCK_FREE);
+    list->length++;
+    if ((list->length & (list->length - 1)) == 0)
+        list->earlier_chunk = list->chunk;
+    // Safe-linking: a link is XORed with its own page number. A cache links blocks, not chunks.
+    uint64_t next = chunk.link ^ (list->chunk + RM_GLIBC_HEADER_SIZE) / RM_PAGE;
+    list->chunk = next && !list->arena ? next - RM_GLIBC_HEADER_SIZE : next;
+    return true;
+}
+
+// A thread may be stopped between changing its list and its count.
+static bool has_expected_length(const free_list *list) {
+    return list->arena ||
+           (list->length + 1 >= list->expected_length && list->length <= list->expected_length + 1);
+}
+
+// All lists go forward together, so that each step is one batch.
+static bool follow_lists(collector *found) {
+    rm_request *request = found->request;
+    while (found->lists.count) {
+        rm_batch batch = {0};
+        // A few long lists do better with the reader's own reading ahead.
+        for (size_t i = 0; found->lists.count > RM_GLIBC_FAST_BINS && i < found->lists.count; i++)
+            if (rm_glibc_heap_at(found->arenas, found->lists.items[i].chunk))
+                rm_want(request, &batch, found->lists.items[i].chunk, RM_GLIBC_SMALLEST_CHUNK);
+        rm_fetch(request, &batch);
+        size_t kept = 0;
+        for (size_t i = 0; i < found->lists.count; i++) {
+            free_list *list = &found->lists.items[i];
+            if (list->chunk && !take_one(found, list))
+                return false;
+            if (list->chunk)
+                found->lists.items[kept++] = *list;
+            else if (!has_expected_length(list))
+                return fail_list(request, list);
+        }
+        found->lists.count = kept;
+    }
+    return true;
+}
+
+static int by_address(const void *left, const void *right) {
+    const rm_held_chunk *a = left, *b = right;
+    return RM_ORDER(a->address, b->address);
+}
+
+const rm_held_chunks *rm_read_held_chunks(rm_request *request, rm_glibc *glibc) {
+    if (glibc->held)
+        return glibc->held;
+    collector found = {.request = request, .arenas = rm_read_all_arenas(request, glibc)};
+    if (!found.arenas)
+        return NULL;
+    rm_held_chunks *held = rm_alloc(rm_snapshot_arena(request), 1, sizeof *held);
+    found.held = held;
+    for (size_t i = 0; i < found.arenas->arenas.count; i++)
+        add_fast_bins(&found, found.arenas->arenas.items[i]);
+    if (!add_thread_caches(&found, glibc) || !follow_lists(&found))
+        return NULL;
+    qsort(held->items, held->count, sizeof *held->items, by_address);
+    for (size_t i = 1; i < held->count; i++) {
+        uint64_t block = held->items[i].address + RM_GLIBC_HEADER_SIZE;
+        if (held->items[i].address == held->items[i - 1].address) {
+            rm_fail(request, RM_INVALID, block,
+                    "the block at " RM_ADDRESS " is on two of glibc's free lists", block);
+            return NULL;
+        }
+    }
+    glibc->held = held;
+    return held;
+}
