@@ -85,7 +85,8 @@ const rm_zones *rm_find_zones(rm_request *request);
 
 // Asks each zone. Fails when none has the address and one of them could not tell.
 bool rm_block_at(rm_request *request, uint64_t address, rm_malloc_block *block);
-// The same for an address that holds a valid isa, in fewer reads.
+// The same in fewer reads, for an address that holds what looks like a live object. Under glibc it
+// trusts the headers next to the object, which a copy of an object together with them would pass.
 bool rm_block_of_object(rm_request *request, uint64_t address, rm_malloc_block *block);
 
 // For rm_find_zones: each adds the zones of one allocator library, if the process has it. The

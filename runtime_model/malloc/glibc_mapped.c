@@ -10,6 +10,7 @@ enum {
     // Reading an untouched page can add it to a live process, so the search gives up after these.
     MOST_PAGES_SWEPT = 512,
     PAGES_AT_ONCE = 16,
+    LARGEST_MOVED_ALIGNMENT = 256 << 10,
 };
 
 typedef struct search {
@@ -151,6 +152,32 @@ static void try_ends(search *s) {
     }
 }
 
+// When realloc moves an aligned block it loses its alignment, and the first header keeps the old
+// size. So it was taken for a smaller, plain chunk. Its real header still ends a page.
+static void try_moved_blocks(search *s) {
+    uint64_t pages_left = MOST_PAGES_SWEPT;
+    for (size_t i = 0; i < s->found->chunks.count && s->missing_bytes; i++) {
+        rm_mapped_chunk *taken = &s->found->chunks.items[i], moved;
+        rm_range old = taken->mapping;
+        uint64_t word;
+        if (taken->block.start != old.start + RM_GLIBC_HEADER_SIZE ||
+            !rm_read_word(s->request, taken->block.start, "a large block", &word) || word)
+            continue;
+        uint64_t end = old.start + rm_min(old.size, LARGEST_MOVED_ALIGNMENT + RM_PAGE);
+        for (uint64_t block = old.start + RM_PAGE; block < end && pages_left; block += RM_PAGE) {
+            pages_left--;
+            if (!read_mapped_chunk(s->request, block - RM_GLIBC_HEADER_SIZE, old.start, &moved) ||
+                moved.mapping.size - old.size > s->missing_bytes)
+                continue;
+            s->missing_bytes -= moved.mapping.size - old.size;
+            claim(s, old.start, rm_range_end(moved.mapping));
+            *taken = moved;
+            try_starts(s);
+            break;
+        }
+    }
+}
+
 // A stack has no chunk in it, but may have been joined to one above it.
 static void try_above_stacks(search *s, rm_glibc *glibc) {
     rm_glibc_addresses ends = {0};
@@ -246,6 +273,7 @@ static bool search_mappings(search *s, rm_glibc *glibc) {
         try_above_stacks(s, glibc);
     try_ends(s);
     sweep(s);
+    try_moved_blocks(s);
     return sort_chunks(request, arenas, s->found) &&
            (!s->missing_bytes ||
             rm_fail(request, RM_ABSENT, 0,

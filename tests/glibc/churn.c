@@ -25,6 +25,7 @@ static churn_log events;
 static _Atomic(void *) slots[SLOTS]; // shared, so that threads free each other's blocks
 static size_t slot_count = SLOTS, steps = 20000;
 static unsigned first_seed;
+static uint64_t filler = 0x7777;
 static atomic_int threads_done;
 
 static void *record(void *block, bool is_free) {
@@ -63,10 +64,10 @@ static size_t any_size(unsigned *seed) {
     return 1 + below(seed, kind < 700 ? 120 : kind < 930 ? 1100 : kind < 997 ? 9000 : 3 * MAPPED);
 }
 
-// The first word stands for an isa. The rest looks like headers, to mislead a walk that guesses.
+// The first word stands for an isa.
 static void *fill(uint64_t *block) {
     for (size_t i = 0; i < malloc_usable_size(block) / 8 && i < 64; i++)
-        block[i] = i ? 0x21 : CHURN_FIRST_WORD;
+        block[i] = i ? filler : CHURN_FIRST_WORD;
     return block;
 }
 
@@ -132,15 +133,15 @@ static void map_for_itself(size_t size) {
 }
 
 static void make_mapped_chunks(void) {
-    fill(malloc(MAPPED));
+    fill(malloc(4 * MAPPED));
     for (size_t alignment = 32; alignment <= 2 << 20; alignment *= 4)
-        fill(memalign(alignment, MAPPED));
-    fill(realloc(memalign(1 << 16, MAPPED), 5 * MAPPED));
+        fill(memalign(alignment, 2 * MAPPED));
+    fill(realloc(memalign(1 << 16, 2 * MAPPED), 5 * MAPPED));
     // The kernel joins each of these to the chunks on both sides.
     map_for_itself(3 << 12);
     malloc(12 << 20);
     map_for_itself(1 << 30);
-    calloc(1, MAPPED);
+    calloc(2, MAPPED);
     start_thread(wait_for_ever, 0);
     wait_for_threads(1);
 }
@@ -156,7 +157,10 @@ int main(int argc, char **argv) {
     first_seed = 100 * (unsigned)strtoul(argv[argc - 1], NULL, 10);
     mallopt(M_MMAP_THRESHOLD, MAPPED);
     free(malloc(1));
-    if (strcmp(scene, "threads") == 0) {
+    // Every word then looks like the header of a small chunk.
+    if (strcmp(scene, "threads, misleading") == 0)
+        filler = 0x21;
+    if (strncmp(scene, "threads", 7) == 0) {
         pthread_t ending = start_thread(churn_and_end, 1);
         start_thread(outgrow_a_heap, 2);
         start_thread(churn_and_wait, 3);
@@ -175,7 +179,7 @@ int main(int argc, char **argv) {
         churn(first_seed);
         start_thread(churn_and_wait, 1);
         wait_for_threads(1);
-        fill(malloc(MAPPED));
+        fill(malloc(4 * MAPPED));
     }
     say_ready();
     if (strcmp(scene, "stepped") == 0) {

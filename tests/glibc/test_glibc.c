@@ -78,7 +78,7 @@ static rm_block_state check_block_at(child_record record, uint64_t address) {
 
 TEST(the_blocks_are_those_in_use_after_churn_on_several_threads) {
     for (unsigned seed = 1; seed <= 5; seed++) {
-        check_walk(start("threads", seed));
+        check_walk(start("threads, misleading", seed));
         // The scene has all that it is meant to have.
         const rm_glibc *glibc = rm_find_zones(&request)->zones.items[0].detail;
         CHECK(glibc->all_arenas->arenas.count >= 2);
@@ -88,7 +88,7 @@ TEST(the_blocks_are_those_in_use_after_churn_on_several_threads) {
 }
 
 TEST(any_address_gets_its_block) {
-    child_record record = start("threads", 6);
+    child_record record = start("threads, misleading", 6);
     uint64_t seed = 6;
     for (int i = 0; i < 1000; i++) {
         rm_range block = record.live.items[next_random(&seed) % record.live.count];
