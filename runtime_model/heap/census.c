@@ -119,14 +119,30 @@ static void merge(rm_census *census) {
     qsort(rows, kept, sizeof *rows, by_bytes);
 }
 
-static void add_gone(rm_arena *arena, rm_census *census, const rm_object_walk *finished) {
-    const rm_mark *mark = finished->since;
+static void count_changes(rm_arena *arena, rm_census *census, const rm_heap *heap, const rm_mark *mark) {
+    rm_object_walk walk = {.heap = heap, .since = mark};
+    walk.survivors = rm_alloc(arena, mark->class_count + 1, sizeof(uint64_t));
+    for (const rm_node *node; (node = rm_next_block(&walk));) {
+        rm_census_row *row = rm_has_type(node) ? &census->rows.items[node->type] : &census->plain;
+        row->count++;
+        row->bytes += rm_node_bytes(heap, node);
+    }
     for (size_t i = 0; i < mark->class_count; i++)
         RM_PUSH(arena, census->rows,
                 (rm_census_row){.name = mark->classes[i].name,
                                 .class_address = mark->classes[i].address,
-                                .gone = mark->classes[i].count - finished->survivors[i]});
-    census->plain.gone = mark->plain_count - finished->survivors[mark->class_count];
+                                .gone = mark->classes[i].count - walk.survivors[i]});
+    census->plain.gone = mark->plain_count - walk.survivors[mark->class_count];
+}
+
+static void count_all(rm_census *census, const rm_heap *heap) {
+    for (size_t i = 0; i < heap->types.count; i++) {
+        census->rows.items[i].count = heap->types.items[i].live;
+        census->rows.items[i].bytes = heap->types.items[i].live_bytes;
+        census->rows.items[i].possible = heap->types.items[i].possible;
+    }
+    census->plain.count = heap->plain_blocks;
+    census->plain.bytes = heap->plain_bytes;
 }
 
 rm_census rm_take_census(rm_arena *arena, const rm_heap *heap, const rm_mark *since) {
@@ -136,19 +152,12 @@ rm_census rm_take_census(rm_arena *arena, const rm_heap *heap, const rm_mark *si
         RM_PUSH(arena, census.rows,
                 (rm_census_row){.name = type->cls->name,
                                 .class_address = type->cls->address,
-                                .instance_size = type->decoder->is_closure ? 0 : type->size,
-                                .possible = since ? 0 : type->possible});
-    }
-    rm_object_walk walk = {.heap = heap, .since = since};
-    if (since)
-        walk.survivors = rm_alloc(arena, since->class_count + 1, sizeof(uint64_t));
-    for (const rm_node *node; (node = rm_next_block(&walk));) {
-        rm_census_row *row = rm_has_type(node) ? &census.rows.items[node->type] : &census.plain;
-        row->count++;
-        row->bytes += rm_node_bytes(heap, node);
+                                .instance_size = type->decoder->is_closure ? 0 : type->size});
     }
     if (since)
-        add_gone(arena, &census, &walk);
+        count_changes(arena, &census, heap, since);
+    else
+        count_all(&census, heap);
     merge(&census);
     return census;
 }

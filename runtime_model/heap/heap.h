@@ -68,11 +68,13 @@ typedef struct rm_heap_type {
     uint64_t example;     // the address of one closure
 
     uint64_t live, possible; // how many there are; one that is deallocating is neither
+    uint64_t live_bytes;
+    bool has_nodes;
 
     bool needs_raw_isa, is_os_object;
-    // The rest is set by rm_prepare_type.
+    bool is_open_ended; // its instances are often larger than `size`
+    // The rest is set by rm_prepare_type, which rm_scan_roots calls for all that have nodes.
     bool is_prepared;
-    bool is_open_ended;               // instances may be larger than `size`
     const rm_instance_layout *layout; // null when it cannot be read
     uint64_t strong_words; // a bit for each of the first 64 words that must be an object or nil
     uint8_t *strengths;    // rm_strength_in_type's memo
@@ -115,6 +117,7 @@ typedef struct rm_heap {
     RM_ARRAY(uint64_t) pointers; // by where they are stored; read with the functions below
     RM_ARRAY(rm_band) bands;
     RM_ARRAY(rm_heap_type) types;
+    uint64_t plain_blocks, plain_bytes;
 
     // These are whole once rm_scan_roots has run.
     RM_ARRAY(rm_heap_thread) threads;
@@ -127,7 +130,7 @@ typedef struct rm_heap {
     uint64_t bytes_left; // when it was; 0 if the scan had not begun
     bool is_restricted;  // to a range
     uint64_t bytes_guessed;
-    const char *why_guessed;     // the first reason; null when nothing was guessed
+    const char *why_guessed;     // the first reason; null when there is none but the user's range
     uint64_t without_allocator;  // live objects that were guessed
     const char *missing_blocks;  // why some memory may be neither walked nor guessed at, or null
     const char *missing_classes; // why objects of some classes may be missing, or null

@@ -1,168 +1,181 @@
-// The state of a scan, and the steps that the allocators' walkers share. Private to the scan.
+// The state of a scan, and the steps that its parts share. Private to the scan.
+//
+// The first pass goes up through the zones' regions (blocks.c) and through memory that must be
+// guessed at (guess.c), appending nodes and pointers in order of address. The second (roots.c) reads
+// what only a graph needs into lists of its own, and merges them in.
 #pragma once
 
+#include "runtime_model/heap/class_index.h"
 #include "runtime_model/heap/filter.h"
-#include "runtime_model/heap/types.h"
-#include "runtime_model/malloc/layouts.h"
+#include "runtime_model/heap/plan.h"
 #include "runtime_model/objc/tables/autorelease_pool.h"
 
 enum {
-    RM_SCAN_WINDOW = RM_LARGEST_FETCH,
-    RM_SCAN_PAGE = 4096,
+    RM_OBJECT_HEAD = 512, // how much of an object is looked at to classify it
+    // So that an offset in a node always fits an edge, no more of one is read.
+    RM_LARGEST_NODE = 1 << 30,
     RM_KNOWN_ISA_BITS = 10,
-    RM_SCAN_HEAD = 512, // how much of an object is looked at to judge it
 };
 
-// What is made of a word that names a class.
-typedef enum rm_verdict {
-    RM_NOT_AN_OBJECT,
-    RM_DEAD,
-    RM_LIVE,
-    // The rest wait for the end of the scan. A reference of known strength proves any of them.
-    RM_LIVE_IF_POINTED_TO, // and otherwise possible
-    RM_POSSIBLE,
-    RM_POSSIBLE_IF_POINTED_TO,
-} rm_verdict;
+#define RM_BAND_BYTES (UINT64_C(8) << RM_BAND_BITS)
 
+// What the header alone says of memory that starts with an isa.
+typedef enum rm_header_state {
+    RM_HEADER_INVALID,
+    RM_HEADER_LIVE,
+    RM_HEADER_RAW,        // a plain class pointer, as the class's instances have
+    RM_HEADER_UNEXPECTED, // a plain class pointer, where the instances have packed isas
+    RM_HEADER_UNKNOWN,    // a packed isa whose fields cannot be told
+    RM_HEADER_DEALLOCATING,
+    RM_HEADER_ZOMBIE,
+} rm_header_state;
+
+typedef struct rm_header {
+    rm_header_state state;
+    uint32_t type;
+    uint16_t bits; // for a node's head: the count, and RM_MAY_HAVE_WEAK_VARIABLES
+} rm_header;
+
+// How likely a candidate is to be an object. A reference of known strength makes any of them live.
+typedef enum rm_likelihood {
+    RM_POSSIBLE_IF_POINTED_TO,
+    RM_POSSIBLE,
+    RM_LIVE_IF_POINTED_TO, // and otherwise possible
+    RM_LIVE,
+} rm_likelihood;
+
+// Memory that may be an object, and is part of a buffer or a gap until the pointers to it are known.
 typedef struct rm_candidate {
     uint64_t address;
-    uint32_t type;
-    uint8_t count;   // as a node keeps it
-    uint8_t verdict; // an rm_verdict
-    bool starts_block, may_have_weak_variables;
+    rm_header header;
+    rm_likelihood likelihood;
 } rm_candidate;
 
-static inline uint64_t rm_candidate_head(const rm_candidate *candidate, rm_node_kind kind) {
-    return rm_node_head(candidate->address, kind, candidate->count) |
-           (candidate->may_have_weak_variables ? RM_MAY_HAVE_WEAK_VARIABLES : 0);
-}
-
-typedef struct rm_class_slot {
-    uint64_t address;
-    uint32_t type;
-    bool is_read;
-} rm_class_slot;
-
-// An isa word that has been judged live, with what the fast path needs of its class.
+// A packed isa that has been found live. Nearly every object has the very word of an earlier one.
 typedef struct rm_known_isa {
-    uint64_t word, strong_words;
-    uint32_t type, seen;  // `seen` is not yet in the type's count
-    uint16_t size, rooms; // a block may have from `size` up to `size + rooms` bytes
-    uint16_t head;        // a node's, without the address
+    uint64_t word;
+    uint32_t type;
+    uint16_t least_size, most_size; // of a block without extra bytes
+    uint16_t head;                  // a node's, without the address
 } rm_known_isa;
-
-// A block that starts as those on glibc's fast lists do.
-typedef struct rm_linked_block {
-    uint64_t address, next;
-} rm_linked_block;
 
 typedef struct rm_scanner {
     rm_heap *heap;
+    rm_heap *lists; // whose nodes, pointers and bands are being appended to
     rm_request *request;
-    uint64_t bytes_before, bytes_planned; // of the areas before this one, and of all
-    uint64_t area_start, area_end;
+    rm_scan_mode mode;
+    rm_plan plan;
+    rm_stream stream;
+    rm_class_index classes;
+    rm_map closure_types;
+    rm_pool_page pool;
+
+    rm_range area;                        // being read
+    uint64_t bytes_before, bytes_planned; // of the areas before that one, and of all
+    uint64_t prepared_window; // the stream's bytes_read when room was last made for a window
     bool has_stopped, is_over_limit;
 
-    uint64_t *window;
-    uint64_t window_start, window_end;
-    rm_range unreadable; // the latest such stretch
+    rm_ranges targets; // the memory that a pointer must lead to, to be kept
+    rm_filter target_filter;
+    uint64_t untagged_bits;
+    uint64_t band_end;
 
-    rm_map classes; // from each one's address to its slot
-    rm_class_slot *class_slots;
-    rm_map block_types;
-
-    uint64_t pointer_mask, band_end;
-    bool has_seen_glibc;
     RM_ARRAY(rm_candidate) candidates;
-    RM_ARRAY(rm_linked_block) linked;
-    rm_pool_page pool;
-    rm_filter heap_areas;
+    rm_ranges large_bodies; // of blocks, left for the second pass
     rm_known_isa known_isas[1 << RM_KNOWN_ISA_BITS];
 } rm_scanner;
 
-// window.c
+// record.c: reading memory, and appending what is found
 
-size_t rm_fill_window(rm_scanner *scanner, uint64_t address);
-
-// How many bytes from `address` on are in hand: `wanted` (half a window at most) or more, unless
-// the area or readable memory ends first. 0 also once the scan has stopped.
-static inline size_t rm_look_at(rm_scanner *scanner, uint64_t address, size_t wanted) {
-    return address >= scanner->window_start && address + wanted <= scanner->window_end
-               ? scanner->window_end - address
-               : rm_fill_window(scanner, address);
-}
+// Reports progress. False once the scan has been cancelled or is over a limit.
+bool rm_scan_goes_on(rm_scanner *scanner, uint64_t address);
+// How many bytes from `address` to `end` are in hand: at least `wanted` unless `end`, a hole or the
+// end of the scan comes first. The next call may move them.
+size_t rm_look_at(rm_scanner *scanner, uint64_t address, uint64_t end, size_t wanted);
 
 static inline const uint64_t *rm_words_at(const rm_scanner *scanner, uint64_t address) {
-    return scanner->window + (address - scanner->window_start) / 8;
+    const void *words = scanner->stream.bytes + (address - scanner->stream.held.start);
+    return words;
 }
 
-// Where to go on after rm_look_at gave nothing.
-uint64_t rm_pass_unreadable(rm_scanner *scanner, uint64_t address, uint64_t end);
-// Two words from anywhere, without moving the window.
-bool rm_peek(rm_scanner *scanner, uint64_t address, uint64_t words[2]);
+// Where to go on after rm_look_at gave nothing. What is passed counts as unreadable, except that
+// with `allows_holes` memory that is not mapped does not.
+uint64_t rm_pass_unreadable(rm_scanner *scanner, uint64_t address, uint64_t end, bool allows_holes);
 
-// judge.c
+// Makes room for that many more of each.
+void rm_reserve_lists(rm_scanner *scanner, size_t nodes, size_t pointers);
+// Makes the band of an address the current one.
+void rm_enter_band(rm_scanner *scanner, uint64_t address);
+// Sets `targets` from the plan, which has fewer once the stacks are known.
+void rm_choose_targets(rm_scanner *scanner);
+// Whether a word with high bits set has an address in the heap below them.
+bool rm_is_flagged_pointer(const rm_scanner *scanner, uint64_t word);
 
-bool rm_index_classes(rm_scanner *scanner);
-
-// The slot of the class that a word would name as an isa, or null.
-static inline rm_class_slot *rm_class_slot_of(const rm_scanner *scanner, uint64_t word) {
-    const rm_abi *abi = scanner->request->abi;
-    return rm_has_isa_form(abi, word) ? rm_map_get(&scanner->classes, word & abi->class_mask)
-                                      : NULL;
+static inline uint64_t rm_pack_pointer(uint64_t value, bool has_high_bits, uint64_t slot) {
+    return value << (RM_BAND_BITS + 1) | (uint64_t)has_high_bits << RM_BAND_BITS |
+           slot % RM_BAND_BYTES / 8;
 }
 
-// Whether a strong ivar could hold the word: nil, an aligned address or a tagged pointer.
-bool rm_could_be_reference(const rm_scanner *scanner, uint64_t word);
+// Keeps the pointers among the words that are stored from `address` to `end`.
+void rm_keep_pointers(rm_scanner *scanner, const uint64_t *words, uint64_t address, uint64_t end);
+// The same for words that are yet to be read.
+void rm_read_pointers(rm_scanner *scanner, uint64_t address, uint64_t end, bool allows_holes);
 
-typedef enum rm_setting {
-    RM_STARTS_BLOCK,  // of an allocator, which gave `room` bytes
-    RM_ANYWHERE,      // no records say where blocks start
-    RM_OUT_OF_PLACE,  // outside the allocator's blocks, or just after another isa
-    RM_INSIDE_BUFFER, // a block of the allocator that started earlier
-} rm_setting;
+// A node whose pointers will be the next ones kept.
+rm_node rm_make_node(const rm_scanner *scanner, uint64_t address, uint64_t size, rm_node_kind kind);
+// Gives it a type, and what the header says.
+void rm_apply_header(rm_node *node, rm_header header);
+void rm_add_node(rm_scanner *scanner, rm_node node);
+// Adds a node to the heap's totals or, with a `change` of -1, takes it out.
+void rm_count_node(rm_heap *heap, const rm_node *node, int change);
+// Whether a page of an autorelease pool starts at `address`, whose first word is in hand.
+bool rm_is_pool_page(rm_scanner *scanner, uint64_t address, uint64_t end);
+// Keeps the entries of the page that rm_is_pool_page has just accepted.
+void rm_keep_pool_entries(rm_scanner *scanner);
 
-// Judges the memory at `address`, whose first word names the class in `slot`. The window holds
-// RM_SCAN_HEAD bytes of it, or all `room` that it can take.
-rm_candidate rm_judge(rm_scanner *scanner, rm_class_slot *slot, uint64_t address, uint64_t room,
-                      rm_setting setting);
+// header.c
 
-// Adds what the fast path has seen of an isa to its type, and forgets the isa.
-void rm_forget_isa(rm_heap *heap, rm_known_isa *known);
+// Of the `room` bytes at `address`, RM_OBJECT_HEAD or all are in hand.
+rm_header rm_read_header(rm_scanner *scanner, rm_class_slot *slot, uint64_t address, uint64_t room);
+// Whether each strong ivar of an instance at `address` is nil, an address or a tagged pointer.
+bool rm_has_likely_ivars(rm_scanner *scanner, rm_heap_type *type, uint64_t address);
 
-// record.c
+// blocks.c
 
-// A block that the allocator has handed out.
-void rm_record_block(rm_scanner *scanner, uint64_t address, uint64_t size);
-// Memory of which no allocator says anything, from `address` until `end` or the end of an object
-// that lies across it, which it returns. `gap` carries the open stretch from call to call.
-typedef struct rm_gap {
-    uint64_t start;
-    size_t first_pointer;
-    rm_node_kind kind;
-} rm_gap;
+// Fails, with nothing added, where the region's records cannot be used.
+bool rm_scan_region(rm_scanner *scanner, const rm_zone_region *region);
 
-rm_gap rm_open_gap(const rm_scanner *scanner, uint64_t address, rm_node_kind kind);
-uint64_t rm_record_unknown(rm_scanner *scanner, rm_gap *gap, uint64_t address, uint64_t end);
-void rm_close_gap(rm_scanner *scanner, const rm_gap *gap, uint64_t end);
-// A stack or an image's data.
-void rm_record_roots(rm_scanner *scanner, uint64_t address, uint64_t end, rm_node_kind kind);
+// guess.c
 
-// glibc.c and libmalloc.c. The walkers return where the allocator's memory ends.
+void rm_guess_range(rm_scanner *scanner, rm_range range);
+// Takes each address in a gap that is pointed to for the start of a buffer.
+void rm_infer_buffers(rm_heap *heap);
 
-// Where chunks start in the `span` bytes from `address`, or 0.
-uint64_t rm_find_glibc_chunks(rm_scanner *scanner, uint64_t address, uint64_t span);
-uint64_t rm_walk_glibc_chunks(rm_scanner *scanner, uint64_t chunk);
-// Marks the buffers that are on a fast list as freed.
-void rm_settle_fast_lists(rm_scanner *scanner);
+// candidates.c
 
-// The size of the tiny or small region at `address`, or 0.
-uint64_t rm_find_malloc_region(rm_scanner *scanner, uint64_t address);
-uint64_t rm_walk_malloc_region(rm_scanner *scanner, uint64_t address, uint64_t size);
-// Whether two words look like the start of a freed block of the nano or the tiny zone.
-bool rm_looks_freed_by_libmalloc(const rm_scanner *scanner, uint64_t address,
-                                 const uint64_t words[2]);
+// Makes nodes of the candidates, by what points to each.
+void rm_resolve_candidates(rm_scanner *scanner);
 
-// settle.c
+// roots.c
 
-void rm_settle_candidates(rm_scanner *scanner);
+bool rm_read_roots(rm_scanner *scanner);
+
+// merge.c
+
+typedef RM_ARRAY(rm_node) rm_new_nodes;
+
+// Adds nodes, which are in order of address and get the pointers stored in them. One at the address
+// of an old node replaces it, and one inside an old node cuts it short. Frees the list.
+void rm_insert_nodes(rm_heap *heap, rm_new_nodes *added);
+// Moves the nodes and pointers of `from`, which were read from other memory, into `heap`.
+void rm_merge_lists(rm_heap *heap, rm_heap *from);
+
+static inline uint64_t rm_node_end(const rm_node *node) {
+    return rm_node_address(node) + UINT64_C(8) * node->words;
+}
+
+// A guessed node for the part of another from `address` on.
+static inline rm_node rm_rest_of_node(const rm_node *node, uint64_t address, rm_node_kind kind) {
+    return (rm_node){.head = rm_node_head(address, kind, RM_COUNT_NOT_KEPT) | RM_IS_GUESSED,
+                     .words = (uint32_t)((rm_node_end(node) - address) / 8)};
+}

@@ -23,6 +23,11 @@ static bool can_be_on_heap(const rm_class *cls, const rm_decoder *decoder) {
     return cls->is_realized || decoder->has_own_allocator;
 }
 
+// The standard library's arrays, dictionaries and strings keep their elements after their fields.
+static bool is_swift_storage(const rm_class *cls) {
+    return cls->is_swift && (!cls->runtime_name || strncmp(cls->runtime_name, "_TtGCs", 6) == 0);
+}
+
 uint32_t rm_add_class_type(rm_heap *heap, uint64_t class_address) {
     rm_request *request = heap->request;
     const rm_class *cls = rm_class_at(request, class_address);
@@ -38,6 +43,8 @@ uint32_t rm_add_class_type(rm_heap *heap, uint64_t class_address) {
     type.size = rm_max(rm_instance_size(cls), header);
     type.is_os_object = rm_inherits_from(cls, "OS_object");
     type.needs_raw_isa = type.is_os_object || rm_needs_raw_isa(request, cls);
+    type.is_open_ended = !type.decoder->is_closure && (type.decoder->elements || is_swift_storage(cls) ||
+                          (cls->superclass && rm_is_system_class(request, cls)));
     return add_type(heap, type);
 }
 
@@ -65,11 +72,6 @@ rm_strength rm_strength_in_type(const rm_heap *heap, rm_heap_type *type, uint64_
     return type->strengths[offset / 8];
 }
 
-// The standard library's arrays, dictionaries and strings keep their elements after their fields.
-static bool is_swift_storage(const rm_class *cls) {
-    return cls->is_swift && (!cls->runtime_name || strncmp(cls->runtime_name, "_TtGCs", 6) == 0);
-}
-
 void rm_prepare_type(rm_heap *heap, rm_heap_type *type) {
     rm_request *request = heap->request;
     if (type->is_prepared)
@@ -82,10 +84,16 @@ void rm_prepare_type(rm_heap *heap, rm_heap_type *type) {
         type->layout = fields.layout;
     if (type->decoder->is_closure)
         return;
-    type->is_open_ended = type->decoder->elements || is_swift_storage(cls) ||
-                          (cls->superclass && rm_is_system_class(request, cls));
     // Swift keeps flags in the spare bits of its references.
     for (uint64_t i = 1; !cls->is_swift && i < 64 && i < type->size / 8; i++)
         if (rm_word_strength(type->layout, 8 * i) == RM_STRONG)
             type->strong_words |= UINT64_C(1) << i;
+}
+
+void rm_prepare_types(rm_heap *heap) {
+    for (size_t i = 0; i < heap->types.count; i++) {
+        rm_heap_type *type = &heap->types.items[i];
+        if (type->has_nodes)
+            rm_prepare_type(heap, type);
+    }
 }

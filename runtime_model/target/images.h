@@ -18,6 +18,8 @@ bool rm_image_segment(rm_request *request, size_t image_index, size_t index, rm_
 // False only when the image's file shows that none of its class names ends with `text`.
 bool rm_image_may_have_class_name(rm_request *request, size_t image_index, const char *text);
 
+// The index of the image that has a writable segment at the address, or RM_NO_IMAGE.
+size_t rm_image_of_data(rm_request *request, uint64_t address);
 // These two are false when the address is in no image.
 bool rm_segment_at(rm_request *request, uint64_t address, rm_region *segment);
 bool rm_locate(rm_request *request, uint64_t address, rm_place *place);

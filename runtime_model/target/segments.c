@@ -61,6 +61,11 @@ bool rm_segment_at(rm_request *request, uint64_t address, rm_region *segment) {
     return found != NULL;
 }
 
+size_t rm_image_of_data(rm_request *request, uint64_t address) {
+    const image_segment *found = find_segment(request, (rm_range){address, 1});
+    return found && found->region.is_writable ? found->image_index : RM_NO_IMAGE;
+}
+
 rm_region rm_segment_pages(rm_request *request, uint64_t address) {
     const image_segment *found = find_segment(request, (rm_range){address, 1});
     if (!found)

@@ -1,0 +1,262 @@
+// The blocks that an allocator reports: each is an object if its first word is an isa.
+#include "runtime_model/heap/scanner.h"
+
+enum {
+    // The rest of a larger block waits for the second pass, which a census does without.
+    LARGEST_READ_AT_ONCE = 32 << 10,
+    LEAST_ROUNDING = 24, // glibc may add this much to a rounded request
+};
+
+static rm_known_isa *known_isa_for(rm_scanner *scanner, uint64_t word) {
+    return &scanner->known_isas[rm_hash_word(word) >> (64 - RM_KNOWN_ISA_BITS)];
+}
+
+// The largest block that an allocator gives for an instance. xzone rounds up by as much as a quarter.
+static uint64_t largest_block_for(const rm_heap_type *type) {
+    return type->malloc_size + rm_max(LEAST_ROUNDING, type->malloc_size / 4);
+}
+
+static void remember_isa(rm_scanner *scanner, uint64_t word, const rm_node *node) {
+    const rm_heap_type *type = rm_type_of(scanner->heap, node);
+    if (word & 1 && !type->decoder->has_own_allocator &&
+        largest_block_for(type) <= LARGEST_READ_AT_ONCE)
+        *known_isa_for(scanner, word) = (rm_known_isa){.word = word,
+                                                       .type = node->type,
+                                                       .least_size = (uint16_t)type->size,
+                                                       .most_size = (uint16_t)largest_block_for(type),
+                                                       .head = (uint16_t)node->head};
+}
+
+// A block larger than an instance is an object with extra bytes, or a buffer that starts with a
+// copy of an isa. A second copy gives away an array of isas or of objects' bytes.
+static bool has_likely_extra_bytes(rm_scanner *scanner, rm_heap_type *type, rm_range block) {
+    const uint64_t *words = rm_words_at(scanner, block.start);
+    for (size_t i = 1; i < rm_min(block.size, RM_OBJECT_HEAD) / 8; i++)
+        if (words[i] == words[0])
+            return false;
+    return rm_has_likely_ivars(scanner, type, block.start);
+}
+
+static rm_node_kind keep_as_candidate(rm_scanner *scanner, uint64_t address, rm_header header) {
+    RM_PUSH(scanner->heap->arena, scanner->candidates, (rm_candidate){address, header, RM_POSSIBLE});
+    return RM_NODE_BUFFER;
+}
+
+static rm_node_kind classify(rm_scanner *scanner, rm_range block, rm_header header) {
+    if (header.state == RM_HEADER_INVALID)
+        return RM_NODE_BUFFER;
+    if (header.state == RM_HEADER_ZOMBIE)
+        return RM_NODE_ZOMBIE;
+    rm_heap_type *type = &scanner->heap->types.items[header.type];
+    bool is_instance_sized = block.size <= largest_block_for(type);
+    if (header.state == RM_HEADER_UNEXPECTED)
+        return is_instance_sized ? keep_as_candidate(scanner, block.start, header) : RM_NODE_BUFFER;
+    bool is_likely =
+        is_instance_sized || type->is_open_ended || has_likely_extra_bytes(scanner, type, block);
+    if (header.state == RM_HEADER_DEALLOCATING)
+        return is_likely ? RM_NODE_OBJECT : RM_NODE_BUFFER;
+    if (header.state == RM_HEADER_UNKNOWN || !is_likely)
+        return keep_as_candidate(scanner, block.start, header);
+    return RM_NODE_OBJECT;
+}
+
+static void read_or_postpone(rm_scanner *scanner, rm_range block, uint64_t start, uint64_t end) {
+    rm_heap *heap = scanner->heap;
+    // The graph cannot label an edge that starts further in.
+    uint64_t last = rm_min(end, block.start + RM_LARGEST_NODE);
+    heap->bytes_skipped_but_pointed_to += end - last;
+    if (block.size > LARGEST_READ_AT_ONCE)
+        rm_add_range(heap->arena, &scanner->large_bodies, start, last);
+    else
+        rm_read_pointers(scanner, start, last, false);
+}
+
+static void read_object(rm_scanner *scanner, rm_range block, const rm_node *node) {
+    const rm_heap_type *type = rm_type_of(scanner->heap, node);
+    // A Swift object outlasts its deinit for as long as unowned references do.
+    if (type->cls->uses_swift_counts && rm_is_deallocating(node))
+        return;
+    uint64_t end_of_ivars = block.start + type->size;
+    rm_read_pointers(scanner, block.start + 8, end_of_ivars, false);
+    // Only the Objective-C runtime clears what an object does not use of its block.
+    if (type->is_open_ended || !type->decoder->has_own_allocator)
+        read_or_postpone(scanner, block, end_of_ivars, rm_range_end(block));
+}
+
+// Whether the start of the block is in hand. Of a large one, no more is fetched.
+static bool look_at_head(rm_scanner *scanner, rm_range block) {
+    uint64_t limit = scanner->stream.limit, size = rm_min(block.size, RM_OBJECT_HEAD);
+    if (block.size > LARGEST_READ_AT_ONCE)
+        scanner->stream.limit = block.start + size;
+    bool is_held = rm_look_at(scanner, block.start, block.start + size, size) == size;
+    scanner->stream.limit = limit;
+    return is_held;
+}
+
+static void record_block(rm_scanner *scanner, rm_range block) {
+    bool has_head = look_at_head(scanner, block);
+    if (scanner->has_stopped || (!has_head && !rm_scan_goes_on(scanner, block.start)))
+        return;
+    rm_header header = {RM_HEADER_INVALID};
+    uint64_t first_word = 0;
+    if (has_head) {
+        const uint64_t *words = rm_words_at(scanner, block.start);
+        first_word = words[0];
+        rm_class_slot *slot =
+            rm_find_class(&scanner->classes, first_word, block.size > 8 ? words[1] : 0);
+        if (slot)
+            header = rm_read_header(scanner, slot, block.start, block.size);
+    }
+    bool is_pool = has_head && rm_is_pool_page(scanner, block.start, rm_range_end(block));
+    rm_node_kind kind = is_pool ? RM_NODE_POOL : classify(scanner, block, header);
+    rm_node node = rm_make_node(scanner, block.start, block.size, kind);
+    if (kind == RM_NODE_OBJECT || kind == RM_NODE_ZOMBIE)
+        rm_apply_header(&node, header);
+    rm_add_node(scanner, node);
+
+    if (kind == RM_NODE_POOL)
+        rm_keep_pool_entries(scanner);
+    else if (kind == RM_NODE_OBJECT)
+        read_object(scanner, block, &node);
+    else if (kind == RM_NODE_BUFFER)
+        read_or_postpone(scanner, block, block.start, rm_range_end(block));
+    if (rm_is_live_object(&node))
+        remember_isa(scanner, first_word, &node);
+}
+
+// The scan's inner loop: as record_block, for the first blocks of a run that are objects with one
+// known isa, in hand and in one band. Returns how many those were.
+static size_t record_known_objects(rm_scanner *scanner, rm_block_run run) {
+    uint64_t end = rm_min(rm_range_end(scanner->stream.held), scanner->band_end);
+    if (run.address < scanner->stream.held.start || run.address + run.size > end)
+        return 0;
+    const uint64_t *words = rm_words_at(scanner, run.address);
+    const rm_known_isa known = *known_isa_for(scanner, words[0]);
+    if (known.word != words[0] || run.size < known.least_size || run.size > known.most_size)
+        return 0;
+
+    // Copies, which can stay in registers.
+    rm_heap *heap = scanner->heap;
+    rm_node *node = heap->nodes.items + heap->nodes.count;
+    uint64_t *pointers = heap->pointers.items;
+    size_t pointer_count = heap->pointers.count, done = 0;
+    const uint64_t lowest = scanner->target_filter.lowest, span = scanner->target_filter.span;
+    const uint64_t untagged_bits = scanner->untagged_bits;
+    const uint32_t word_count = (uint32_t)(run.size / 8);
+    for (uint64_t address = run.address, last = end - run.size;
+         done < run.count && address <= last && words[0] == known.word; address += run.stride) {
+        node[done++] =
+            (rm_node){address << 16 | known.head, known.type, word_count, (uint32_t)pointer_count};
+        uint64_t slot = rm_pack_pointer(0, false, address);
+        for (size_t i = 1; i < word_count; i++) {
+            // Whether an ivar is nil cannot be predicted, so no branch asks.
+            uint64_t word = words[i] & untagged_bits;
+            pointers[pointer_count] = rm_pack_pointer(word, false, 0) + slot + i;
+            pointer_count += word - lowest < span;
+            if (__builtin_expect(word >= RM_ADDRESS_LIMIT, 0) && rm_is_flagged_pointer(scanner, word))
+                pointers[pointer_count++] = rm_pack_pointer(word, true, address + 8 * i);
+        }
+        words += run.stride / 8;
+    }
+    heap->nodes.count += done;
+    heap->pointers.count = pointer_count;
+    heap->types.items[known.type].live += done;
+    heap->types.items[known.type].live_bytes += done * run.size;
+    return done;
+}
+
+typedef struct region_walk {
+    rm_scanner *scanner;
+    uint64_t next, end; // where the next block may lie
+    bool is_finished;   // the rest of the region is not wanted
+    bool has_bad_run;
+} region_walk;
+
+static bool is_possible_run(const region_walk *walk, rm_block_run run) {
+    uint64_t before_last, end;
+    return run.address >= walk->next && run.size && (run.count == 1 || run.stride >= run.size) &&
+           (run.address | run.size | run.stride) % 8 == 0 &&
+           !__builtin_mul_overflow(run.count - 1, run.stride, &before_last) &&
+           !__builtin_add_overflow(before_last, run.size, &end) && run.address < walk->end &&
+           end <= walk->end - run.address;
+}
+
+// Done once for each window, so that the inner loop needs no checks.
+static bool prepare_window(rm_scanner *scanner, uint64_t address) {
+    scanner->prepared_window = scanner->stream.bytes_read;
+    size_t words = scanner->stream.held.size / 8 + 1;
+    rm_reserve_lists(scanner, words, words);
+    return rm_scan_goes_on(scanner, address);
+}
+
+static bool visit_run(void *context, rm_block_run run) {
+    region_walk *walk = context;
+    rm_scanner *scanner = walk->scanner;
+    if (!run.count)
+        return true;
+    walk->has_bad_run = !is_possible_run(walk, run);
+    if (walk->has_bad_run)
+        return false;
+    walk->next = run.address + (run.count - 1) * run.stride + run.size;
+    rm_range wanted = scanner->plan.wanted;
+    while (run.count && !scanner->has_stopped) {
+        if (scanner->prepared_window != scanner->stream.bytes_read &&
+            !prepare_window(scanner, run.address))
+            break;
+        size_t done = 0;
+        if (rm_range_has(wanted, run.address)) {
+            if (run.address >= scanner->band_end)
+                rm_enter_band(scanner, run.address);
+            // Only the last of the wanted blocks needs a check of its own.
+            if (walk->next <= rm_range_end(wanted))
+                done = record_known_objects(scanner, run);
+            if (!done)
+                record_block(scanner, (rm_range){run.address, run.size});
+        } else if (run.address > wanted.start) {
+            walk->is_finished = true;
+            return false;
+        }
+        done = rm_max(done, 1);
+        run.address += done * run.stride;
+        run.count -= done;
+    }
+    return !scanner->has_stopped;
+}
+
+// Takes back all that was recorded from `address` on.
+static void roll_back(rm_scanner *scanner, uint64_t address) {
+    rm_heap *heap = scanner->heap;
+    while (heap->nodes.count && rm_node_address(&heap->nodes.items[heap->nodes.count - 1]) >= address)
+        rm_count_node(heap, &heap->nodes.items[--heap->nodes.count], -1);
+    heap->pointers.count = rm_first_pointer_from(heap, address);
+    while (heap->bands.count && heap->bands.items[heap->bands.count - 1].start >= address)
+        heap->bands.count--;
+    scanner->band_end =
+        heap->bands.count ? heap->bands.items[heap->bands.count - 1].start + RM_BAND_BYTES : 0;
+    while (scanner->candidates.count &&
+           scanner->candidates.items[scanner->candidates.count - 1].address >= address)
+        scanner->candidates.count--;
+    scanner->large_bodies.count = rm_range_from(&scanner->large_bodies, address);
+}
+
+bool rm_scan_region(rm_scanner *scanner, const rm_zone_region *region) {
+    rm_heap *heap = scanner->heap;
+    uint64_t unreadable = heap->bytes_unreadable, skipped = heap->bytes_skipped_but_pointed_to;
+    region_walk walk = {.scanner = scanner, .next = region->range.start, .end = rm_range_end(region->range)};
+    // A window that an earlier region left may be used again, so it is prepared anew.
+    scanner->prepared_window = UINT64_MAX;
+    bool is_walked = region->zone->allocator->each_block(
+        scanner->request, region, &scanner->stream, (rm_block_visitor){&walk, visit_run});
+    if (!walk.has_bad_run && (is_walked || walk.is_finished))
+        return true;
+    if (!rm_scan_goes_on(scanner, walk.next))
+        return true;
+    if (walk.has_bad_run)
+        rm_fail(scanner->request, RM_INVALID, walk.next,
+                "the blocks of the %s region at " RM_ADDRESS " overlap", region->allocator,
+                region->range.start);
+    roll_back(scanner, region->range.start);
+    heap->bytes_unreadable = unreadable;
+    heap->bytes_skipped_but_pointed_to = skipped;
+    return false;
+}

@@ -1,0 +1,87 @@
+// Which part of each thread's stack is in use.
+#include "runtime_model/heap/plan.h"
+#include "runtime_model/target/threads.h"
+
+enum {
+    RED_ZONE = 128, // a leaf function's locals lie below the stack pointer
+    LARGEST_STACK = 1 << 30,
+    // Linux lists a stack and an unrelated mapping above it as one region. Where more than this lies
+    // above the stack pointer, the frames say where the stack ends.
+    MOST_BYTES_TRUSTED = 8 << 20,
+    THREAD_RECORD = 16 << 10, // the thread library keeps it above the outermost frame
+    FAR_END = 512,
+    NEARLY_OVERFLOWED = 1024,
+};
+
+// A signal handler or a coroutine may run on a block of the heap. An allocator's region starts with
+// its records, but a stack's far end is unused, unless it has overflowed.
+static bool looks_like_a_stack(rm_request *request, rm_range region, uint64_t pointer) {
+    static const uint8_t unused[FAR_END] = {0};
+    uint8_t bytes[FAR_END];
+    return region.size <= LARGEST_STACK &&
+           (pointer - region.start < NEARLY_OVERFLOWED ||
+            rm_read_some(request, region.start, FAR_END, bytes) < FAR_END ||
+            memcmp(bytes, unused, FAR_END) == 0);
+}
+
+// Where the outermost frame within `limit` ends.
+static uint64_t end_of_frames(rm_request *request, const rm_thread *thread, uint64_t limit) {
+    uint64_t end = thread->stack_pointer;
+    rm_stack_frame frame;
+    for (uint32_t i = 0; i < RM_MAX_STACK_FRAMES && rm_frame_at(request, thread->number, i, &frame);
+         i++)
+        if (frame.end > end && frame.end <= limit)
+            end = frame.end;
+    return end;
+}
+
+// Adds the part below the one in use to `unused`.
+static rm_range find_stack(rm_heap *heap, const rm_plan *plan, const rm_thread *thread,
+                           rm_ranges *unused) {
+    rm_request *request = heap->request;
+    uint64_t pointer = thread->stack_pointer;
+    if (pointer < RED_ZONE || pointer >= RM_ADDRESS_LIMIT)
+        return (rm_range){0};
+    uint64_t start = pointer - RED_ZONE;
+    const rm_range *region = rm_range_around(&plan->unclaimed, pointer);
+    uint64_t end = region ? rm_range_end(*region) : pointer + LARGEST_STACK;
+    if (!region || (plan->guesses_others && !looks_like_a_stack(request, *region, pointer)))
+        return (rm_range){start, end_of_frames(request, thread, end) - start};
+    if (end - pointer > MOST_BYTES_TRUSTED)
+        end = rm_min(end, end_of_frames(request, thread, end) + THREAD_RECORD);
+    start = rm_max(start, region->start);
+    rm_add_range(heap->arena, unused, region->start, start);
+    return (rm_range){start, end - start};
+}
+
+// A stack inside a block is read as that block.
+static void leave_out_zones(rm_heap *heap, rm_plan *plan) {
+    rm_ranges zones = {0};
+    for (size_t i = 0; i < plan->regions.count; i++)
+        RM_PUSH(heap->arena, zones, plan->regions.items[i].range);
+    rm_subtract_ranges(heap->arena, &plan->stacks, &zones);
+    rm_release(heap->arena, zones.items);
+}
+
+bool rm_find_stacks(rm_heap *heap, rm_plan *plan) {
+    if (plan->has_stacks)
+        return true;
+    plan->has_stacks = true;
+    rm_ranges unused = {0};
+    rm_heap_thread found = {0};
+    for (size_t i = 0; rm_thread_at(heap->request, i, &found.thread); i++) {
+        if (i == RM_MAX_THREADS)
+            return rm_fail(heap->request, RM_OVER_LIMIT, 0, "the process has more than %d threads",
+                           RM_MAX_THREADS);
+        found.stack = find_stack(heap, plan, &found.thread, &unused);
+        RM_PUSH(heap->arena, heap->threads, found);
+        rm_add_range(heap->arena, &plan->stacks, found.stack.start, rm_range_end(found.stack));
+    }
+    rm_sort_ranges(&unused);
+    rm_sort_ranges(&plan->stacks);
+    leave_out_zones(heap, plan);
+    rm_subtract_ranges(heap->arena, &plan->others, &unused);
+    rm_subtract_ranges(heap->arena, &plan->others, &plan->stacks);
+    rm_subtract_ranges(heap->arena, &plan->globals, &plan->stacks);
+    return true;
+}
