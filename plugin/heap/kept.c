@@ -16,7 +16,7 @@ typedef struct kept_scan {
     bool was_reused;   // by the current command
     uint64_t snapshot; // the serial of the one that it belongs to
     uint64_t refused;  // an address that is mapped but could not be read, or 0
-    rm_range range;
+    rm_scan_scope scope;
     rm_overrides overrides;
     rm_heap heap;
     rm_graph *graph;
@@ -30,7 +30,7 @@ typedef struct marked_heap {
     rm_arena arena;
     bool is_set, is_partial;
     uint32_t process_id;
-    rm_range range;
+    rm_scan_scope scope;
     rm_mark mark;
 } marked_heap;
 
@@ -70,20 +70,21 @@ static bool is_still_refused(invocation *call, uint64_t address) {
     return !rm_is_readable(call->request, address);
 }
 
-static bool can_reuse(invocation *call, const kept_scan *kept, rm_range range) {
+static bool can_reuse(invocation *call, const kept_scan *kept, rm_scan_scope scope) {
     return kept->is_whole && kept->snapshot == call->request->process->snapshot.serial &&
-           is_same_range(kept->range, range) && kept->overrides.layout == call->overrides.layout &&
+           is_same_range(kept->scope.range, scope.range) && kept->scope.mode == scope.mode &&
+           kept->overrides.layout == call->overrides.layout &&
            kept->overrides.count_rule == call->overrides.count_rule &&
            (!kept->refused || is_still_refused(call, kept->refused));
 }
 
-static bool scan(invocation *call, kept_scan *kept, rm_range range) {
+static bool scan(invocation *call, kept_scan *kept, rm_scan_scope scope) {
     forget_scan(kept);
     kept->arena.on_exhaustion = call->arena->on_exhaustion;
     kept->snapshot = call->request->process->snapshot.serial;
-    kept->range = range;
+    kept->scope = scope;
     kept->overrides = call->overrides;
-    if (rm_scan_heap(call->request, &kept->arena, (rm_scan_scope){.range = range}, &kept->heap))
+    if (rm_scan_heap(call->request, &kept->arena, scope, &kept->heap))
         return true;
     forget_scan(kept);
     return fail_with_model(call);
@@ -101,6 +102,14 @@ static const char *describe_stop(invocation *call, const kept_scan *kept) {
                   reason);
 }
 
+static const char *describe_guess(invocation *call, const rm_heap *heap) {
+    const char *guessed =
+        FORMAT(call, "no allocator's records confirm %s, found by their contents in %s",
+               describe_amount(call, heap->without_allocator, "object"),
+               describe_bytes(call, heap->bytes_guessed));
+    return heap->why_guessed ? FORMAT(call, "%s: %s", guessed, heap->why_guessed) : guessed;
+}
+
 static void note_gaps(invocation *call, const kept_scan *kept) {
     const rm_heap *heap = &kept->heap;
     if (heap->was_stopped || (kept->graph && kept->graph->was_stopped))
@@ -111,14 +120,19 @@ static void note_gaps(invocation *call, const kept_scan *kept) {
     if (heap->missing_classes)
         mark_partial(call, FORMAT(call, "objects of some classes may be missing: %s",
                                   heap->missing_classes));
-    if (heap->without_allocator)
-        mark_guess(call, FORMAT(call, "no allocator's records confirm %s, found by their contents",
-                                describe_amount(call, heap->without_allocator, "object")));
+    if (heap->missing_blocks)
+        mark_partial(call, heap->missing_blocks);
+    if (heap->without_allocator || heap->why_guessed)
+        mark_guess(call, describe_guess(call, heap));
+    if (heap->bytes_skipped_but_pointed_to)
+        note(call,
+             "%s of other mappings that something points into were not read; --scan all reads them",
+             describe_bytes(call, heap->bytes_skipped_but_pointed_to));
     if (heap->is_restricted)
         mark_limited(call, FORMAT(call,
                                   "objects and buffers outside " RM_ADDRESS "-" RM_ADDRESS
                                   " were not looked for",
-                                  kept->range.start, kept->range.start + kept->range.size));
+                                  kept->scope.range.start, rm_range_end(kept->scope.range)));
 }
 
 static const kept_scan *open_scan(invocation *call, bool needs_graph) {
@@ -127,11 +141,16 @@ static const kept_scan *open_scan(invocation *call, bool needs_graph) {
         return NULL;
     call->monitor.timeout = options.timeout;
     kept_scan *kept = session_state(call, &scan_user);
-    bool is_reused = can_reuse(call, kept, options.range);
-    if (!is_reused && !scan(call, kept, options.range))
+    bool is_reused = can_reuse(call, kept, options.scope);
+    if (!is_reused && !scan(call, kept, options.scope))
         return NULL;
     kept->was_reused = is_reused;
     kept->heap.request = call->request;
+    if (needs_graph && !rm_scan_roots(&kept->heap)) {
+        forget_scan(kept);
+        fail_with_model(call);
+        return NULL;
+    }
     if (needs_graph && !kept->graph) {
         kept->graph = rm_alloc(&kept->arena, 1, sizeof(rm_graph));
         rm_build_graph(&kept->heap, kept->graph);
@@ -238,7 +257,7 @@ void set_mark(invocation *call) {
     marked->arena.on_exhaustion = call->arena->on_exhaustion;
     marked->mark = rm_mark_heap(&marked->arena, &kept->heap);
     marked->process_id = bridge_process_id(call->lldb);
-    marked->range = kept->range;
+    marked->scope = kept->scope;
     marked->is_partial = call->is_partial || have_reads_failed(call);
     marked->is_set = true;
 }
@@ -256,9 +275,12 @@ const rm_mark *kept_mark(invocation *call) {
     }
     if (marked->is_partial)
         mark_partial(call, "the mark was partial, so the objects that it missed count as new");
-    if (!is_same_range(marked->range, options.range))
+    if (!is_same_range(marked->scope.range, options.scope.range))
         note(call, "the mark had another --range: objects outside that one count as new, and "
                    "objects outside this one as gone");
+    if ((marked->scope.mode == RM_SCAN_GUESS) != (options.scope.mode == RM_SCAN_GUESS))
+        note(call,
+             "only one of the mark and this scan had --scan guess, which finds no plain blocks");
     return &marked->mark;
 }
 
@@ -280,6 +302,9 @@ void report_scan(invocation *call) {
     json_count(out, "bytes_skipped", heap->bytes_skipped);
     json_count(out, "bytes_unreadable", heap->bytes_unreadable);
     json_count(out, "objects_without_allocator_records", heap->without_allocator);
+    json_count(out, "bytes_guessed", heap->bytes_guessed);
+    json_count_if(out, "bytes_skipped_but_pointed_to", !heap->scanner,
+                  heap->bytes_skipped_but_pointed_to);
     json_bool(out, "reused", kept->was_reused);
     json_close_object(out);
 }

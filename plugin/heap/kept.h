@@ -6,11 +6,15 @@
 
 // For each of the three commands' lists of options.
 #define SCAN_OPTIONS                                                                               \
-    {"--range", "START-END", "Look for objects only at these addresses."}, {                       \
+    {"--range", "START-END", "Look for objects only at these addresses."},                         \
+        {"--scan", "all|guess",                                                                    \
+         "Also read mappings of no allocator; or ask no allocator, and guess."},                   \
+    {                                                                                              \
         "--timeout", "SECONDS", "Stop the scan after this long, with a partial answer."            \
     }
 
-// Fails for a bad --range or --timeout. It comes first: half a range would pass for an operand.
+// Fails for a bad --range, --scan or --timeout. It comes first: half a range would pass for an
+// operand.
 bool check_scan_options(invocation *call);
 
 // These open the runtime, and note what the scan missed. Null after `fail`. Call one of them, once.

@@ -3,6 +3,8 @@
 #include "plugin/arguments.h"
 #include "plugin/naming/number.h"
 
+#include <strings.h>
+
 // Also as `memory region` prints one: [0x1000-0x2000)
 static bool parse_range(const char *typed, rm_range *range) {
     const char *first = typed + strspn(typed, "[ ");
@@ -37,10 +39,24 @@ static bool parse_seconds(const char *typed, double *seconds) {
     return *seconds > 0;
 }
 
+static bool parse_mode(const char *typed, rm_scan_mode *mode) {
+    static const char *const names[] = {
+        [RM_SCAN_DEFAULT] = "default", [RM_SCAN_ALL] = "all", [RM_SCAN_GUESS] = "guess"};
+    for (size_t i = 0; i < RM_COUNT_OF(names); i++)
+        if (strcasecmp(typed, names[i]) == 0) {
+            *mode = (rm_scan_mode)i;
+            return true;
+        }
+    return false;
+}
+
 bool read_scan_options(invocation *call, scan_options *options) {
     const char *range = option_value(call, "--range"), *timeout = option_value(call, "--timeout");
+    const char *mode = option_value(call, "--scan");
     *options = (scan_options){0};
-    if (range && !parse_range(range, &options->range))
+    if (mode && !parse_mode(mode, &options->scope.mode))
+        return fail(call, "--scan takes all, guess or default, not '%s'", mode);
+    if (range && !parse_range(range, &options->scope.range))
         return fail(call,
                     "--range takes START-END or START+SIZE as one word, with the end above the "
                     "start, not '%s'",

@@ -1,10 +1,10 @@
-// The flags that bound a scan of the heap: --range and --timeout.
+// The flags that shape a scan of the heap: --range, --scan and --timeout.
 #pragma once
 
 #include "plugin/command.h"
 
 typedef struct scan_options {
-    rm_range range; // empty without --range
+    rm_scan_scope scope;
     double timeout; // in seconds; 0 without --timeout
 } scan_options;
 

@@ -11,7 +11,8 @@ static rm_known_isa *known_isa_for(rm_scanner *scanner, uint64_t word) {
     return &scanner->known_isas[rm_hash_word(word) >> (64 - RM_KNOWN_ISA_BITS)];
 }
 
-// The largest block that an allocator gives for an instance. xzone rounds up by as much as a quarter.
+// The largest block that an allocator gives for an instance. xzone rounds up by as much as a
+// quarter.
 static uint64_t largest_block_for(const rm_heap_type *type) {
     return type->malloc_size + rm_max(LEAST_ROUNDING, type->malloc_size / 4);
 }
@@ -20,11 +21,12 @@ static void remember_isa(rm_scanner *scanner, uint64_t word, const rm_node *node
     const rm_heap_type *type = rm_type_of(scanner->heap, node);
     if (word & 1 && !type->decoder->has_own_allocator &&
         largest_block_for(type) <= LARGEST_READ_AT_ONCE)
-        *known_isa_for(scanner, word) = (rm_known_isa){.word = word,
-                                                       .type = node->type,
-                                                       .least_size = (uint16_t)type->size,
-                                                       .most_size = (uint16_t)largest_block_for(type),
-                                                       .head = (uint16_t)node->head};
+        *known_isa_for(scanner, word) =
+            (rm_known_isa){.word = word,
+                           .type = node->type,
+                           .least_size = (uint16_t)type->size,
+                           .most_size = (uint16_t)largest_block_for(type),
+                           .head = (uint16_t)node->head};
 }
 
 // A block larger than an instance is an object with extra bytes, or a buffer that starts with a
@@ -38,7 +40,8 @@ static bool has_likely_extra_bytes(rm_scanner *scanner, rm_heap_type *type, rm_r
 }
 
 static rm_node_kind keep_as_candidate(rm_scanner *scanner, uint64_t address, rm_header header) {
-    RM_PUSH(scanner->heap->arena, scanner->candidates, (rm_candidate){address, header, RM_POSSIBLE});
+    RM_PUSH(scanner->heap->arena, scanner->candidates,
+            (rm_candidate){address, header, RM_POSSIBLE});
     return RM_NODE_BUFFER;
 }
 
@@ -153,7 +156,8 @@ static size_t record_known_objects(rm_scanner *scanner, rm_block_run run) {
             uint64_t word = words[i] & untagged_bits;
             pointers[pointer_count] = rm_pack_pointer(word, false, 0) + slot + i;
             pointer_count += word - lowest < span;
-            if (__builtin_expect(word >= RM_ADDRESS_LIMIT, 0) && rm_is_flagged_pointer(scanner, word))
+            if (__builtin_expect(word >= RM_ADDRESS_LIMIT, 0) &&
+                rm_is_flagged_pointer(scanner, word))
                 pointers[pointer_count++] = rm_pack_pointer(word, true, address + 8 * i);
         }
         words += run.stride / 8;
@@ -226,7 +230,8 @@ static bool visit_run(void *context, rm_block_run run) {
 // Takes back all that was recorded from `address` on.
 static void roll_back(rm_scanner *scanner, uint64_t address) {
     rm_heap *heap = scanner->heap;
-    while (heap->nodes.count && rm_node_address(&heap->nodes.items[heap->nodes.count - 1]) >= address)
+    while (heap->nodes.count &&
+           rm_node_address(&heap->nodes.items[heap->nodes.count - 1]) >= address)
         rm_count_node(heap, &heap->nodes.items[--heap->nodes.count], -1);
     heap->pointers.count = rm_first_pointer_from(heap, address);
     while (heap->bands.count && heap->bands.items[heap->bands.count - 1].start >= address)
@@ -242,11 +247,12 @@ static void roll_back(rm_scanner *scanner, uint64_t address) {
 bool rm_scan_region(rm_scanner *scanner, const rm_zone_region *region) {
     rm_heap *heap = scanner->heap;
     uint64_t unreadable = heap->bytes_unreadable, skipped = heap->bytes_skipped_but_pointed_to;
-    region_walk walk = {.scanner = scanner, .next = region->range.start, .end = rm_range_end(region->range)};
+    region_walk walk = {
+        .scanner = scanner, .next = region->range.start, .end = rm_range_end(region->range)};
     // A window that an earlier region left may be used again, so it is prepared anew.
     scanner->prepared_window = UINT64_MAX;
-    bool is_walked = region->zone->allocator->each_block(
-        scanner->request, region, &scanner->stream, (rm_block_visitor){&walk, visit_run});
+    bool is_walked = region->zone->allocator->each_block(scanner->request, region, &scanner->stream,
+                                                         (rm_block_visitor){&walk, visit_run});
     if (!walk.has_bad_run && (is_walked || walk.is_finished))
         return true;
     if (!rm_scan_goes_on(scanner, walk.next))

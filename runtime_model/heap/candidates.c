@@ -103,7 +103,8 @@ static void add_nodes(rm_scanner *scanner) {
     uint64_t end_of_object = 0; // a Class in a live object's ivar is no object
     for (size_t i = 0; i < scanner->candidates.count; i++) {
         const rm_candidate *candidate = &scanner->candidates.items[i];
-        if (candidate->likelihood == RM_POSSIBLE_IF_POINTED_TO || candidate->address < end_of_object)
+        if (candidate->likelihood == RM_POSSIBLE_IF_POINTED_TO ||
+            candidate->address < end_of_object)
             continue;
         uint32_t found = rm_node_around(heap, candidate->address);
         rm_node *around = found == RM_NO_NODE ? NULL : &heap->nodes.items[found];

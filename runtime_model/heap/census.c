@@ -119,7 +119,8 @@ static void merge(rm_census *census) {
     qsort(rows, kept, sizeof *rows, by_bytes);
 }
 
-static void count_changes(rm_arena *arena, rm_census *census, const rm_heap *heap, const rm_mark *mark) {
+static void count_changes(rm_arena *arena, rm_census *census, const rm_heap *heap,
+                          const rm_mark *mark) {
     rm_object_walk walk = {.heap = heap, .since = mark};
     walk.survivors = rm_alloc(arena, mark->class_count + 1, sizeof(uint64_t));
     for (const rm_node *node; (node = rm_next_block(&walk));) {

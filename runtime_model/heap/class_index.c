@@ -26,7 +26,7 @@ static void add_list(rm_class_index *index, bool is_listed, const rm_class_list 
     rm_release(heap->arena, list->classes.items);
 }
 
-void rm_index_all_classes(rm_class_index *index) {
+void rm_read_all_class_lists(rm_class_index *index) {
     if (index->has_all)
         return;
     index->has_all = true;
@@ -50,7 +50,7 @@ static void index_named_classes(rm_class_index *index) {
     add_list(index, rm_list_named_classes(request, &list), &list);
     // The other lists may have what a damaged table lacks.
     if (list.problem)
-        rm_index_all_classes(index);
+        rm_read_all_class_lists(index);
 }
 
 // Reads the lists that could have a class at this address.
@@ -93,7 +93,7 @@ static rm_class_slot *probe(rm_class_index *index, uint64_t address) {
     rm_heap *heap = index->heap;
     const rm_class *cls = rm_class_at(heap->request, address);
     if (!cls && ++index->wrong_probes == MOST_WRONG_PROBES) {
-        rm_index_all_classes(index);
+        rm_read_all_class_lists(index);
         return rm_map_get(&index->slots, address);
     }
     if (!cls)
@@ -135,8 +135,9 @@ static void prefetch_classes(rm_class_index *index, const rm_stream *stream) {
         if (words[0] == last_word || !is_worth_fetching(request->abi, words))
             continue;
         last_word = words[0];
-        const rm_class_slot *slot = words[0] & 1 ? look_up(index, words[0] & request->abi->class_mask)
-                                                 : rm_known_class(index, words[0]);
+        const rm_class_slot *slot = words[0] & 1
+                                        ? look_up(index, words[0] & request->abi->class_mask)
+                                        : rm_known_class(index, words[0]);
         if (!slot || slot->is_read || rm_map_get(&seen, slot->address))
             continue;
         rm_map_put(arena, &seen, slot->address, slot);

@@ -26,7 +26,7 @@ typedef struct rm_class_index {
 } rm_class_index;
 
 // Reads every list, for a caller that will ask about every word.
-void rm_index_all_classes(rm_class_index *index);
+void rm_read_all_class_lists(rm_class_index *index);
 
 // The class that a word names, among those of the lists read so far; or null.
 static inline rm_class_slot *rm_known_class(const rm_class_index *index, uint64_t word) {

@@ -47,7 +47,8 @@ static void restart_gap(guesser *g, uint64_t address, rm_node_kind kind) {
 }
 
 // A cookie XOR the slot's address, then the number of the next free slot.
-static bool is_free_nano_slot(const rm_scanner *scanner, uint64_t address, const uint64_t words[2]) {
+static bool is_free_nano_slot(const rm_scanner *scanner, uint64_t address,
+                              const uint64_t words[2]) {
     uint16_t next = (uint16_t)words[1];
     return ((words[0] ^ address) & ~NANO_COOKIE_BITS) == 0 && next && next <= NANO_LAST_LINK &&
            !rm_range_around(&scanner->targets, words[0]);
@@ -163,7 +164,7 @@ static uint64_t record_start(guesser *g, uint64_t address) {
 }
 
 void rm_guess_range(rm_scanner *scanner, rm_range range) {
-    rm_index_all_classes(&scanner->classes);
+    rm_read_all_class_lists(&scanner->classes);
     scanner->heap->bytes_guessed += range.size;
     guesser g = {.scanner = scanner, .end = rm_range_end(range)};
     scanner->stream.limit = g.end;

@@ -111,7 +111,8 @@ static rm_header_state read_state(rm_scanner *scanner, uint64_t address, uint64_
     return type->needs_raw_isa ? RM_HEADER_RAW : RM_HEADER_UNEXPECTED;
 }
 
-rm_header rm_read_header(rm_scanner *scanner, rm_class_slot *slot, uint64_t address, uint64_t room) {
+rm_header rm_read_header(rm_scanner *scanner, rm_class_slot *slot, uint64_t address,
+                         uint64_t room) {
     rm_header header = {.type = rm_type_of_class(&scanner->classes, slot, &scanner->stream),
                         .bits = RM_COUNT_NOT_KEPT | RM_MAY_HAVE_WEAK_VARIABLES};
     if (header.type == RM_NO_TYPE)

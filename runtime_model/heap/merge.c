@@ -75,7 +75,8 @@ static bool is_stored_after(uint64_t pointer, uint64_t other) {
 static void merge_pointers(rm_heap *heap, const rm_heap *from) {
     size_t total = heap->pointers.count + from->pointers.count;
     if (total > heap->pointers.capacity) {
-        heap->pointers.items = rm_resize(heap->arena, heap->pointers.items, total, sizeof(uint64_t));
+        heap->pointers.items =
+            rm_resize(heap->arena, heap->pointers.items, total, sizeof(uint64_t));
         heap->pointers.capacity = total;
     }
     uint64_t *pointers = heap->pointers.items;
@@ -112,7 +113,8 @@ void rm_merge_lists(rm_heap *heap, rm_heap *from) {
         renumber_pointers(heap, from);
         merge_pointers(heap, from);
     }
-    rm_insert_nodes(heap, &(rm_new_nodes){from->nodes.items, from->nodes.count, from->nodes.capacity});
+    rm_insert_nodes(heap,
+                    &(rm_new_nodes){from->nodes.items, from->nodes.count, from->nodes.capacity});
     rm_release(from->arena, from->pointers.items);
     rm_release(from->arena, from->bands.items);
 }

@@ -42,7 +42,7 @@ static bool is_possible_region(rm_range range, uint64_t end_of_last) {
 }
 
 // Sorts the regions and keeps those that are wanted. Returns the memory of all.
-static rm_ranges choose_regions(rm_heap *heap, rm_plan *plan, const rm_ranges *images) {
+static rm_ranges choose_regions(rm_heap *heap, rm_plan *plan) {
     rm_zone_regions *regions = &plan->regions;
     rm_ranges taken = {0};
     uint64_t end = 0;
@@ -51,7 +51,7 @@ static rm_ranges choose_regions(rm_heap *heap, rm_plan *plan, const rm_ranges *i
         qsort(regions->items, regions->count, sizeof(rm_zone_region), by_start);
     for (size_t i = 0; i < regions->count; i++) {
         rm_range range = regions->items[i].range;
-        if (!is_possible_region(range, end) || rm_range_around(images, range.start)) {
+        if (!is_possible_region(range, end)) {
             distrust_zones(plan, "the allocator lists a region where there can be none");
             continue;
         }
@@ -140,7 +140,7 @@ bool rm_plan_scan(rm_heap *heap, rm_scan_scope scope, rm_plan *plan) {
         return rm_fail_read(heap->request, 0, "the allocator's records");
 
     rm_ranges images = list_segments(heap, plan);
-    rm_ranges zones = choose_regions(heap, plan, &images);
+    rm_ranges zones = choose_regions(heap, plan);
     rm_subtract_ranges(heap->arena, &plan->globals, &zones);
     list_writable(heap, plan, mappings);
     rm_subtract_ranges(heap->arena, &plan->unclaimed, &zones);

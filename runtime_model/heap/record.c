@@ -5,7 +5,8 @@
 bool rm_scan_goes_on(rm_scanner *scanner, uint64_t address) {
     if (scanner->has_stopped)
         return false;
-    uint64_t done = scanner->bytes_before + rm_min(address - scanner->area.start, scanner->area.size);
+    uint64_t done =
+        scanner->bytes_before + rm_min(address - scanner->area.start, scanner->area.size);
     if (!scanner->is_over_limit &&
         rm_report_progress(scanner->request, "scanning memory", done, scanner->bytes_planned))
         return true;
@@ -29,7 +30,8 @@ size_t rm_look_at(rm_scanner *scanner, uint64_t address, uint64_t end, size_t wa
     return bytes_held(&scanner->stream, address, end);
 }
 
-uint64_t rm_pass_unreadable(rm_scanner *scanner, uint64_t address, uint64_t end, bool allows_holes) {
+uint64_t rm_pass_unreadable(rm_scanner *scanner, uint64_t address, uint64_t end,
+                            bool allows_holes) {
     if (!rm_scan_goes_on(scanner, address))
         return end;
     rm_region region;
@@ -130,7 +132,8 @@ void rm_read_pointers(rm_scanner *scanner, uint64_t address, uint64_t end, bool 
     }
 }
 
-rm_node rm_make_node(const rm_scanner *scanner, uint64_t address, uint64_t size, rm_node_kind kind) {
+rm_node rm_make_node(const rm_scanner *scanner, uint64_t address, uint64_t size,
+                     rm_node_kind kind) {
     return (rm_node){.head = rm_node_head(address, kind, RM_COUNT_NOT_KEPT),
                      .words = (uint32_t)rm_min(size / 8, UINT32_MAX),
                      .first_pointer = (uint32_t)scanner->lists->pointers.count};

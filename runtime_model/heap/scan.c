@@ -39,9 +39,10 @@ static void find_blocks(rm_scanner *scanner) {
     size_t region = 0, other = 0;
     while (region < region_count || other < other_count) {
         bool is_region = other == other_count ||
-                         (region < region_count &&
-                          plan->regions.items[region].range.start < plan->others.items[other].start);
-        scanner->area = is_region ? plan->regions.items[region++].range : plan->others.items[other++];
+                         (region < region_count && plan->regions.items[region].range.start <
+                                                       plan->others.items[other].start);
+        scanner->area =
+            is_region ? plan->regions.items[region++].range : plan->others.items[other++];
         if (!rm_scan_goes_on(scanner, scanner->area.start))
             return;
         if (!is_region)

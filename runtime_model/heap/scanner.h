@@ -1,8 +1,8 @@
 // The state of a scan, and the steps that its parts share. Private to the scan.
 //
 // The first pass goes up through the zones' regions (blocks.c) and through memory that must be
-// guessed at (guess.c), appending nodes and pointers in order of address. The second (roots.c) reads
-// what only a graph needs into lists of its own, and merges them in.
+// guessed at (guess.c), appending nodes and pointers in order of address. The second (roots.c)
+// reads what only a graph needs into lists of its own, and merges them in.
 #pragma once
 
 #include "runtime_model/heap/class_index.h"
@@ -44,7 +44,8 @@ typedef enum rm_likelihood {
     RM_LIVE,
 } rm_likelihood;
 
-// Memory that may be an object, and is part of a buffer or a gap until the pointers to it are known.
+// Memory that may be an object, and is part of a buffer or a gap until the pointers to it are
+// known.
 typedef struct rm_candidate {
     uint64_t address;
     rm_header header;

@@ -5,8 +5,8 @@
 enum {
     RED_ZONE = 128, // a leaf function's locals lie below the stack pointer
     LARGEST_STACK = 1 << 30,
-    // Linux lists a stack and an unrelated mapping above it as one region. Where more than this lies
-    // above the stack pointer, the frames say where the stack ends.
+    // Linux lists a stack and an unrelated mapping above it as one region. Where more than this
+    // lies above the stack pointer, the frames say where the stack ends.
     MOST_BYTES_TRUSTED = 8 << 20,
     THREAD_RECORD = 16 << 10, // the thread library keeps it above the outermost frame
     FAR_END = 512,

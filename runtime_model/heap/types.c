@@ -43,8 +43,9 @@ uint32_t rm_add_class_type(rm_heap *heap, uint64_t class_address) {
     type.size = rm_max(rm_instance_size(cls), header);
     type.is_os_object = rm_inherits_from(cls, "OS_object");
     type.needs_raw_isa = type.is_os_object || rm_needs_raw_isa(request, cls);
-    type.is_open_ended = !type.decoder->is_closure && (type.decoder->elements || is_swift_storage(cls) ||
-                          (cls->superclass && rm_is_system_class(request, cls)));
+    type.is_open_ended =
+        !type.decoder->is_closure && (type.decoder->elements || is_swift_storage(cls) ||
+                                      (cls->superclass && rm_is_system_class(request, cls)));
     return add_type(heap, type);
 }
 
