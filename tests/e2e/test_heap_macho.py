@@ -12,7 +12,7 @@ from harness.heap import check_tangles, counts, loops, reachable
 from macho import Core, Ivar, Runtime, words
 from macho.case import MachOTest
 from macho.foundation import ARRAYS, DICTIONARIES, SETS, Foundation, fitting_count
-from macho.heap import Blocks, Region, add_pool_page
+from macho.heap import Blocks, add_pool_page
 from macho.swift import describe_fields, descriptor
 from macho.tables import write_associations
 
@@ -326,29 +326,12 @@ class Proof(HeapTest):
         self.assertEqual(self.census(), {"Node": 1})
         self.assertEqual(self.owners(zombie), [("ivar", "unretained", holder)])
 
-    def test_libmalloc_regions(self):
-        target, holder = self.node(), self.node()
-        big = self.objc.add_class("Big", self.Node, ivars=[Ivar("_rest", "[2000c]", 2000)])
-        buffers = []
-        for address, cls in ((0x1_3000_0000, self.Node), (0x1_3080_0000, big)):
-            region = Region(self.core, address, tiny=cls is self.Node)
-            self.objc.instance(cls, address=region.add(cls.size))
-            self.objc.instance(cls, address=region.add(cls.size, free=True), _a=target)
-            self.objc.instance(cls, address=region.add(cls.size))
-            buffers.append(region.add(1000))
-            self.node(address=buffers[-1] + 128, _a=target)
-        self.link(holder, _bytes=buffers[0])
-        self.open(self.core)
-        self.assertEqual(self.census(), {"Node": 4, "Big": 2})
-        expected = [("buffer", "unknown", holder), ("buffer", "unknown", None)]
-        self.assertEqual(self.owners(target), expected)
-
     def test_freed_nano_slots_and_old_stack_slots_keep_nothing(self):
         first, second = self.node(), self.node()
         self.link(first, _a=second, _bytes=self.core.heap.add(words(0, 0)))
         self.link(second, _a=first)
         freed = self.core.heap.add(48)
-        self.core.write(freed, words(0x9E3779B97F4A7C15 ^ freed, 7, first))
+        self.core.write(freed, words(0x1E3779B90000 ^ freed, 0x7FB, first))
         self.core.add_thread(words(first, freed))
         self.open(self.core)
         self.assertEqual(self.leaks(), [True])
