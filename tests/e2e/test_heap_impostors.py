@@ -19,16 +19,17 @@ class Impostors(ProgramTest):
         return [o for o in self.scan("owners target")["owners"] if o["kind"] == kind]
 
     def test_only_real_objects_are_counted(self):
-        self.assertEqual(
-            counts(self.scan("heap")["classes"]),
-            {"Copied": 1, "Freed": 1, "Registry": 1, "OS_queue": 3, "Manual": 3, "Target": 1},
-        )
+        singles = dict.fromkeys(["Copied", "Freed", "Padded", "Registry", "Target"], 1)
+        expected = {"OS_queue": 3, "Manual": 3, **singles}
+        self.assertEqual(counts(self.scan("heap")["classes"]), expected)
 
-    def test_what_cannot_be_proven_is_possible(self):
-        for name in ("Padded", "Embedded"):
-            found = self.scan(f"heap {name}")
-            self.assert_has(found, count=0, possible=[self.address(name.lower())])
+    def test_a_buffer_that_starts_with_many_isas_is_only_possible(self):
+        self.assert_has(self.scan("heap Copied"), count=1, possible=[self.address("table")])
         self.assertIn("possible", self.text(f"heap {scan_flags(self.stopped)}"))
+
+    def test_only_guessing_looks_inside_a_buffer(self):
+        self.assert_has(self.scan("heap Embedded"), count=0, possible=[])
+        self.assertEqual(self.scan("heap Embedded --scan guess")["possible"], [self.address("embedded")])
 
     def test_a_freed_object_has_no_owners_to_look_for(self):
         self.error(f"owners {self.address('freed')} {scan_flags(self.stopped)}", "freed")
@@ -74,9 +75,10 @@ class Impostors(ProgramTest):
         self.assertRegex(" ".join(found["notes"]), r"not followed: \d+ references")
 
     @only_in("qemu-arm64", "qemu-arm64e")
-    def test_no_regions_needs_a_range(self):
+    def test_no_regions_gives_a_partial_answer(self):
         for command in ("heap", "owners target", "cycles"):
-            self.error(command, "no memory regions", "--range")
+            self.assertRegex(self.text(command), "^partial answer: .*no memory regions")
+            self.error(f"{command} --scan guess", "no memory regions", "--range")
 
     @only_in("live", "core")
     def test_a_range_may_start_anywhere(self):

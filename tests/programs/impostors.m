@@ -46,6 +46,7 @@ static void copy_isas(void) {
     for (int i = 0; i < 100; i += 2)
         table[i] = isa;
     inside[2] = isa;
+    note_memory("table", table);
 
     Class *classes = keep(calloc(64, 8));
     for (int i = 0; i < 64; i += 4)
