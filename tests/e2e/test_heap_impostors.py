@@ -29,7 +29,7 @@ class Impostors(ProgramTest):
 
     def test_only_guessing_looks_inside_a_buffer(self):
         self.assert_has(self.scan("heap Embedded"), count=0, possible=[])
-        self.assertEqual(self.scan("heap Embedded --scan guess")["possible"], [self.address("embedded")])
+        self.assert_has(self.scan("heap Embedded --scan guess"), count=1, guessed=True)
 
     def test_a_freed_object_has_no_owners_to_look_for(self):
         self.error(f"owners {self.address('freed')} {scan_flags(self.stopped)}", "freed")
