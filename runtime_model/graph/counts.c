@@ -79,8 +79,10 @@ void rm_reconcile_counts(rm_builder *b) {
     for (uint32_t i = 0; i < graph->node_count; i++) {
         if (is_in_question[i] && rm_node_at(graph, i)->head & RM_MAY_HAVE_WEAK_VARIABLES)
             find_weak_variables(b, i);
-        graph->may_be_held[i] =
-            may_be_held(b, i, retains[i], is_in_question[i] || has_unread_holders);
+        // Only its count can prove a guessed object leaked.
+        bool needs_count =
+            has_unread_holders || (retains[i] && rm_is_guessed(rm_node_at(graph, i)));
+        graph->may_be_held[i] = may_be_held(b, i, retains[i], is_in_question[i] || needs_count);
     }
     rm_release(b->arena, is_in_question);
     rm_release(b->arena, retains);
