@@ -109,8 +109,8 @@ static bool list_regions(rm_request *request, const rm_zone *zone, rm_zone_regio
     // Without these, only the chunks that threads have taken will fail.
     rm_read_xzone_thread_caches(request, &xzone->main, &list.cached_lists);
     bool has_segments = list_segments(&list);
-    rm_zone_region slab = {.zone = zone, .allocator = allocator_name};
-    return rm_list_xzone_slabs(request, &xzone->main, slab, regions) && has_segments;
+    rm_zone_region records = {.zone = zone, .allocator = allocator_name};
+    return rm_list_xzone_records(request, &xzone->main, records, regions) && has_segments;
 }
 
 static void visit_runs(const rm_xzone_span *chunk, const bool *is_free, rm_stream *stream,
@@ -194,8 +194,10 @@ static bool block_in_span(rm_request *request, const rm_xzone_zone *zone, const 
     return true;
 }
 
-static bool block_in_segments(rm_request *request, const rm_xzone_zone *zone, uint64_t address,
-                              rm_malloc_block *block) {
+// The zone's span that covers an address; its range is empty if there is none.
+static bool find_span(rm_request *request, const rm_xzone_zone *zone, uint64_t address,
+                      rm_xzone_span *span) {
+    *span = (rm_xzone_span){0};
     rm_xzone_entry entry;
     if (!rm_read_xzone_entry(request, &zone->main, address, &entry))
         return false;
@@ -204,11 +206,9 @@ static bool block_in_segments(rm_request *request, const rm_xzone_zone *zone, ui
     rm_xzone_segment segment;
     if (!rm_read_xzone_segment(request, &zone->main, entry, &segment))
         return false;
-    for (size_t i = 0; i < segment.span_count; i++) {
-        const rm_xzone_span *span = &segment.spans[i];
-        if (rm_range_has(span->range, address) && belongs_to(span, zone))
-            return block_in_span(request, zone, span, address, block);
-    }
+    for (size_t i = 0; i < segment.span_count; i++)
+        if (rm_range_has(segment.spans[i].range, address) && belongs_to(&segment.spans[i], zone))
+            *span = segment.spans[i];
     return true;
 }
 
@@ -218,10 +218,30 @@ static bool block_at(rm_request *request, const rm_zone *zone, uint64_t address,
     *block = (rm_malloc_block){.state = RM_NOT_IN_ZONE, .allocator = allocator_name};
     if (rm_range_has(early_arena_of(xzone), address))
         return rm_early_block_at(request, xzone->main.early_arena, address, block);
-    if (!rm_range_has(pages_of_record(xzone), address))
-        return block_in_segments(request, xzone, address, block);
-    block->state = RM_ZONE_OVERHEAD;
-    block->range = pages_of_record(xzone);
+    if (rm_range_has(pages_of_record(xzone), address)) {
+        block->state = RM_ZONE_OVERHEAD;
+        block->range = pages_of_record(xzone);
+        return true;
+    }
+    rm_xzone_span span;
+    if (!find_span(request, xzone, address, &span))
+        return false;
+    return !span.range.size || block_in_span(request, xzone, &span, address, block);
+}
+
+// A free block of a size that is zeroed starts with a cookie or with 0, and never with an isa.
+static bool confirm_object(rm_request *request, const rm_zone *zone, uint64_t address,
+                           rm_malloc_block *block) {
+    rm_xzone_span span;
+    if (rm_range_has(early_arena_of(zone->detail), address) ||
+        !find_span(request, zone->detail, address, &span) || span.kind != RM_XZ_TINY ||
+        span.is_inconsistent || span.block_size > RM_XZ_LARGEST_ZEROED ||
+        rm_is_empty_xzone_chunk(&span))
+        return false;
+    uint64_t offset = address - span.range.start;
+    if (offset % span.block_size != 0 || offset / span.block_size >= span.capacity)
+        return false;
+    *block = (rm_malloc_block){RM_BLOCK_IN_USE, {address, span.block_size}, allocator_name};
     return true;
 }
 
@@ -235,6 +255,7 @@ bool rm_open_xzone(rm_request *request, rm_zone *zone) {
         .list_regions = list_regions,
         .each_block = each_block,
         .block_at = block_at,
+        .confirm_object = confirm_object,
         .good_size = good_size,
     };
     rm_xzone_zone *detail = rm_alloc(request->arena, 1, sizeof *detail);

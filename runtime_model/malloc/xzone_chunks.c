@@ -24,8 +24,7 @@ static uint64_t used_count(const rm_xzone_span *chunk) {
     return chunk->state >> 32;
 }
 
-// Whether the chunk's pages have been given back, or never used.
-static bool is_empty(const rm_xzone_span *chunk) {
+bool rm_is_empty_xzone_chunk(const rm_xzone_span *chunk) {
     if (chunk->kind == RM_XZ_SMALL)
         return used_count(chunk) == 0;
     if (chunk->zone_index == RM_XZ_NO_ZONE && chunk->state == 0)
@@ -45,7 +44,7 @@ static bool is_consistent(const rm_xzone_main *main, const uint8_t *record,
         return false;
     // Such a chunk is set aside for its size class.
     if (chunk->zone_index == RM_XZ_NO_ZONE)
-        return is_empty(chunk);
+        return rm_is_empty_xzone_chunk(chunk);
     if (chunk->kind == RM_XZ_SMALL) {
         unsigned free_count = (unsigned)__builtin_popcount(free_bitmap(chunk));
         return free_bitmap(chunk) >> chunk->capacity == 0 &&
@@ -81,7 +80,7 @@ static uint64_t bytes_before_free_slice(const rm_xzone_span *chunk) {
 }
 
 uint64_t rm_xzone_bytes_in_use(const rm_xzone_span *span) {
-    if (!span->capacity || span->is_inconsistent || is_empty(span))
+    if (!span->capacity || span->is_inconsistent || rm_is_empty_xzone_chunk(span))
         return 0;
     if (span->kind == RM_XZ_SMALL)
         return bytes_before_free_slice(span);
@@ -192,28 +191,33 @@ static bool mark_free_blocks(const chunk_walk *walk, const rm_xzone_free_list *c
     return mark_unused(walk, unused);
 }
 
-static bool walk_in_stream(chunk_walk *walk, const rm_xzone_free_list *cached, rm_stream *stream) {
-    uint64_t start = walk->chunk->range.start;
-    if (walk->size) {
-        walk->bytes = rm_stream_at(stream, start, rm_min(walk->size, RM_STREAM_REACH));
-        if (!walk->bytes)
-            return rm_fail_read(walk->request, start, "an xzone chunk");
-        walk->size = rm_min(walk->size, rm_range_end(stream->held) - start);
-    }
+// A larger chunk may lack pages in a core, since a block in use need never be written to.
+static bool walk_with_bytes(chunk_walk *walk, const rm_xzone_free_list *cached,
+                            const uint8_t *bytes, uint64_t size) {
+    if (walk->chunk->kind == RM_XZ_TINY && size < RM_XZ_SLICE)
+        return rm_fail_read(walk->request, walk->chunk->range.start, "an xzone chunk");
+    walk->bytes = bytes;
+    walk->size = rm_round_down(size, RM_XZ_FREE_SIZE);
     return mark_free_blocks(walk, cached);
+}
+
+static bool walk_in_stream(chunk_walk *walk, const rm_xzone_free_list *cached, rm_stream *stream) {
+    uint64_t start = walk->chunk->range.start, size = rm_xzone_bytes_in_use(walk->chunk);
+    const uint8_t *bytes = size ? rm_stream_at(stream, start, RM_XZ_SLICE) : NULL;
+    size = bytes ? rm_min(size, rm_range_end(stream->held) - start) : 0;
+    return walk_with_bytes(walk, cached, bytes, size);
 }
 
 static bool walk_in_cache(chunk_walk *walk, const rm_xzone_free_list *cached) {
     rm_request *request = walk->request;
-    uint64_t start = walk->chunk->range.start;
-    // So large a chunk is worth fetching only for the sake of its list.
+    uint64_t start = walk->chunk->range.start, size = rm_xzone_bytes_in_use(walk->chunk);
+    // A larger chunk is worth fetching only for the sake of its list.
     if (walk->chunk->kind != RM_XZ_TINY && shared_list(walk->chunk).head == RM_XZ_END_OF_LIST)
-        walk->size = 0;
-    uint8_t *bytes = rm_alloc(request->arena, walk->size, 1);
-    walk->bytes = bytes;
-    rm_prefetch(request, start, walk->size);
-    bool is_marked = rm_read(request, start, walk->size, "an xzone chunk", bytes) &&
-                     mark_free_blocks(walk, cached);
+        size = 0;
+    uint8_t *bytes = rm_alloc(request->arena, size, 1);
+    rm_prefetch(request, start, size);
+    bool is_marked =
+        walk_with_bytes(walk, cached, bytes, rm_read_some(request, start, size, bytes));
     rm_release(request->arena, bytes);
     return is_marked;
 }
@@ -221,7 +225,7 @@ static bool walk_in_cache(chunk_walk *walk, const rm_xzone_free_list *cached) {
 bool rm_find_free_xzone_blocks(rm_request *request, const rm_xzone_zone *zone,
                                const rm_xzone_span *chunk, const rm_xzone_free_list *cached,
                                rm_stream *stream, bool *is_free) {
-    bool is_all_free = is_empty(chunk);
+    bool is_all_free = rm_is_empty_xzone_chunk(chunk);
     memset(is_free, is_all_free, chunk->capacity);
     if (is_all_free)
         return true;
@@ -230,6 +234,7 @@ bool rm_find_free_xzone_blocks(rm_request *request, const rm_xzone_zone *zone,
             is_free[i] = free_bitmap(chunk) >> i & 1;
         return true;
     }
-    chunk_walk walk = {request, chunk, zone->cookie, NULL, rm_xzone_bytes_in_use(chunk), is_free};
+    chunk_walk walk = {
+        .request = request, .chunk = chunk, .cookie = zone->cookie, .is_free = is_free};
     return stream ? walk_in_stream(&walk, cached, stream) : walk_in_cache(&walk, cached);
 }

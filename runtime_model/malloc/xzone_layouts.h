@@ -62,11 +62,14 @@ enum {
     RM_XZ_MAIN_EXTENDED_TABLE = 504,
     RM_XZ_MAIN_HIGHEST_ZONE_INDEX = 516, // u16
     RM_XZ_MAIN_THREAD_CACHES = 560,
+    RM_XZ_MAIN_RECLAIM_BUFFER = 568,
     RM_XZ_MAIN_SIZE = 576,
 
     RM_XZ_ISOLATION_ZONE_SIZE = 16,
     RM_XZ_RANGE_GROUP_SIZE = 80,
     RM_XZ_SEGMENT_GROUP_SIZE = 496,
+    // A u16 in the second segment group: freed huge segments that it keeps, which no table has.
+    RM_XZ_CACHED_HUGE_COUNT = RM_XZ_SEGMENT_GROUP_SIZE + 482,
 };
 
 // xzm_xzone_s: one size class, for one bucket of types. The first in the array is not used.
@@ -79,18 +82,32 @@ enum {
     RM_XZ_XZONE_SIZE = 96,
 };
 
-// xzm_metapool_s, which allocates records, and xzm_metapool_slab_s.
+// xzm_metapool_s, which allocates records, and the nodes of its two lists.
 enum {
     RM_XZ_METAPOOL_ID = 4,        // u8
     RM_XZ_METAPOOL_SLAB_SIZE = 8, // u32
     RM_XZ_METAPOOL_SLABS = 24,
+    RM_XZ_METAPOOL_FREE_RECORDS = 32,
+    RM_XZ_METAPOOL_USED_OF_LAST_SLAB = 48, // u32
     RM_XZ_METAPOOL_SIZE = 64,
-    RM_XZ_METAPOOLS = 5,
 
-    RM_XZ_SLAB_NEXT = 0,
-    RM_XZ_SLAB_BASE = 8,
-    RM_XZ_SLAB_SIZE = 16,
+    RM_XZ_NODE_NEXT = 0,
+    RM_XZ_NODE_BASE = 8,
+    RM_XZ_NODE_SIZE = 16,
+
+    RM_XZ_SEGMENT_METAPOOL = 0,
+    RM_XZ_METAPOOLS = 5,
     RM_XZ_LARGEST_SLAB = 512 << 10,
+};
+
+// xzm_reclaim_buffer_s
+enum {
+    RM_XZ_RECLAIM_RING = 0,
+    RM_XZ_RECLAIM_LENGTH = 8, // u32: the entries that the ring started with
+    RM_XZ_RECLAIM_SIZE = 12,
+
+    RM_XZ_RECLAIM_ENTRY_SIZE = 16,
+    RM_XZ_LONGEST_RECLAIM_RING = 1 << 22,
 };
 
 // A segment table has a u32 for each 4 MB: the address of the segment's record, shifted, under a

@@ -13,6 +13,7 @@ typedef struct rm_xzone_main {
     uint64_t segment_table;
     uint64_t extended_table; // 0 when there is none
     uint64_t first_thread_cache;
+    uint64_t reclaim_buffer; // 0 when there is none
     unsigned highest_zone_index;
     unsigned xzone_count, cached_xzone_count;
     bool has_small_freelist;
@@ -69,9 +70,14 @@ uint64_t rm_xzone_good_size(uint64_t size);
 uint32_t rm_xzone_block_size(const rm_xzone_main *main, unsigned xzone_index);
 rm_xzone_kind rm_xzone_chunk_kind(const rm_xzone_main *main, uint32_t block_size);
 uint32_t rm_xzone_chunk_size(rm_xzone_kind kind);
-// Appends a copy of `model` for each slab of records.
-bool rm_list_xzone_slabs(rm_request *request, const rm_xzone_main *main, rm_zone_region model,
-                         rm_zone_regions *regions);
+
+// xzone_metapools.c
+
+// Appends a copy of `model` for each range that holds records.
+bool rm_list_xzone_records(rm_request *request, const rm_xzone_main *main, rm_zone_region model,
+                           rm_zone_regions *regions);
+// How many segments the tables should have, going by the records that are allocated.
+bool rm_count_xzone_segments(rm_request *request, const rm_xzone_main *main, uint64_t *count);
 
 // xzone_segments.c
 
@@ -90,6 +96,8 @@ bool rm_read_xzone_segment(rm_request *request, const rm_xzone_main *main, rm_xz
 void rm_decode_xzone_chunk(const rm_xzone_main *main, const uint8_t *record, rm_xzone_span *chunk);
 // How many bytes at a span's start are sure to lie in pages that small or tiny blocks are using.
 uint64_t rm_xzone_bytes_in_use(const rm_xzone_span *span);
+// Whether the chunk's pages have been given back, or never used.
+bool rm_is_empty_xzone_chunk(const rm_xzone_span *chunk);
 bool rm_is_in_thread_cache(const rm_xzone_span *span);
 // Sets a flag for each of the chunk's blocks. `cached` is the free list that a thread keeps for
 // it, or null. Reads through the page cache when `stream` is null.

@@ -5,10 +5,32 @@
 #define RM_MAX_XZONE_SEGMENTS 262144
 #define RM_MAX_XZONE_TABLES 64
 
-static bool list_table(rm_request *request, uint64_t table, uint64_t table_index,
-                       rm_xzone_entries *entries) {
-    uint32_t *values = rm_alloc(request->arena, RM_XZ_TABLE_ENTRIES, sizeof *values);
-    bool is_read = rm_read(request, table, RM_XZ_TABLE_SIZE, "a table of segments", values);
+typedef struct table_walk {
+    rm_request *request;
+    rm_xzone_entries *entries;
+    bool has_holes;
+} table_walk;
+
+// A Mac's core leaves out pages that were never written, which most of a table's are. They stay 0.
+static bool read_table(table_walk *walk, uint64_t address, size_t size, uint32_t *values) {
+    rm_request *request = walk->request;
+    if (!request->target->is_core)
+        return rm_read(request, address, size, "a table of segments", values);
+    for (size_t done = 0; done < size;) {
+        done += rm_read_once(request, address + done, size - done, (uint8_t *)values + done);
+        if (done < size) {
+            walk->has_holes = true;
+            done += RM_PAGE - (address + done) % RM_PAGE;
+        }
+    }
+    return true;
+}
+
+static bool list_table(table_walk *walk, uint64_t table, uint64_t table_index) {
+    rm_arena *arena = walk->request->arena;
+    rm_xzone_entries *entries = walk->entries;
+    uint32_t *values = rm_alloc(arena, RM_XZ_TABLE_ENTRIES, sizeof *values);
+    bool is_read = read_table(walk, table, RM_XZ_TABLE_SIZE, values);
     for (uint64_t i = 0; is_read && i < RM_XZ_TABLE_ENTRIES; i++) {
         if (!values[i])
             continue;
@@ -18,19 +40,29 @@ static bool list_table(rm_request *request, uint64_t table, uint64_t table_index
         if (last && last->value == values[i] && rm_range_end(last->range) == start)
             last->range.size += RM_XZ_SEGMENT;
         else
-            RM_PUSH(request->arena, *entries, (rm_xzone_entry){{start, RM_XZ_SEGMENT}, values[i]});
+            RM_PUSH(arena, *entries, (rm_xzone_entry){{start, RM_XZ_SEGMENT}, values[i]});
     }
-    rm_release(request->arena, values);
+    rm_release(arena, values);
     return is_read;
+}
+
+// A core may also lack a page that did have entries.
+static bool check_count(rm_request *request, const rm_xzone_main *main, size_t found) {
+    uint64_t expected;
+    if (!rm_count_xzone_segments(request, main, &expected))
+        return false;
+    return found == expected || rm_fail_read(request, main->segment_table, "a table of segments");
 }
 
 bool rm_list_xzone_entries(rm_request *request, const rm_xzone_main *main,
                            rm_xzone_entries *entries) {
+    table_walk walk = {.request = request, .entries = entries};
     uint32_t extended[RM_XZ_EXTENDED_ENTRIES] = {0};
     size_t extended_size = main->extended_table ? sizeof extended : 0;
-    rm_prefetch(request, main->segment_table, RM_XZ_TABLE_SIZE + extended_size);
-    if (!list_table(request, main->segment_table, 0, entries) ||
-        !rm_read(request, main->extended_table, extended_size, "a table of segments", extended))
+    if (!request->target->is_core)
+        rm_prefetch(request, main->segment_table, RM_XZ_TABLE_SIZE + extended_size);
+    if (!list_table(&walk, main->segment_table, 0) ||
+        !read_table(&walk, main->extended_table, extended_size, extended))
         return false;
     size_t tables = 1;
     for (uint64_t i = 1; i < RM_XZ_EXTENDED_ENTRIES; i++) {
@@ -38,10 +70,10 @@ bool rm_list_xzone_entries(rm_request *request, const rm_xzone_main *main,
             continue;
         if (++tables > RM_MAX_XZONE_TABLES || entries->count > RM_MAX_XZONE_SEGMENTS)
             return rm_fail(request, RM_OVER_LIMIT, main->address, "xzone has too many segments");
-        if (!list_table(request, (uint64_t)extended[i] * RM_XZ_TABLE_SIZE, i, entries))
+        if (!list_table(&walk, (uint64_t)extended[i] * RM_XZ_TABLE_SIZE, i))
             return false;
     }
-    return true;
+    return !walk.has_holes || check_count(request, main, entries->count);
 }
 
 // Sets `table` to 0 if there is none with that index.

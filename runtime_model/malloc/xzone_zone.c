@@ -1,9 +1,6 @@
 // A zone's own record, and its size classes.
 #include "runtime_model/malloc/xzone_records.h"
 
-// A slab holds the records of 128 MB of segments, or of 18 threads.
-#define RM_MAX_XZONE_SLABS 16384
-
 // Size classes go up by a granule at first, and then four to each doubling.
 enum { EVEN_CLASSES = 8, CLASSES_PER_DOUBLING = 4 };
 
@@ -135,6 +132,7 @@ static bool read_main(rm_request *request, uint64_t address, rm_xzone_main *main
         .segment_table = rm_u64(record + RM_XZ_MAIN_SEGMENT_TABLE),
         .extended_table = rm_u64(record + RM_XZ_MAIN_EXTENDED_TABLE),
         .first_thread_cache = rm_u64(record + RM_XZ_MAIN_THREAD_CACHES),
+        .reclaim_buffer = rm_u64(record + RM_XZ_MAIN_RECLAIM_BUFFER),
         .highest_zone_index = rm_u16(record + RM_XZ_MAIN_HIGHEST_ZONE_INDEX),
         .xzone_count = record[RM_XZ_ZONE_XZONE_COUNT],
         .cached_xzone_count = record[RM_XZ_ZONE_CACHED_XZONE_COUNT],
@@ -185,39 +183,4 @@ bool rm_read_xzone_zone(rm_request *request, uint64_t address, rm_xzone_zone *zo
         record[RM_XZ_ZONE_XZONE_COUNT] != zone->main.xzone_count)
         return fail_layout(request, address);
     return check_xzones(request, zone, xzones);
-}
-
-static bool list_slabs_of_pool(rm_request *request, const uint8_t *pool, rm_zone_region model,
-                               rm_zone_regions *regions) {
-    model.range.size = rm_u32(pool + RM_XZ_METAPOOL_SLAB_SIZE);
-    rm_map seen = {0};
-    for (uint64_t address = rm_u64(pool + RM_XZ_METAPOOL_SLABS); address;) {
-        uint8_t slab[RM_XZ_SLAB_SIZE];
-        if (!rm_read(request, address, sizeof slab, "a slab of xzone's records", slab))
-            return false;
-        model.range.start = rm_u64(slab + RM_XZ_SLAB_BASE);
-        if (model.range.start % RM_PAGE != 0 || rm_range_end(model.range) <= model.range.start ||
-            model.range.size > RM_XZ_LARGEST_SLAB || rm_map_get(&seen, model.range.start) ||
-            seen.count == RM_MAX_XZONE_SLABS)
-            return rm_fail(request, RM_INVALID, address,
-                           "xzone's list of slabs is damaged at " RM_ADDRESS, address);
-        rm_map_put(request->arena, &seen, model.range.start, pool);
-        RM_PUSH(request->arena, *regions, model);
-        address = rm_u64(slab + RM_XZ_SLAB_NEXT);
-    }
-    return true;
-}
-
-bool rm_list_xzone_slabs(rm_request *request, const rm_xzone_main *main, rm_zone_region model,
-                         rm_zone_regions *regions) {
-    uint8_t pools[RM_XZ_METAPOOLS][RM_XZ_METAPOOL_SIZE];
-    if (!rm_read(request, main->metapools, sizeof pools, "xzone's pools of records", pools))
-        return false;
-    for (size_t i = 0; i < RM_XZ_METAPOOLS; i++) {
-        if (pools[i][RM_XZ_METAPOOL_ID] != i)
-            return fail_layout(request, main->address);
-        if (!list_slabs_of_pool(request, pools[i], model, regions))
-            return false;
-    }
-    return true;
 }
