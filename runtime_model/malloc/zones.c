@@ -8,6 +8,7 @@ const rm_zones *rm_find_zones(rm_request *request) {
     size_t failures = request->reads.failures;
     rm_arena *arena = rm_switch_arena(request, &snapshot->arena);
     rm_zones *zones = rm_alloc(request->arena, 1, sizeof *zones);
+    rm_probe_libmalloc(request, zones);
     rm_probe_glibc(request, zones);
     rm_switch_arena(request, arena);
     // A read that failed may succeed for the next request.

@@ -4,6 +4,8 @@ list(FILTER support EXCLUDE REGEX "/test_[^/]*$")
 add_library(unit_support STATIC ${support})
 target_link_libraries(unit_support PUBLIC isa_commands)
 target_compile_options(unit_support PUBLIC -Werror=implicit-function-declaration)
+target_compile_definitions(unit_support PUBLIC
+  RECORDINGS="${CMAKE_CURRENT_SOURCE_DIR}/recordings")
 
 file(GLOB programs CONFIGURE_DEPENDS test_*.c)
 foreach(program IN LISTS programs)
