@@ -19,8 +19,29 @@ static void note_value(invocation *call, const rm_ivar *ivar, const rm_value *va
         return;
     if (value->referent->problem)
         note(call, "%s: %s", ivar->name, value->referent->problem);
+    if (value->referent->expected_class)
+        note(call,
+             "%s points to an instance of %s, which is no %s: what it pointed to may have been "
+             "freed, and the address reused",
+             ivar->name, value->referent->object.cls->name, value->referent->expected_class);
     if (value->referent->dump)
         note_dump(call, value->referent->dump, false);
+}
+
+static void note_block(invocation *call, const rm_dump *dump, bool is_root) {
+    rm_range block = dump->block.range;
+    if (is_root && dump->malloc_size && dump->why_predicted)
+        note(call, "the malloc size is a prediction: %s", dump->why_predicted);
+    if (dump->block.state != RM_BLOCK_IN_USE)
+        return;
+    if (block.start != dump->object.address)
+        note(call,
+             RM_ADDRESS " is %" PRIu64 " bytes into the malloc block at " RM_ADDRESS
+                        ": the object was built in place, or this is a copy of its bytes",
+             dump->object.address, dump->object.address - block.start, block.start);
+    else if (dump->layout->used > block.size)
+        note(call, "the malloc block at " RM_ADDRESS " is too small for the ivars of its class",
+             block.start);
 }
 
 static void note_dump(invocation *call, const rm_dump *dump, bool is_root) {
@@ -28,6 +49,7 @@ static void note_dump(invocation *call, const rm_dump *dump, bool is_root) {
         note_object(call, &dump->object, &dump->count);
     if (dump->object.kind == RM_TAGGED_POINTER)
         note(call, "a tagged pointer has no storage: its value is in the pointer itself");
+    note_block(call, dump, is_root);
     if (dump->caveat)
         note(call, "%s", dump->caveat);
     if (dump->layout && dump->layout->unplaced.count && !dump->shape->is_realized)
@@ -76,7 +98,7 @@ const command dump_command = {
     .summary = "Show an object's words, with every byte given to an ivar, padding or malloc slack.",
     .syntax = "isa dump <object> [--words N] [--depth N] [--all]",
     .details = "Values come from the runtime's type encodings, so no debug information is needed. "
-               "The malloc size is a prediction from Apple's size classes.",
+               "The malloc size comes from the allocator's own records.",
     .example = "isa dump person --depth 1",
     .options =
         (const option[]){

@@ -36,6 +36,7 @@ static void print_json(invocation *call, const rm_class *cls, const rm_packing *
     json_count(out, "padding", packing->padding);
     json_count(out, "instance_size", packing->size->instance_size);
     json_count(out, "malloc_size", packing->malloc_size);
+    json_string(out, "zone", packing->zone);
     json_count(out, "best_malloc_size", packing->best_malloc_size);
     if (packing->best_order.count) {
         json_open_array(out, "best_order");
@@ -98,7 +99,7 @@ const command layout_command = {
     .syntax = "isa layout <class> [--all]",
     .details = "Draws an instance byte by byte, with its ivars in memory order beside their "
                "declaration order. Name the class, or give its address or any of its instances. "
-               "The malloc size is a prediction from Apple's size classes.",
+               "The malloc size is a prediction from the size classes of the process's allocator.",
     .example = "isa layout Person",
     .options =
         (const option[]){

@@ -130,5 +130,7 @@ bool identify_object(invocation *call, uint64_t pointer, rm_object *object) {
 
 bool resolve_object(invocation *call, const char *typed, rm_object *object) {
     named_pointer pointer = {0};
-    return resolve_subject(call, typed, &pointer) && identify_object(call, pointer.address, object);
+    return resolve_subject(call, typed, &pointer) &&
+           identify_object(call, pointer.address, object) &&
+           (rm_check_allocated(call->request, object) || fail_with_model(call));
 }

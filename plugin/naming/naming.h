@@ -19,5 +19,5 @@ bool resolve_word(invocation *call, const char *typed, uint64_t *word);
 bool resolve_subject(invocation *call, const char *typed, named_pointer *pointer);
 // What the pointer that the user named points to.
 bool identify_object(invocation *call, uint64_t pointer, rm_object *object);
-// The last two together.
+// The last two together. It also has the allocator confirm that the object is not free.
 bool resolve_object(invocation *call, const char *typed, rm_object *object);

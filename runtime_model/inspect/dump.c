@@ -3,6 +3,12 @@
 #include "runtime_model/inspect/identify.h"
 #include "runtime_model/inspect/value.h"
 #include "runtime_model/malloc/malloc.h"
+#include "runtime_model/objc/classes/sizes.h"
+
+// How much of a malloc block is shown past its object, unless a number of words is asked for.
+#define RM_MAX_DUMP_SLACK 32768
+
+enum { LIKELY_SLACK = 48 };
 
 typedef struct dumper {
     rm_value_reader reader;
@@ -16,7 +22,8 @@ static bool read_bytes(dumper *dumper, size_t word_count, rm_dump *dump) {
     uint64_t needed = rm_max(dump->instance_size, 8);
     for (size_t i = 0; i < dump->layout->ivars.count; i++)
         needed = rm_max(needed, rm_round_up(rm_ivar_end(&dump->layout->ivars.items[i]), 8));
-    uint64_t shown = word_count ? 8 * word_count : rm_max(needed, dump->malloc_size);
+    uint64_t allocated = rm_min(dump->malloc_size, needed + RM_MAX_DUMP_SLACK);
+    uint64_t shown = word_count ? 8 * word_count : rm_max(needed, allocated);
     uint64_t wanted = rm_max(needed, shown);
     if (wanted > dumper->bytes_left)
         return rm_fail(request, RM_OVER_LIMIT, address,
@@ -45,6 +52,31 @@ static bool read_values(rm_value_reader *reader, rm_dump *dump) {
     return rm_follow_pointers(reader);
 }
 
+static uint64_t predict_size(rm_request *request, const rm_object *object,
+                             const rm_fields *fields) {
+    if (!fields->is_allocation_size)
+        return 0;
+    uint64_t size =
+        object->decoder->is_closure ? fields->size : rm_requested_size(fields->cls, fields->size);
+    return rm_predict_malloc_size(request, request->abi->is_device, size).size;
+}
+
+static void find_malloc_size(rm_request *request, const rm_fields *fields, rm_dump *dump) {
+    const rm_object *object = &dump->object;
+    // One fetch brings the object, and any record that follows it.
+    rm_prefetch(request, object->address, rm_min(fields->size, RM_MAX_DUMP_SLACK) + LIKELY_SLACK);
+    if (!rm_find_malloc_block(request, object, &dump->block)) {
+        dump->block = (rm_malloc_block){.state = RM_NOT_IN_ZONE};
+        dump->why_predicted = rm_keep_error(request);
+        dump->malloc_size = predict_size(request, object, fields);
+    } else if (dump->block.state == RM_BLOCK_IN_USE && dump->block.range.start == object->address) {
+        dump->malloc_size = dump->block.range.size;
+        // glibc hands out a chunk whole, rather than split off 16 bytes.
+        dump->may_have_extra_bytes =
+            dump->malloc_size > predict_size(request, object, fields) + RM_MALLOC_ALIGNMENT;
+    }
+}
+
 static rm_dump *dump_one(dumper *dumper, const rm_object *object, size_t word_count) {
     rm_request *request = dumper->reader.request;
     rm_dump *dump = rm_alloc(request->arena, 1, sizeof *dump);
@@ -63,8 +95,7 @@ static rm_dump *dump_one(dumper *dumper, const rm_object *object, size_t word_co
     dump->layout = fields.layout;
     dump->instance_size = fields.size;
     dump->caveat = fields.caveat;
-    if (fields.is_allocation_size)
-        dump->malloc_size = rm_malloc_size(request, request->abi->is_device, fields.size);
+    find_malloc_size(request, &fields, dump);
     return read_bytes(dumper, word_count, dump) && read_values(&dumper->reader, dump) ? dump : NULL;
 }
 

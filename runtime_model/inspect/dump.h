@@ -1,6 +1,7 @@
 // An object's bytes, and the values that its ivars give them.
 #pragma once
 
+#include "runtime_model/malloc/allocator.h"
 #include "runtime_model/objc/objects/object.h"
 
 // For one request, over all the objects that it shows.
@@ -27,9 +28,10 @@ typedef enum rm_value_kind {
 typedef struct rm_referent {
     rm_object object;
     bool is_object;
-    rm_text text;        // of a string object, a C string or a selector
-    const char *symbol;  // of a function or a block's code
-    const char *problem; // why it could not be followed
+    rm_text text;               // of a string object, a C string or a selector
+    const char *symbol;         // of a function or a block's code
+    const char *problem;        // why it could not be followed
+    const char *expected_class; // the declared one, where the object is not of that kind
     rm_strength strength;
     struct rm_dump *dump; // when the depth reaches it
     bool is_seen;         // dumped elsewhere in this result
@@ -62,7 +64,10 @@ typedef struct rm_dump {
     const rm_instance_layout *layout; // null for nil and tagged pointers, which have no storage
     const rm_value *values;           // one for each of the layout's ivars
     uint64_t instance_size;
-    uint64_t malloc_size; // predicted; 0 when the object is not on the heap or its size is unknown
+    uint64_t malloc_size;      // 0 when the object starts no malloc block, or its size is unknown
+    const char *why_predicted; // why the allocator's records do not give that size; null if they do
+    rm_malloc_block block;     // the one that has the object, if its state is RM_BLOCK_IN_USE
+    bool may_have_extra_bytes; // the block is larger than its class asks for
     const uint8_t *bytes;
     size_t word_count;  // how many words to show: `bytes` has these, and every ivar
     rm_text text;       // of a string

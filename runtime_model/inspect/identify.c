@@ -2,8 +2,10 @@
 
 #include "runtime_model/blocks/blocks.h"
 #include "runtime_model/foundation/foundation.h"
+#include "runtime_model/inspect/address.h"
 #include "runtime_model/inspect/freed.h"
 #include "runtime_model/swift/swift.h"
+#include "runtime_model/target/images.h"
 
 // The first that claims a class decodes its instances.
 static const rm_decoder *const decoders[] = {
@@ -94,29 +96,57 @@ bool rm_identify_quickly(rm_request *request, uint64_t pointer, rm_object *objec
     return identify_stored(request, object);
 }
 
+bool rm_looks_alive(rm_request *request, const rm_object *object) {
+    return !object->decoder->looks_alive || object->decoder->looks_alive(request, object);
+}
+
+static bool may_be_on_heap(rm_request *request, const rm_object *object) {
+    rm_region segment;
+    return object->kind == RM_INSTANCE && !rm_segment_at(request, object->address, &segment);
+}
+
+// Freed memory that keeps its isa is as dealloc left it. A block on a stack has no count to lose.
+static bool seems_dead(rm_request *request, const rm_object *object) {
+    return !rm_looks_alive(request, object) &&
+           rm_count_retains(request, object).home != RM_COUNTED_NOWHERE;
+}
+
+bool rm_find_malloc_block(rm_request *request, const rm_object *object, rm_malloc_block *block) {
+    *block = (rm_malloc_block){.state = RM_NOT_IN_ZONE};
+    if (!may_be_on_heap(request, object))
+        return true;
+    if (!rm_find_zones(request)->zones.count)
+        return rm_fail(request, RM_UNSUPPORTED, object->address,
+                       "the process has no allocator whose records can be read");
+    return seems_dead(request, object) ? rm_block_at(request, object->address, block)
+                                       : rm_block_of_object(request, object->address, block);
+}
+
+bool rm_check_allocated(rm_request *request, rm_object *object) {
+    rm_malloc_block block;
+    if (!rm_find_malloc_block(request, object, &block))
+        return true;
+    // A live object can be built inside a buffer.
+    bool is_left_in_block = block.state == RM_BLOCK_IN_USE &&
+                            block.range.start != object->address && seems_dead(request, object);
+    return (block.state != RM_BLOCK_FREE && !is_left_in_block) ||
+           rm_fail_stale_isa(request, object, block);
+}
+
 bool rm_identify(rm_request *request, uint64_t pointer, rm_object *object) {
     if (pointer == RM_SCRIBBLE_FREED || pointer == RM_SCRIBBLE_NEW)
         return rm_fail(request, RM_INVALID, pointer,
                        RM_ADDRESS " is not an object: it is MallocScribble's pattern, so it was "
                                   "read from memory that is probably %s",
                        pointer, pointer == RM_SCRIBBLE_FREED ? "freed" : "uninitialized");
-    if (rm_identify_quickly(request, pointer, object))
-        return true;
-    // When no isa was read, or it led somewhere, the cause is already the best there is.
-    const rm_isa *isa = &object->isa;
-    if (object->cls || !isa->class_mask ||
-        (isa->has_fields && rm_has_magic(isa->layout, isa->word) &&
-         rm_is_readable(request, isa->class_address)))
+    if (!rm_identify_quickly(request, pointer, object)) {
+        rm_describe_non_object(request, object);
         return false;
-    rm_error cause = request->error;
-    const char *evidence = rm_signs_of_free(request, object->address);
-    request->error = cause;
-    if (evidence)
-        rm_fail(request, RM_INVALID, pointer,
-                RM_ADDRESS " is not an object, and was probably freed: %s; run with "
-                           "NSZombieEnabled=YES to keep zombies and see what it was",
-                pointer, evidence);
-    return false;
+    }
+    bool may_be_free =
+        may_be_on_heap(request, object) &&
+        (seems_dead(request, object) || rm_has_stale_header(request, object->address));
+    return !may_be_free || rm_check_allocated(request, object);
 }
 
 void rm_prefetch_objects(rm_request *request, const uint64_t *pointers, size_t count) {

@@ -41,7 +41,8 @@ static size_t described_length(const rm_referent *referent) {
         referent->object.as_class ? referent->object.as_class : referent->object.cls;
     const char *observed = cls ? rm_observed_class(cls) : NULL;
     return length_of(cls ? cls->name : NULL) + length_of(observed) + referent->text.length +
-           length_of(referent->symbol) + length_of(referent->problem);
+           length_of(referent->symbol) + length_of(referent->problem) +
+           length_of(referent->expected_class);
 }
 
 static bool is_function_pointer(const rm_type *type) {
@@ -74,6 +75,23 @@ static void add_referent(const source *from, rm_value *value) {
         RM_PUSH(reader->request->arena, reader->unfollowed, (rm_unfollowed){value, from->ivar});
 }
 
+// The class that the type names, if the object is of neither it nor a subclass. A proxy, which has
+// a root class of its own, is meant to stand in for others.
+static const char *find_expected_class(rm_request *request, const rm_type *type,
+                                       const rm_object *object) {
+    size_t length = type->kind == RM_TYPE_OBJECT && type->name ? strcspn(type->name, "<") : 0;
+    if (!length || object->kind != RM_INSTANCE || object->decoder->is_dead ||
+        object->decoder->is_constant || !object->cls->is_realized)
+        return NULL;
+    const char *declared = rm_copy_string(request->arena, type->name, length);
+    for (const rm_class *cls = object->cls; cls; cls = cls->superclass)
+        if (strcmp(cls->name, declared) == 0 || !cls->runtime_name ||
+            strcmp(cls->runtime_name, declared) == 0 ||
+            (!cls->superclass && strcmp(cls->name, "NSObject") != 0))
+            return NULL;
+    return declared;
+}
+
 static bool follow(rm_request *request, const rm_value *value) {
     rm_referent *referent = value->referent;
     if (is_function_pointer(value->type)) {
@@ -87,6 +105,7 @@ static bool follow(rm_request *request, const rm_value *value) {
     referent->is_object = rm_identify(request, value->pointer, &referent->object);
     if (!referent->is_object || !rm_summarize(request, &referent->object, &summary))
         return false;
+    referent->expected_class = find_expected_class(request, value->type, &referent->object);
     referent->text = summary.text;
     referent->symbol = summary.symbol;
     return true;

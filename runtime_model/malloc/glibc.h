@@ -9,10 +9,6 @@
 
 #include "runtime_model/malloc/allocator.h"
 
-// More of any is taken for damage.
-#define RM_MAX_GLIBC_HEAPS 65536
-#define RM_MAX_GLIBC_THREADS 65536
-
 // glibc's malloc.c and arena.c. A chunk is the size of a free one before it, its own size with
 // three flags, then the caller's bytes, which run on over the next chunk's first word.
 enum {

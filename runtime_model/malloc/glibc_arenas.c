@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 
+// More heaps, or arenas, are taken for damage.
+#define RM_MAX_GLIBC_HEAPS 65536
+
 // struct malloc_state
 typedef struct arena_record {
     uint32_t lock, flags;

@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+// More are taken for damage.
+#define RM_MAX_GLIBC_THREADS 65536
+
 enum { CACHE_BINS = 64 };
 
 // struct tcache_perthread_struct, in its chunk.

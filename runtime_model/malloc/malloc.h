@@ -8,3 +8,12 @@
 // libmalloc's nano, tiny, small and large allocators. The newer xzone may give more above 128
 // bytes. `is_device` is true for iOS and its family.
 uint64_t rm_malloc_size(const rm_request *request, bool is_device, uint64_t size);
+
+typedef struct rm_predicted_size {
+    uint64_t size;
+    const char *zone; // the name of the one whose size classes gave it; null for rm_malloc_size's
+} rm_predicted_size;
+
+// What malloc_size would give for a request of that size, from the process's own allocator where it
+// is one that the model knows.
+rm_predicted_size rm_predict_malloc_size(rm_request *request, bool is_device, uint64_t size);

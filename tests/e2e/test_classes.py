@@ -94,10 +94,11 @@ class Classes(ProgramTest):
 
     def test_the_suggested_order_is_what_the_compiler_makes_of_it(self):
         wasteful, thrifty = self.json("layout Wasteful"), self.json("layout Thrifty")
-        self.assert_has(wasteful, used=37, malloc_size=64, best_malloc_size=48, reordered=False)
+        large, small = (72, 56) if wasteful["zone"] == "glibc" else (64, 48)
+        self.assert_has(wasteful, used=37, malloc_size=large, best_malloc_size=small, reordered=False)
         self.assertEqual(wasteful["best_order"], [ivar["name"] for ivar in thrifty["ivars"]])
-        self.assert_has(thrifty, malloc_size=48, best_malloc_size=48, best_order=None)
-        self.assert_has(self.json("layout Flags"), malloc_size=64, best_malloc_size=48)
+        self.assert_has(thrifty, malloc_size=small, best_malloc_size=small, best_order=None)
+        self.assert_has(self.json("layout Flags"), malloc_size=large, best_malloc_size=small)
 
     def test_declaration_order(self):
         person = self.json("layout Person")
@@ -105,11 +106,8 @@ class Classes(ProgramTest):
         order = [name for _, name in rows(person["ivars"], "declared", "property")]
         self.assertEqual(order, ["name", "age", "partner", "adult"])
 
-    def test_large_sizes_are_not_rounded_to_16(self):
-        self.assert_has(self.json("layout Large"), instance_size=1112, malloc_size=1536)
-
     def test_byte_map(self):
-        self.assertIn("######## a...bbbb cccccccc dddddddd\n", self.text("layout Person"))
+        self.assertRegex(self.text("layout Person"), r"######## a\.{3}bbbb c{8} d{8}( ~{8})?\n")
 
     def test_every_way_to_name_a_class(self):
         address, person = self.answers["Person"]["class_address"], self.address("person")

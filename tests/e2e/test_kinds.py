@@ -123,16 +123,13 @@ class Kinds(ProgramTest):
                 self.assert_has(self.json(f"decode {spelling}"), kind="nil", object="0x0")
                 self.assertIn("nil", self.text(f"dump {spelling}"))
 
-    def test_memory_that_looks_freed(self):
-        evidence = {"zeroed": "zero", "scribbled": "0x55|scribble", "linked": "free.list"}
-        for label, pattern in evidence.items():
+    def test_buffers_that_only_look_freed(self):
+        for label in ("zeroed", "scribbled", "linked"):
             with self.subTest(label):
-                self.refused(self.address(label), "probably freed", pattern, "zombie")
+                self.refused(self.address(label), "is a buffer")
 
     def test_an_object_that_was_really_freed(self):
-        if MACOS:
-            self.skipTest("libmalloc may leave the isa in a freed block")
-        self.refused(self.address("freed"), "freed", "zombie")
+        self.refused(self.address("freed"), "a free block")
 
     def test_memory_that_is_not_an_object(self):
         """KSCrash issue 413."""

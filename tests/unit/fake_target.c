@@ -47,6 +47,12 @@ static bool no_region(void *context, uint64_t address, rm_region *region) {
     return false;
 }
 
+static size_t no_threads(void *context, size_t *selected) {
+    (void)context;
+    *selected = 0;
+    return 0;
+}
+
 static bool no_thread(void *context, size_t index, rm_thread *thread) {
     return false;
 }
@@ -179,6 +185,7 @@ fake_target *fake_libobjc(const char *layout, bool is_781) {
                                .is_answering = is_answering,
                                .region = no_region,
                                .thread = no_thread,
+                               .thread_count = no_threads,
                                .image = only_image,
                                .symbol = find_symbol,
                                .section = no_section,

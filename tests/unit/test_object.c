@@ -160,8 +160,14 @@ TEST(what_is_no_object_names_the_step_and_the_address) { // [KSCrash 413]
 
 TEST(free_lists_of_libmalloc_are_recognized) {
     fake_target *fake = fake_libobjc("arm64e", false);
+    // Nano's next slot, the end of its list, and either under what an older version leaves.
+    static const uint64_t next_slots[] = {17, 0x7fb, 0x600000c007fb};
+    for (size_t i = 0; i < RM_COUNT_OF(next_slots); i++) {
+        fake_write(fake, OBJECT, (uint64_t[]){0x5e11a7f00000 ^ OBJECT, next_slots[i]}, 16);
+        CHECK_CONTAINS(refusal(fake, OBJECT), "free-list link");
+    }
     fake_write(fake, OBJECT, (uint64_t[]){0x9d3c5e11a7f0c042 ^ OBJECT, 17}, 16);
-    CHECK_CONTAINS(refusal(fake, OBJECT), "free-list link");
+    CHECK(!strstr(refusal(fake, OBJECT), "freed"));
     uint64_t block = fake_alloc(fake, 32), next = fake_alloc(fake, 32);
     fake_write(fake, block, (uint64_t[]){UINT64_C(5) << 60, UINT64_C(0xb) << 60 | next >> 4}, 16);
     CHECK_CONTAINS(refusal(fake, block), "free-list link");

@@ -46,6 +46,10 @@ static void json_referent(invocation *call, const rm_value *value) {
     const rm_object *object = &referent->object;
     if (rm_is_reference(value->type) || value->type->kind == RM_TYPE_CLASS)
         json_string(out, "class", referent->is_object ? object->cls->name : NULL);
+    if (object->is_freed)
+        json_string(out, "state", "freed");
+    if (referent->expected_class)
+        json_string(out, "expected_class", referent->expected_class);
     if (referent->text.bytes)
         json_text(out, "text", referent->text);
     if (referent->text.is_cut)
@@ -108,6 +112,18 @@ static void json_ivar(invocation *call, const rm_dump *dump, size_t index) {
     json_close_object(out);
 }
 
+static void json_block(output *out, const rm_malloc_block *block) {
+    if (block->state != RM_BLOCK_IN_USE) {
+        json_null(out, "block");
+        return;
+    }
+    json_open_object(out, "block");
+    json_address(out, "address", block->range.start);
+    json_count(out, "size", block->range.size);
+    json_string(out, "allocator", block->allocator);
+    json_close_object(out);
+}
+
 void print_dump_json(invocation *call, const rm_dump *dump) {
     output *out = &call->out;
     const rm_instance_layout *layout = dump->layout;
@@ -117,6 +133,8 @@ void print_dump_json(invocation *call, const rm_dump *dump) {
     json_count_if(out, "used", layout, layout ? layout->used : 0);
     json_count_if(out, "instance_size", layout, dump->instance_size);
     json_count_if(out, "malloc_size", dump->malloc_size, dump->malloc_size);
+    json_bool(out, "malloc_size_is_predicted", dump->malloc_size && dump->why_predicted);
+    json_block(out, &dump->block);
     if (dump->text.bytes)
         json_text(out, "text", dump->text);
     if (dump->text.is_cut)

@@ -193,7 +193,8 @@ static void print_heading(printer *p) {
         sizes = FORMAT(call, "  uses %" PRIu64 " bytes, instance size %" PRIu64, dump->layout->used,
                        dump->instance_size);
     if (dump->malloc_size)
-        sizes = FORMAT(call, "%s, malloc size %" PRIu64 " (predicted)", sizes, dump->malloc_size);
+        sizes = FORMAT(call, "%s, malloc size %" PRIu64 " (%s)", sizes, dump->malloc_size,
+                       dump->why_predicted ? "predicted" : dump->block.allocator);
     text_paragraph(&call->out, 2,
                    FORMAT(call, "%s%s%s", value ? "  " : "", value ? value : "", sizes));
 }
@@ -210,7 +211,9 @@ static void print_words(printer *p) {
     for (size_t i = 0; i < dump->layout->ivars.count;)
         i = add_ivars_of_owner(p, i);
     fill_to(p, dump->instance_size, "padding", word_limit(p));
-    fill_to(p, dump->malloc_size, "malloc slack", word_limit(p));
+    fill_to(p, dump->malloc_size,
+            dump->may_have_extra_bytes ? "extra bytes or malloc slack" : "malloc slack",
+            word_limit(p));
     fill_to(p, shown_end(p), "beyond the object", SIZE_MAX);
     table_print(&p->rows);
 }

@@ -28,6 +28,11 @@ static const char *describe_referent(invocation *call, const rm_value *value) {
                                    : text_quote(call->arena, referent->text, SHOWN_CHARACTERS);
     if (referent->symbol)
         return referent->symbol;
+    if (object->is_freed)
+        return FORMAT(call, RM_ADDRESS " (freed)", value->pointer);
+    if (referent->expected_class)
+        return FORMAT(call, "%s, which is no %s", describe_object(call, object),
+                      referent->expected_class);
     if (!referent->is_object)
         return FORMAT(call, RM_ADDRESS "%s", value->pointer,
                       referent->problem ? " (see note)" : "");

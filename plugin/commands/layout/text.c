@@ -121,8 +121,9 @@ void print_layout_text(invocation *call, const rm_class *cls, const rm_packing *
     print_class_heading(call, cls);
     text_line(out,
               "uses %" PRIu64 " bytes, instance size %" PRIu64 ", malloc size %" PRIu64
-              " (predicted)",
-              packing->layout->used, packing->size->instance_size, packing->malloc_size);
+              " (predicted%s%s)",
+              packing->layout->used, packing->size->instance_size, packing->malloc_size,
+              packing->zone ? " for " : "", packing->zone ? packing->zone : "");
 
     picture p = {.call = call,
                  .table = {.out = out,

@@ -84,3 +84,11 @@ bool rm_count_used_bytes(rm_request *request, const rm_class *cls, uint64_t *use
     rm_memos_of(cls)->used_bytes = *used;
     return true;
 }
+
+// objc4 rounds up the sizes that it keeps in cache_t. Swift allocates its own objects.
+uint64_t rm_requested_size(const rm_class *cls, uint64_t instance_size) {
+    enum { LARGEST_CACHED_SIZE = 0x1ff0, CACHED_SIZE_UNIT = 16 };
+    if (cls->uses_swift_counts || instance_size > LARGEST_CACHED_SIZE)
+        return instance_size;
+    return rm_round_up(instance_size, CACHED_SIZE_UNIT);
+}

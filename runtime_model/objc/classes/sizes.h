@@ -5,6 +5,8 @@
 
 // What class_getInstanceSize returns.
 uint64_t rm_instance_size(const rm_class *cls);
+// What is asked of malloc for an instance of that size, without extra bytes.
+uint64_t rm_requested_size(const rm_class *cls, uint64_t instance_size);
 
 // The runtime moves a class's ivars up when it realizes the class, if the superclass has turned out
 // larger than the compiler saw it. That is so for most subclasses of the system's classes.

@@ -80,13 +80,19 @@ static void fill_gaps(const own_ivars *own, const rm_ivar *const *sorted, const 
     }
 }
 
+static rm_predicted_size predict(rm_request *request, const rm_class *cls, uint64_t instance_size) {
+    return rm_predict_malloc_size(request, request->abi->is_device,
+                                  rm_requested_size(cls, instance_size));
+}
+
 static void consider(rm_request *request, const own_ivars *own, const rm_ivar **order,
                      rm_packing *packing) {
     uint64_t size = instance_size_in(own, order);
-    if (rm_malloc_size(request, request->abi->is_device, size) >= packing->best_malloc_size)
+    uint64_t malloc_size = predict(request, own->ivars->owner, size).size;
+    if (malloc_size >= packing->best_malloc_size)
         return;
     packing->best_instance_size = size;
-    packing->best_malloc_size = rm_malloc_size(request, request->abi->is_device, size);
+    packing->best_malloc_size = malloc_size;
     packing->best_order = (rm_ivar_order){order, own->explicit_count, own->explicit_count};
 }
 
@@ -150,8 +156,9 @@ bool rm_examine_packing(rm_request *request, const rm_class *cls, rm_packing *pa
         return false;
     packing->padding = rm_padding(packing->size, packing->layout->used);
     packing->best_instance_size = packing->size->instance_size;
-    packing->best_malloc_size = packing->malloc_size =
-        rm_malloc_size(request, request->abi->is_device, packing->size->instance_size);
+    rm_predicted_size predicted = predict(request, cls, packing->size->instance_size);
+    packing->best_malloc_size = packing->malloc_size = predicted.size;
+    packing->zone = predicted.zone;
     packing->is_order_examined = !packing->size->is_provisional;
     if (own.explicit_count < 2 || !packing->is_order_examined)
         return true;

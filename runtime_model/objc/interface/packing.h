@@ -22,6 +22,7 @@ typedef struct rm_packing {
     uint64_t padding;
     uint64_t malloc_size; // predicted, as the next is
     uint64_t best_instance_size, best_malloc_size;
+    const char *zone;         // whose size classes predict them; null where none is known
     rm_ivar_order best_order; // of the class's explicit ivars; empty when none is better
     bool is_order_examined;   // false when the offsets follow rules that the metadata does not show
 } rm_packing;

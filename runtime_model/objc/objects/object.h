@@ -28,6 +28,7 @@ typedef struct rm_object {
     const struct rm_decoder *decoder;
     rm_isa isa;       // not for nil or a tagged pointer
     rm_tagged tagged; // only for a tagged pointer
+    bool is_freed;    // when it could not be identified: the allocator says that the memory is free
 } rm_object;
 
 // The part of an object that has fixed offsets. The layout gives the slot, the strength and the
