@@ -9,6 +9,8 @@ enum {
     MOST_WRONG_PROBES = 16,
     // In a sparse table, a word that names no class is usually refused at the first probe.
     SPARSENESS = 2,
+    // A class's metaclass, superclass and other records usually lie this close to it.
+    NEIGHBOURHOOD = 16 << 10,
 };
 
 static void add_list(rm_class_index *index, bool is_listed, const rm_class_list *list) {
@@ -121,6 +123,20 @@ static bool is_worth_fetching(const rm_abi *abi, const uint64_t words[2]) {
            (words[0] & 1 || abi->is_raw_only || looks_like_swift_counts(words[1]));
 }
 
+// One wide fetch for each image saves a round trip there for each kind of record.
+static void fetch_neighbourhoods(rm_request *request, const uint64_t *classes, size_t count) {
+    rm_batch batch = {0};
+    for (size_t i = 0; i < count; i++) {
+        rm_region segment;
+        if (!rm_segment_at(request, classes[i], &segment))
+            continue;
+        uint64_t start = classes[i] - rm_min(NEIGHBOURHOOD, classes[i] - segment.range.start);
+        uint64_t end = rm_min(classes[i] + NEIGHBOURHOOD, rm_range_end(segment.range));
+        rm_want(request, &batch, start, end - start);
+    }
+    rm_fetch(request, &batch);
+}
+
 static void prefetch_classes(rm_class_index *index, const rm_stream *stream) {
     rm_request *request = index->heap->request;
     rm_arena *arena = index->heap->arena;
@@ -143,7 +159,10 @@ static void prefetch_classes(rm_class_index *index, const rm_stream *stream) {
         rm_map_put(arena, &seen, slot->address, slot);
         RM_PUSH(arena, addresses, slot->address);
     }
+    fetch_neighbourhoods(request, addresses.items, addresses.count);
+    request->takes_names_from_files = addresses.count >= RM_MANY_CLASSES;
     rm_prefetch_classes(request, addresses.items, addresses.count);
+    request->takes_names_from_files = false;
     rm_release(arena, seen.entries);
     rm_release(arena, addresses.items);
 }

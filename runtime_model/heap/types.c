@@ -92,9 +92,11 @@ void rm_prepare_type(rm_heap *heap, rm_heap_type *type) {
 }
 
 void rm_prepare_types(rm_heap *heap) {
+    heap->request->takes_names_from_files = heap->types.count >= RM_MANY_CLASSES;
     for (size_t i = 0; i < heap->types.count; i++) {
         rm_heap_type *type = &heap->types.items[i];
         if (type->has_nodes)
             rm_prepare_type(heap, type);
     }
+    heap->request->takes_names_from_files = false;
 }

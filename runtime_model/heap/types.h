@@ -5,6 +5,9 @@
 
 #define RM_NO_TYPE UINT32_MAX
 
+// So many are likely to be spread over many images.
+enum { RM_MANY_CLASSES = 64 };
+
 // Adds the type of a class's instances. RM_NO_TYPE for a class that has none on the heap.
 uint32_t rm_add_class_type(rm_heap *heap, uint64_t class_address);
 // Adds the type of the block at `address`, whose class has the type `class_type`.

@@ -1,10 +1,22 @@
 // C strings, whose length is known only once they are read.
-#include "runtime_model/memory/memory.h"
+#include "runtime_model/memory/cache.h"
+#include "runtime_model/target/images.h"
 
 // Most names are shorter than this.
 enum { USUAL_NAME = 64 };
 
+static void fetch_from_file(rm_request *request, uint64_t address) {
+    rm_region segment;
+    if (rm_cached_extent(request, address) || !rm_segment_at(request, address, &segment) ||
+        segment.is_writable)
+        return;
+    uint64_t end = rm_min(rm_round_up(address + USUAL_NAME, RM_PAGE), rm_range_end(segment.range));
+    rm_fetch_extent(request, RM_FROM_FILE, (rm_range){address, end - address}, segment);
+}
+
 void rm_want_name(rm_request *request, rm_batch *batch, uint64_t address) {
+    if (request->takes_names_from_files && !request->target->is_core)
+        fetch_from_file(request, address);
     // Not past the page: the string may be the last thing that is mapped.
     rm_want(request, batch, address, rm_min(USUAL_NAME, RM_PAGE - address % RM_PAGE));
 }

@@ -88,6 +88,9 @@ typedef struct rm_request {
 
     rm_error error;
     rm_reads reads;
+    // Read-only names come from their images' files. It saves a round trip for each image, and is
+    // for a job that visits many.
+    bool takes_names_from_files;
     // Many records can share one long text, so these are limited over all that is read.
     size_t long_class_name_bytes, nested_encoding_bytes;
 } rm_request;
