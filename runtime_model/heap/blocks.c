@@ -4,30 +4,7 @@
 enum {
     // The rest of a larger block waits for the second pass, which a census does without.
     LARGEST_READ_AT_ONCE = 32 << 10,
-    LEAST_ROUNDING = 24, // glibc may add this much to a rounded request
 };
-
-static rm_known_isa *known_isa_for(rm_scanner *scanner, uint64_t word) {
-    return &scanner->known_isas[rm_hash_word(word) >> (64 - RM_KNOWN_ISA_BITS)];
-}
-
-// The largest block that an allocator gives for an instance. xzone rounds up by as much as a
-// quarter.
-static uint64_t largest_block_for(const rm_heap_type *type) {
-    return type->malloc_size + rm_max(LEAST_ROUNDING, type->malloc_size / 4);
-}
-
-static void remember_isa(rm_scanner *scanner, uint64_t word, const rm_node *node) {
-    const rm_heap_type *type = rm_type_of(scanner->heap, node);
-    if (word & 1 && !type->decoder->has_own_allocator &&
-        largest_block_for(type) <= LARGEST_READ_AT_ONCE)
-        *known_isa_for(scanner, word) =
-            (rm_known_isa){.word = word,
-                           .type = node->type,
-                           .least_size = (uint16_t)type->size,
-                           .most_size = (uint16_t)largest_block_for(type),
-                           .head = (uint16_t)node->head};
-}
 
 // A block larger than an instance is an object with extra bytes, or a buffer that starts with a
 // copy of an isa. A second copy gives away an array of isas or of objects' bytes.
@@ -51,7 +28,7 @@ static rm_node_kind classify(rm_scanner *scanner, rm_range block, rm_header head
     if (header.state == RM_HEADER_ZOMBIE)
         return RM_NODE_ZOMBIE;
     rm_heap_type *type = &scanner->heap->types.items[header.type];
-    bool is_instance_sized = block.size <= largest_block_for(type);
+    bool is_instance_sized = block.size <= rm_largest_block_for(type);
     if (header.state == RM_HEADER_UNEXPECTED)
         return is_instance_sized ? keep_as_candidate(scanner, block.start, header) : RM_NODE_BUFFER;
     bool is_likely =
@@ -101,12 +78,10 @@ static void record_block(rm_scanner *scanner, rm_range block) {
     if (scanner->has_stopped || (!has_head && !rm_scan_goes_on(scanner, block.start)))
         return;
     rm_header header = {RM_HEADER_INVALID};
-    uint64_t first_word = 0;
     if (has_head) {
         const uint64_t *words = rm_words_at(scanner, block.start);
-        first_word = words[0];
         rm_class_slot *slot =
-            rm_find_class(&scanner->classes, first_word, block.size > 8 ? words[1] : 0);
+            rm_find_class(&scanner->classes, words[0], block.size > 8 ? words[1] : 0);
         if (slot)
             header = rm_read_header(scanner, slot, block.start, block.size);
     }
@@ -123,8 +98,6 @@ static void record_block(rm_scanner *scanner, rm_range block) {
         read_object(scanner, block, &node);
     else if (kind == RM_NODE_BUFFER)
         read_or_postpone(scanner, block, block.start, rm_range_end(block));
-    if (rm_is_live_object(&node))
-        remember_isa(scanner, first_word, &node);
 }
 
 // The scan's inner loop: as record_block, for the first blocks of a run that are objects with one
@@ -134,8 +107,9 @@ static size_t record_known_objects(rm_scanner *scanner, rm_block_run run) {
     if (run.address < scanner->stream.held.start || run.address + run.size > end)
         return 0;
     const uint64_t *words = rm_words_at(scanner, run.address);
-    const rm_known_isa known = *known_isa_for(scanner, words[0]);
-    if (known.word != words[0] || run.size < known.least_size || run.size > known.most_size)
+    const rm_known_isa known = *rm_known_isa_for(scanner, words[0]);
+    if (known.word != words[0] || run.size > LARGEST_READ_AT_ONCE || run.size < known.least_size ||
+        run.size > known.most_size)
         return 0;
 
     // Copies, which can stay in registers.
@@ -145,11 +119,12 @@ static size_t record_known_objects(rm_scanner *scanner, rm_block_run run) {
     size_t pointer_count = heap->pointers.count, done = 0;
     const uint64_t lowest = scanner->target_filter.lowest, span = scanner->target_filter.span;
     const uint64_t untagged_bits = scanner->untagged_bits;
+    const uint64_t head = rm_node_head(0, RM_NODE_OBJECT, 0) | known.header.bits;
+    const uint32_t type = known.header.type;
     const uint32_t word_count = (uint32_t)(run.size / 8);
     for (uint64_t address = run.address, last = end - run.size;
          done < run.count && address <= last && words[0] == known.word; address += run.stride) {
-        node[done++] =
-            (rm_node){address << 16 | known.head, known.type, word_count, (uint32_t)pointer_count};
+        node[done++] = (rm_node){address << 16 | head, type, word_count, (uint32_t)pointer_count};
         uint64_t slot = rm_pack_pointer(0, false, address);
         for (size_t i = 1; i < word_count; i++) {
             // Whether an ivar is nil cannot be predicted, so no branch asks.
@@ -157,15 +132,16 @@ static size_t record_known_objects(rm_scanner *scanner, rm_block_run run) {
             pointers[pointer_count] = rm_pack_pointer(word, false, 0) + slot + i;
             pointer_count += word - lowest < span;
             if (__builtin_expect(word >= RM_ADDRESS_LIMIT, 0) &&
-                rm_is_flagged_pointer(scanner, word))
+                rm_is_target(scanner, word % RM_ADDRESS_LIMIT))
                 pointers[pointer_count++] = rm_pack_pointer(word, true, address + 8 * i);
         }
         words += run.stride / 8;
     }
     heap->nodes.count += done;
     heap->pointers.count = pointer_count;
-    heap->types.items[known.type].live += done;
-    heap->types.items[known.type].live_bytes += done * run.size;
+    heap->types.items[type].has_nodes = true;
+    heap->types.items[type].live += done;
+    heap->types.items[type].live_bytes += done * run.size;
     return done;
 }
 

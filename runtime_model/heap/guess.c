@@ -51,14 +51,13 @@ static bool is_free_nano_slot(const rm_scanner *scanner, uint64_t address,
                               const uint64_t words[2]) {
     uint16_t next = (uint16_t)words[1];
     return ((words[0] ^ address) & ~NANO_COOKIE_BITS) == 0 && next && next <= NANO_LAST_LINK &&
-           !rm_range_around(&scanner->targets, words[0]);
+           !rm_is_target(scanner, words[0]);
 }
 
 // An address that is shifted right under a checksum, or null.
 static bool is_tiny_link(const rm_scanner *scanner, uint64_t word) {
     uint64_t address = word << TINY_LINK_SHIFT;
-    return !address || (rm_filter_passes(&scanner->target_filter, address) &&
-                        rm_range_around(&scanner->targets, address));
+    return !address || rm_is_target(scanner, address);
 }
 
 static bool looks_freed(const rm_scanner *scanner, uint64_t address, const uint64_t words[2]) {
@@ -98,7 +97,7 @@ static bool has_likely_padding(const rm_scanner *scanner, const rm_heap_type *ty
         type->is_open_ended)
         return true;
     uint64_t word = *rm_words_at(scanner, address + type->size);
-    return !word || (!rm_range_around(&scanner->targets, word & scanner->untagged_bits) &&
+    return !word || (!rm_is_target(scanner, word & scanner->untagged_bits) &&
                      !rm_known_class(&scanner->classes, word));
 }
 

@@ -113,16 +113,24 @@ static rm_header_state read_state(rm_scanner *scanner, uint64_t address, uint64_
 
 rm_header rm_read_header(rm_scanner *scanner, rm_class_slot *slot, uint64_t address,
                          uint64_t room) {
+    uint64_t word = *rm_words_at(scanner, address);
+    rm_known_isa *known = rm_known_isa_for(scanner, word);
+    if (known->word == word && known->least_size <= room)
+        return known->header;
     rm_header header = {.type = rm_type_of_class(&scanner->classes, slot, &scanner->stream),
                         .bits = RM_COUNT_NOT_KEPT | RM_MAY_HAVE_WEAK_VARIABLES};
     if (header.type == RM_NO_TYPE)
         return header;
     header.state = read_state(scanner, address, room, &header);
-    // A closure's size is known only now.
-    if (scanner->heap->types.items[header.type].size > room)
+    // A closure's type and size are known only now.
+    const rm_heap_type *type = &scanner->heap->types.items[header.type];
+    if (type->size > room)
         header.state = RM_HEADER_INVALID;
     if (header.state == RM_HEADER_DEALLOCATING)
         header.bits = RM_IS_DEALLOCATING;
+    if (header.state == RM_HEADER_LIVE && word & 1 && !type->decoder->has_own_allocator)
+        *known = (rm_known_isa){word, header, (uint32_t)type->size,
+                                (uint32_t)rm_largest_block_for(type)};
     return header;
 }
 
@@ -134,7 +142,8 @@ static bool could_be_reference(const rm_scanner *scanner, uint64_t word) {
 }
 
 bool rm_has_likely_ivars(rm_scanner *scanner, rm_heap_type *type, uint64_t address) {
-    rm_prepare_type(scanner->heap, type);
+    if (!type->is_prepared)
+        rm_prepare_type(scanner->heap, type);
     const uint64_t *words = rm_words_at(scanner, address);
     for (uint64_t left = type->strong_words; left; left &= left - 1)
         if (!could_be_reference(scanner, words[__builtin_ctzll(left)]))

@@ -97,21 +97,13 @@ void rm_choose_targets(rm_scanner *scanner) {
                       rm_range_end(targets->items[i]));
 }
 
-// Random bytes pass the filter too often, so this one looks the address up.
-bool rm_is_flagged_pointer(const rm_scanner *scanner, uint64_t word) {
-    uint64_t address = word % RM_ADDRESS_LIMIT;
-    return rm_filter_passes(&scanner->target_filter, address) &&
-           rm_range_around(&scanner->targets, address);
-}
-
 void rm_keep_pointers(rm_scanner *scanner, const uint64_t *words, uint64_t address, uint64_t end) {
     rm_reserve_lists(scanner, 0, (end - address) / 8);
     rm_heap *lists = scanner->lists;
     const rm_filter *filter = &scanner->target_filter;
     for (uint64_t untagged_bits = scanner->untagged_bits; address < end; address += 8) {
         uint64_t word = *words++ & untagged_bits, value = word % RM_ADDRESS_LIMIT;
-        if (!rm_filter_passes(filter, value) ||
-            (word != value && !rm_is_flagged_pointer(scanner, word)))
+        if (!rm_filter_passes(filter, value) || (word != value && !rm_is_target(scanner, value)))
             continue;
         rm_enter_band(scanner, address);
         lists->pointers.items[lists->pointers.count++] =

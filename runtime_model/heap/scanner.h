@@ -55,9 +55,8 @@ typedef struct rm_candidate {
 // A packed isa that has been found live. Nearly every object has the very word of an earlier one.
 typedef struct rm_known_isa {
     uint64_t word;
-    uint32_t type;
-    uint16_t least_size, most_size; // of a block without extra bytes
-    uint16_t head;                  // a node's, without the address
+    rm_header header;
+    uint32_t least_size, most_size; // of a block without extra bytes
 } rm_known_isa;
 
 typedef struct rm_scanner {
@@ -109,8 +108,12 @@ void rm_reserve_lists(rm_scanner *scanner, size_t nodes, size_t pointers);
 void rm_enter_band(rm_scanner *scanner, uint64_t address);
 // Sets `targets` from the plan, which has fewer once the stacks are known.
 void rm_choose_targets(rm_scanner *scanner);
-// Whether a word with high bits set has an address in the heap below them.
-bool rm_is_flagged_pointer(const rm_scanner *scanner, uint64_t word);
+
+// The filter alone passes too many random words.
+static inline bool rm_is_target(const rm_scanner *scanner, uint64_t address) {
+    return rm_filter_passes(&scanner->target_filter, address) &&
+           rm_range_around(&scanner->targets, address);
+}
 
 static inline uint64_t rm_pack_pointer(uint64_t value, bool has_high_bits, uint64_t slot) {
     return value << (RM_BAND_BITS + 1) | (uint64_t)has_high_bits << RM_BAND_BITS |
@@ -135,6 +138,10 @@ bool rm_is_pool_page(rm_scanner *scanner, uint64_t address, uint64_t end);
 void rm_keep_pool_entries(rm_scanner *scanner);
 
 // header.c
+
+static inline rm_known_isa *rm_known_isa_for(rm_scanner *scanner, uint64_t word) {
+    return &scanner->known_isas[rm_hash_word(word) >> (64 - RM_KNOWN_ISA_BITS)];
+}
 
 // Of the `room` bytes at `address`, RM_OBJECT_HEAD or all are in hand.
 rm_header rm_read_header(rm_scanner *scanner, rm_class_slot *slot, uint64_t address, uint64_t room);

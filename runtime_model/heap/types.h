@@ -22,6 +22,12 @@ static inline rm_object rm_object_of_type(const rm_heap_type *type, uint64_t add
                        .decoder = type->decoder};
 }
 
+// The largest block that an allocator gives for an instance. glibc may add 24 bytes to the
+// predicted size, and xzone a quarter.
+static inline uint64_t rm_largest_block_for(const rm_heap_type *type) {
+    return type->malloc_size + rm_max(24, type->malloc_size / 4);
+}
+
 // Reads the ivars or the captures, which only a type with likely instances is worth.
 void rm_prepare_type(rm_heap *heap, rm_heap_type *type);
 // The same for each type that has an object or a possible one.

@@ -5,6 +5,7 @@ Every test has a new process on a new connection, so the plugin starts out knowi
 
 from harness import app
 from harness.app_case import AppTest
+from harness.heap import counts
 
 ENVIRONMENTS = ["live"]
 
@@ -130,6 +131,17 @@ class Budgets(CountingTest):
             self.assert_has(subject, address=self.subject["class_address"], superclass="Level6")
 
         self.check("classes", check_answer)
+
+    def test_heap(self):
+        def check_answer(answer):
+            found = counts(answer["classes"])
+            self.assertNotIn("guessed", answer)
+            self.assertGreater(found["Item"], app.OBJECTS)
+            self.assertEqual(found["Subject"], 1)
+            for library in range(app.LIBRARIES):
+                self.assertEqual(found[f"Kit{library:03}View41"], 1)
+
+        self.check("heap", check_answer)
 
 
 class Names(CountingTest):

@@ -34,6 +34,7 @@ BUDGETS = {
     "class": Budget("class {address}", 30, 30, MB),
     "layout": Budget("layout Subject", 40, 10, MB),
     "classes": Budget("classes", 700, 700, 12 * MB),
+    "heap": Budget("heap --limit 0", 600, 600, 16 * MB),
 }
 ROUND_TRIP_SECONDS = 0.003
 SECONDS_TO_CANCEL = 0.5
