@@ -8,6 +8,7 @@
 typedef struct table_walk {
     rm_request *request;
     rm_xzone_entries *entries;
+    rm_xzone_entry last; // not yet among them
     bool has_holes;
 } table_walk;
 
@@ -26,22 +27,27 @@ static bool read_table(table_walk *walk, uint64_t address, size_t size, uint32_t
     return true;
 }
 
+static void finish_entry(table_walk *walk) {
+    if (walk->last.value)
+        RM_PUSH(walk->request->arena, *walk->entries, walk->last);
+}
+
+// A huge segment has several entries, which become one.
+static void add_entry(table_walk *walk, uint64_t start, uint32_t value) {
+    if (walk->last.value != value || rm_range_end(walk->last.range) != start) {
+        finish_entry(walk);
+        walk->last = (rm_xzone_entry){{start, 0}, value};
+    }
+    walk->last.range.size += RM_XZ_SEGMENT;
+}
+
 static bool list_table(table_walk *walk, uint64_t table, uint64_t table_index) {
     rm_arena *arena = walk->request->arena;
-    rm_xzone_entries *entries = walk->entries;
     uint32_t *values = rm_alloc(arena, RM_XZ_TABLE_ENTRIES, sizeof *values);
     bool is_read = read_table(walk, table, RM_XZ_TABLE_SIZE, values);
-    for (uint64_t i = 0; is_read && i < RM_XZ_TABLE_ENTRIES; i++) {
-        if (!values[i])
-            continue;
-        uint64_t start = (table_index * RM_XZ_TABLE_ENTRIES + i) * RM_XZ_SEGMENT;
-        rm_xzone_entry *last = entries->count ? &entries->items[entries->count - 1] : NULL;
-        // A huge segment has several entries.
-        if (last && last->value == values[i] && rm_range_end(last->range) == start)
-            last->range.size += RM_XZ_SEGMENT;
-        else
-            RM_PUSH(arena, *entries, (rm_xzone_entry){{start, RM_XZ_SEGMENT}, values[i]});
-    }
+    for (uint64_t i = 0; is_read && i < RM_XZ_TABLE_ENTRIES; i++)
+        if (values[i])
+            add_entry(walk, (table_index * RM_XZ_TABLE_ENTRIES + i) * RM_XZ_SEGMENT, values[i]);
     rm_release(arena, values);
     return is_read;
 }
@@ -73,6 +79,7 @@ bool rm_list_xzone_entries(rm_request *request, const rm_xzone_main *main,
         if (!list_table(&walk, (uint64_t)extended[i] * RM_XZ_TABLE_SIZE, i))
             return false;
     }
+    finish_entry(&walk);
     return !walk.has_holes || check_count(request, main, entries->count);
 }
 
