@@ -156,7 +156,10 @@ static bool mark_list(const chunk_walk *walk, rm_xzone_free_list list, unsigned 
 // marks the last `unused` of them.
 static bool mark_unused(const chunk_walk *walk, unsigned unused) {
     const rm_xzone_span *chunk = walk->chunk;
-    if (unused > chunk->capacity)
+    // calloc relies on the smaller sizes being zeroed. Only those can leave a thread's cache before
+    // they have been full.
+    bool is_zeroed = chunk->block_size <= RM_XZ_LARGEST_ZEROED;
+    if (unused > chunk->capacity || (unused && !is_zeroed && slot_of(chunk) == RM_XZ_NO_SLOT))
         return fail_list(walk);
     for (uint64_t i = 0; i < chunk->capacity; i++) {
         bool is_unused = i >= chunk->capacity - unused;
@@ -171,8 +174,8 @@ static bool mark_unused(const chunk_walk *walk, unsigned unused) {
         // On its way to or from a list, or on one that this layout does not have.
         if (!walk->is_free[i] && has_cookie)
             return fail_list(walk);
-        // calloc relies on these being zeroed, so one that holds something was handed out.
-        if (is_unused && chunk->block_size <= RM_XZ_LARGEST_ZEROED && word != 0 && !has_cookie)
+        // It holds something, so it was handed out after all.
+        if (is_unused && (is_zeroed || chunk->is_pristine) && word != 0 && !has_cookie)
             return fail_list(walk);
     }
     return true;

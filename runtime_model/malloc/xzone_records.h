@@ -35,7 +35,7 @@ typedef struct rm_xzone_span {
     rm_range range;
     uint64_t record;
     rm_xzone_kind kind;
-    bool is_pristine; // never written to
+    bool is_pristine; // all zeros; for a chunk, when it was made
     bool is_inconsistent;
 
     // Of a chunk.
