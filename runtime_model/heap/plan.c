@@ -7,12 +7,13 @@ static void distrust_zones(rm_plan *plan, const char *reason) {
         plan->why_guessed = reason;
 }
 
-// Objects come from the default zone, or from the one that it passes large requests on to. Others,
-// such as WebKit's, may reserve gigabytes, and are treated as any other mapping.
+// Objects come from the default zone, the one that it passes large requests on to, or the one that
+// malloc stack logging puts in their place. Others, such as WebKit's, may reserve gigabytes, and
+// are treated as any other mapping.
 static bool may_hold_objects(const rm_zones *zones, size_t index) {
     const char *name = zones->zones.items[index].name;
     return index == 0 || !name || !name[0] || strcmp(name, "DefaultMallocZone") == 0 ||
-           strcmp(name, "MallocHelperZone") == 0;
+           strcmp(name, "MallocHelperZone") == 0 || strcmp(name, "MallocStackLoggingLiteZone") == 0;
 }
 
 static void list_zone_regions(rm_heap *heap, rm_plan *plan) {
@@ -100,6 +101,19 @@ static void list_writable(rm_heap *heap, rm_plan *plan, const rm_mappings *mappi
     }
 }
 
+// Adds to the globals those of the zones' roots that nothing else would read.
+static void add_zone_roots(rm_heap *heap, rm_plan *plan, const rm_ranges *images,
+                           const rm_ranges *taken) {
+    const rm_zones *zones = rm_find_zones(heap->request);
+    for (size_t i = 0; i < zones->zones.count; i++) {
+        rm_range roots = zones->zones.items[i].roots;
+        if (!rm_range_around(images, roots.start) && !rm_range_around(taken, roots.start) &&
+            !rm_range_around(&plan->unclaimed, roots.start))
+            rm_add_range(heap->arena, &plan->globals, roots.start, rm_range_end(roots));
+    }
+    rm_sort_ranges(&plan->globals);
+}
+
 static void choose_others(rm_heap *heap, rm_plan *plan) {
     for (size_t i = 0; i < plan->unclaimed.count; i++) {
         rm_range range = plan->unclaimed.items[i];
@@ -144,6 +158,8 @@ bool rm_plan_scan(rm_heap *heap, rm_scan_scope scope, rm_plan *plan) {
     rm_subtract_ranges(heap->arena, &plan->globals, &zones);
     list_writable(heap, plan, mappings);
     rm_subtract_ranges(heap->arena, &plan->unclaimed, &zones);
+    if (plan->regions.count)
+        add_zone_roots(heap, plan, &images, &zones);
     choose_others(heap, plan);
     if (!mappings->is_listed && !plan_without_list(heap, plan, &images, &zones))
         return false;

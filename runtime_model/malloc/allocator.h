@@ -72,6 +72,7 @@ typedef struct rm_zone {
     const rm_allocator *allocator; // null for a zone that no back end recognises
     const char *problem;           // why none does
     void *detail;                  // the back end's own
+    rm_range roots; // read-only fields that point to blocks of the zone's own, such as its name
 } rm_zone;
 
 // The process's zones, the default one first, without those that only wrap another.

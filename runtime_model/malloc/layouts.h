@@ -148,7 +148,7 @@ enum {
     RM_PGM_RESERVED_BEGIN = 72,
     RM_PGM_SLOTS = 80,
     RM_OLD_PGM_SLOTS = 64, // libmalloc-317 reserved no more than it used
-    RM_PGM_FIELDS_SIZE = 88,
+    RM_PGM_FIELDS_SIZE = 96,
 
     RM_PGM_SLOT_STATE_MASK = 3,
     RM_PGM_SLOT_IN_USE = 1,

@@ -114,7 +114,8 @@ static uint64_t find_sanitizer_padding(const rm_zone *zone, uint32_t type) {
     return strcmp(zone->name, "QuarantineMallocZone") == 0 ? RM_OLD_SANITIZER_PADDING : 0;
 }
 
-// Sets the zone's back end or, for a sanitizer zone, the address of its padding.
+// Sets the zone's back end, unless it is only a wrapper. A sanitizer zone sets its padding's
+// address.
 static bool open_zone(rm_request *request, const registry *registered, rm_zone *zone,
                       uint64_t *sanitizer_padding) {
     // Another library's zone may be too short for the rest.
@@ -122,6 +123,7 @@ static bool open_zone(rm_request *request, const registry *registered, rm_zone *
     if (rm_read_some(request, zone->address, sizeof header, header) < RM_ZONE_VERSION + 4)
         return rm_fail_read(request, zone->address, "a malloc zone");
     zone->name = read_name(request, header);
+    zone->roots = (rm_range){zone->address + RM_ZONE_NAME, sizeof(uint64_t)};
 
     uint32_t type = read_zone_type(request, header);
     if (type == RM_ZONE_TYPE_XZONE)
@@ -134,6 +136,9 @@ static bool open_zone(rm_request *request, const registry *registered, rm_zone *
     }
     if (fields ? rm_open_pgm(request, fields, zone)
                : zone->address % RM_PAGE == 0 && open_padded_zone(request, zone))
+        return true;
+    // Malloc stack logging keeps its blocks in an ordinary zone, which is registered too.
+    if (strcmp(zone->name, "MallocStackLoggingLiteZone_Wrapper") == 0)
         return true;
     return rm_fail(request, RM_UNSUPPORTED, zone->address,
                    "the malloc zone %s at " RM_ADDRESS " is of an unknown kind", zone->name,

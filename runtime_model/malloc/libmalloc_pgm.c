@@ -90,7 +90,10 @@ static uint64_t good_size(const rm_zone *zone, uint64_t size) {
     return 0;
 }
 
-static const rm_allocator pgm_allocator = {.list_regions = list_regions, .each_block = each_block, .block_at = block_at, .good_size = good_size};
+static const rm_allocator pgm_allocator = {.list_regions = list_regions,
+                                           .each_block = each_block,
+                                           .block_at = block_at,
+                                           .good_size = good_size};
 
 bool rm_open_pgm(rm_request *request, uint64_t fields, rm_zone *zone) {
     uint8_t bytes[RM_PGM_FIELDS_SIZE];
@@ -108,6 +111,8 @@ bool rm_open_pgm(rm_request *request, uint64_t fields, rm_zone *zone) {
     bool has_margins = rm_u64(bytes + RM_PGM_RESERVED_SIZE) == pgm.pages.size + 2 * margin;
     pgm.slots = rm_u64(bytes + (has_margins ? RM_PGM_SLOTS : RM_OLD_PGM_SLOTS));
     zone->detail = memcpy(rm_alloc(request->arena, 1, sizeof pgm), &pgm, sizeof pgm);
+    // The slots' records are blocks of the wrapped zone.
+    zone->roots = (rm_range){zone->address, fields + RM_PGM_FIELDS_SIZE - zone->address};
     zone->allocator = &pgm_allocator;
     return true;
 }

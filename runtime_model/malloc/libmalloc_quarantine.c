@@ -105,7 +105,10 @@ static uint64_t good_size(const rm_zone *zone, uint64_t size) {
     return inner->allocator->good_size(inner, size);
 }
 
-static const rm_allocator wrapper = {.list_regions = list_regions, .each_block = each_block, .block_at = block_at, .good_size = good_size};
+static const rm_allocator wrapper = {.list_regions = list_regions,
+                                     .each_block = each_block,
+                                     .block_at = block_at,
+                                     .good_size = good_size};
 
 void rm_apply_quarantine(rm_request *request, uint64_t padding, rm_zones *zones) {
     quarantine *held = rm_alloc(request->arena, 1, sizeof *held);
@@ -114,7 +117,8 @@ void rm_apply_quarantine(rm_request *request, uint64_t padding, rm_zones *zones)
     // an empty quarantine.
     uint64_t count;
     uint64_t shorter = padding + RM_SMALL_PAGE;
-    if (rm_read_word(request, shorter + RM_QUARANTINE_COUNT, "the sanitizer's quarantine", &count) &&
+    if (rm_read_word(request, shorter + RM_QUARANTINE_COUNT, "the sanitizer's quarantine",
+                     &count) &&
         count)
         held->address = shorter;
     for (size_t i = 0; i < zones->zones.count; i++) {

@@ -216,7 +216,10 @@ static uint64_t good_size(const rm_zone *zone, uint64_t size) {
     return rm_round_up(size, szone->page_size);
 }
 
-static const rm_allocator magazine_allocator = {.list_regions = list_regions, .each_block = each_block, .block_at = block_at, .good_size = good_size};
+static const rm_allocator magazine_allocator = {.list_regions = list_regions,
+                                                .each_block = each_block,
+                                                .block_at = block_at,
+                                                .good_size = good_size};
 
 // A rack is recognised by its type, and by its two generations, which point to each other.
 static bool decode_rack(const uint8_t *bytes, uint64_t address, size_t index, rm_rack *rack) {

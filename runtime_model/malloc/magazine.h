@@ -1,9 +1,9 @@
 // libmalloc's magazine allocator, as its files share it.
 //
-// A zone has three racks: tiny, small and medium. A rack cuts regions of one size into quanta, and a
-// block is a row of quanta. Each region belongs to one of the rack's magazines (about one for each
-// CPU) or to its depot, and changes only under that one's lock. Larger blocks are mappings of their
-// own, listed in a table.
+// A zone has three racks: tiny, small and medium. A rack cuts regions of one size into quanta, and
+// a block is a row of quanta. Each region belongs to one of the rack's magazines (about one for
+// each CPU) or to its depot, and changes only under that one's lock. Larger blocks are mappings of
+// their own, listed in a table.
 #pragma once
 
 #include "runtime_model/malloc/layouts.h"

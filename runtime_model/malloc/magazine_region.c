@@ -79,8 +79,8 @@ static bool read_magazines(rm_request *request, rm_rack *rack) {
 
 static rm_range records_of(const rm_rack *rack, uint64_t region) {
     // Two bits for each tiny quantum.
-    uint64_t size = is_tiny(rack) ? BITMAP_WORDS * sizeof(uint64_t) * 2
-                                  : rack->kind->quanta * sizeof(uint16_t);
+    uint64_t size =
+        is_tiny(rack) ? BITMAP_WORDS * sizeof(uint64_t) * 2 : rack->kind->quanta * sizeof(uint16_t);
     uint64_t start = rack->has_records_last ? region + blocks_size(rack) : region;
     return (rm_range){start, RM_REGION_RECORDS + size};
 }

@@ -1,9 +1,9 @@
 // libmalloc's nano v2 allocator, for requests of up to 256 bytes.
 //
-// A region is 8 arenas, and an arena 4,096 "nano blocks" of 16 KB. Each nano block is cut into slots
-// of one size, and a slot is what malloc returns. One nano block of each arena, the metablock, has
-// a word of metadata for each of the others. That word changes atomically, so a stopped thread
-// leaves nothing half done.
+// A region is 8 arenas, and an arena 4,096 "nano blocks" of 16 KB. Each nano block is cut into
+// slots of one size, and a slot is what malloc returns. One nano block of each arena, the
+// metablock, has a word of metadata for each of the others. That word changes atomically, so a
+// stopped thread leaves nothing half done.
 //
 // Most of a region has never been touched, and reading it would add to the program's footprint. So
 // only the stretches that have slots in use are listed as regions with anything to read.
@@ -245,8 +245,8 @@ static bool each_block(rm_request *request, const rm_zone_region *region, rm_str
     return true;
 }
 
-static bool find_slot_state(rm_request *request, const nano_block *block,
-                            uint32_t slot, rm_block_state *state) {
+static bool find_slot_state(rm_request *request, const nano_block *block, uint32_t slot,
+                            rm_block_state *state) {
     uint8_t bytes[RM_NANO_BLOCK_SIZE];
     slot_states slots;
     if (has_free_list(block) &&
@@ -310,7 +310,10 @@ static uint64_t good_size(const rm_zone *zone, uint64_t size) {
     return size <= RM_NANO_LARGEST ? rm_round_up(rm_max(size, 1), RM_MALLOC_ALIGNMENT) : 0;
 }
 
-static const rm_allocator nano_allocator = {.list_regions = list_regions, .each_block = each_block, .block_at = block_at, .good_size = good_size};
+static const rm_allocator nano_allocator = {.list_regions = list_regions,
+                                            .each_block = each_block,
+                                            .block_at = block_at,
+                                            .good_size = good_size};
 
 static bool decode_zone(const uint8_t *fields, nano_zone *nano) {
     *nano = (nano_zone){.aslr_cookie = rm_u64(fields + RM_NANO_ASLR_COOKIE),
@@ -326,8 +329,8 @@ static bool decode_zone(const uint8_t *fields, nano_zone *nano) {
         nano->aslr_cookie < RM_NANO_BLOCKS_PER_ARENA &&
         rm_u64(fields + RM_NANO_ASLR_COOKIE_ALIGNED) == nano->aslr_cookie * RM_NANO_BLOCK_SIZE &&
         slot_cookie && !(slot_cookie & ~RM_NANO_SLOT_COOKIE_MASK);
-    bool is_aligned = nano->first_region % RM_NANO_REGION_SIZE == 0 &&
-                      nano->next_arena % RM_NANO_ARENA_SIZE == 0;
+    bool is_aligned =
+        nano->first_region % RM_NANO_REGION_SIZE == 0 && nano->next_arena % RM_NANO_ARENA_SIZE == 0;
     uint64_t regions = (nano->next_arena - nano->first_region) / RM_NANO_REGION_SIZE;
     return has_cookies && is_aligned && nano->first_region &&
            nano->first_region < nano->next_arena && rm_is_user_address(nano->next_arena) &&

@@ -1,5 +1,5 @@
-// A recording of a real allocator's heap: the data that a back end reads, beside the allocator's own
-// answers. It is text, one fact on each line, with numbers in hex:
+// A recording of a real allocator's heap: the data that a back end reads, beside the allocator's
+// own answers. It is text, one fact on each line, with numbers in hex:
 //
 //   # any comment
 //   cpu x86_64                 or arm64
