@@ -9,7 +9,9 @@ const rm_zones *rm_find_zones(rm_request *request) {
     rm_arena *arena = rm_switch_arena(request, &snapshot->arena);
     rm_zones *zones = rm_alloc(request->arena, 1, sizeof *zones);
     rm_probe_libmalloc(request, zones);
-    rm_probe_glibc(request, zones);
+    // A library that replaces malloc leaves glibc's unused.
+    if (!zones->zones.count && !zones->problem)
+        rm_probe_glibc(request, zones);
     rm_switch_arena(request, arena);
     // A read that failed may succeed for the next request.
     if (request->reads.failures == failures && !rm_must_stop(request))
