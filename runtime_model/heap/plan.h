@@ -24,3 +24,8 @@ typedef struct rm_plan {
 bool rm_plan_scan(rm_heap *heap, rm_scan_scope scope, rm_plan *plan);
 // Adds the stacks to the plan, and the threads to the heap. It does nothing a second time.
 bool rm_find_stacks(rm_heap *heap, rm_plan *plan);
+
+// glibc keeps the stack of a finished thread for the next one. If that is what the mapping is,
+// returns the thread's record at its top, which is all that is still in use; else the whole
+// mapping. It reads the last page.
+rm_range rm_without_finished_stack(rm_heap *heap, rm_range mapping);

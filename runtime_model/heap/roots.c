@@ -60,7 +60,7 @@ static void read_ranges(rm_scanner *scanner, const rm_ranges *ranges, rm_node_ki
 
 typedef struct mapping {
     rm_range range;
-    bool is_pointed_to, is_read;
+    bool is_pointed_to, is_examined, is_read;
 } mapping;
 
 static void mark_pointed_to(const rm_ranges *ranges, mapping *mappings, const rm_heap *lists) {
@@ -85,6 +85,16 @@ static void mark_pointed_to(const rm_ranges *ranges, mapping *mappings, const rm
 static int by_size(const void *left, const void *right) {
     rm_range a = (*(mapping *const *)left)->range, b = (*(mapping *const *)right)->range;
     return a.size != b.size ? RM_ORDER(a.size, b.size) : RM_ORDER(a.start, b.start);
+}
+
+static void leave_out_finished_stacks(rm_scanner *scanner, mapping *mappings, uint64_t *allowed) {
+    for (size_t i = 0; i < scanner->plan.others.count && *allowed >= RM_PAGE; i++) {
+        if (!mappings[i].is_pointed_to || mappings[i].is_examined)
+            continue;
+        mappings[i].is_examined = true;
+        mappings[i].range = rm_without_finished_stack(scanner->heap, mappings[i].range);
+        *allowed -= RM_PAGE;
+    }
 }
 
 // Marks as read, and returns, the smallest that are pointed to and fit in what is `allowed`.
@@ -117,6 +127,8 @@ static void read_other_mappings(rm_scanner *scanner, rm_heap *found) {
     mark_pointed_to(others, mappings, found);
     uint64_t allowed = scanner->mode == RM_SCAN_ALL ? UINT64_MAX : RM_MAX_OTHER_MAPPING_BYTES;
     for (int length = 0; length < RM_MAX_MAPPING_CHAIN && !scanner->has_stopped; length++) {
+        if (!scanner->request->target->is_darwin)
+            leave_out_finished_stacks(scanner, mappings, &allowed);
         rm_ranges chosen = choose_mappings(scanner, mappings, &allowed);
         if (!chosen.count)
             break;

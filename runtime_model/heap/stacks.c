@@ -9,6 +9,7 @@ enum {
     // lies above the stack pointer, the frames say where the stack ends.
     MOST_BYTES_TRUSTED = 8 << 20,
     THREAD_RECORD = 16 << 10, // the thread library keeps it above the outermost frame
+    LARGEST_GUARD = 1 << 20,
     FAR_END = 512,
     NEARLY_OVERFLOWED = 1024,
 };
@@ -84,4 +85,36 @@ bool rm_find_stacks(rm_heap *heap, rm_plan *plan) {
     rm_subtract_ranges(heap->arena, &plan->others, &plan->stacks);
     rm_subtract_ranges(heap->arena, &plan->globals, &plan->stacks);
     return true;
+}
+
+static bool has_id_of_a_thread(const rm_heap *heap, const uint8_t *page) {
+    for (size_t i = 0; i < heap->threads.count; i++)
+        for (size_t offset = 0; offset < RM_PAGE; offset += 4)
+            if (rm_u32(page + offset) == heap->threads.items[i].thread.id)
+                return true;
+    return false;
+}
+
+// glibc's struct pthread has the start of the stack's mapping, guard included, and then its size.
+static bool describes_stack(const uint8_t *page, rm_range mapping) {
+    for (size_t offset = 0; offset + 16 <= RM_PAGE; offset += 8) {
+        rm_range stack = {rm_u64(page + offset), rm_u64(page + offset + 8)};
+        if (mapping.start - stack.start <= LARGEST_GUARD &&
+            rm_range_end(stack) == rm_range_end(mapping))
+            return true;
+    }
+    return false;
+}
+
+rm_range rm_without_finished_stack(rm_heap *heap, rm_range mapping) {
+    uint8_t page[RM_PAGE];
+    uint64_t end = rm_range_end(mapping);
+    if (mapping.size <= THREAD_RECORD ||
+        rm_read_once(heap->request, end - RM_PAGE, RM_PAGE, page) < RM_PAGE)
+        return mapping;
+    // A thread that is running on another stack, as in a signal handler, will come back to this
+    // one.
+    if (!describes_stack(page, mapping) || has_id_of_a_thread(heap, page))
+        return mapping;
+    return (rm_range){end - RM_PAGE, RM_PAGE};
 }

@@ -20,7 +20,7 @@ ENVIRONMENTS = ["live", "core", "qemu-arm64e"]
 
 MILLION = 1_000_000
 PIECE = 1 << 18
-FIXED_BYTES = 4 << 20
+BYTES_A_BLOCK, BYTES_AN_EDGE = 96, 16
 
 
 def writable_ranges(program):
@@ -89,6 +89,16 @@ def bench_census_and_cycles(debugger):
                 )
 
 
+def bench_beside_untouched_mappings(debugger):
+    if config().environment != "live":
+        return
+    with closing(Program(debugger, "sparse_process")) as program:
+        ours = first_time(program, "heap")
+        assert debugger.json("heap Entry --limit 1")["count"] == program.answers["entries"]["count"]
+        baseline = seconds(lambda: read_everything(program))
+        yield faster("heap, 10 MB beside 1 GB of untouched mappings", ours, baseline, 20)
+
+
 def bench_owners(debugger):
     with start(debugger, "tree") as program:
         last = program.answers["last"]["address"]
@@ -121,21 +131,29 @@ def peak_bytes(action):
     return status("VmHWM") - before
 
 
+def time_and_peak(program, line):
+    forget_scan(program)
+    ctypes.CDLL(None).malloc_trim(0)
+    took = []
+    peak = peak_bytes(lambda: took.append(seconds(lambda: isa(program, line))))
+    return took[0], peak
+
+
 def bench_growth(debugger):
+    """`heap --retained` builds the graph and its dominators."""
     if config().environment != "live" or MACOS:
         return
-    times = {}
+    lines, times = ("cycles", "heap --retained"), {}
     for count in (MILLION, 10 * MILLION):
         with start(debugger, "tree", count) as program:
             # LLDB keeps its last 512 packets, whoever asks for them.
             reading = seconds(lambda: read_everything(program))  # noqa: B023
-            forget_scan(program)
-            ctypes.CDLL(None).malloc_trim(0)
-            took = []
-            peak = peak_bytes(lambda: took.append(seconds(lambda: isa(program, "cycles"))))  # noqa: B023
-            times[count] = took[0] / reading
-            # Each object has a strong reference to it, and an unretained one out of it.
-            most = (64 * count + 16 * 2 * count + FIXED_BYTES) >> 20
-            yield amount(f"cycles, peak memory at {count // MILLION}M", peak >> 20, "MB", most)
-    name = "cycles over reading, at 10M against 1M"
-    yield costs(name, times[10 * MILLION], times[MILLION], 1.3, "x")
+            for line in lines:
+                took, peak = time_and_peak(program, line)
+                times[line, count] = took / reading
+                # Each object has a strong reference to it, and an unretained one out of it.
+                most = (BYTES_A_BLOCK * count + BYTES_AN_EDGE * 2 * count) >> 20
+                yield amount(f"{line}, peak memory at {count // MILLION}M", peak >> 20, "MB", most)
+    for line in lines:
+        name = f"{line} over reading, at 10M against 1M"
+        yield costs(name, times[line, 10 * MILLION], times[line, MILLION], 1.3, "x")

@@ -46,7 +46,8 @@ class Blocks(ProgramTest):
         self.assertEqual(self.holders("in a large mapping"), [])
         found = self.json("cycles")
         self.assert_has(found, partial="<absent>", guessed="<absent>")
-        self.assertGreaterEqual(found["scan"]["bytes_skipped_but_pointed_to"], 256 * MB)
+        # The stack of the finished thread is not among them.
+        self.assertEqual(found["scan"]["bytes_skipped_but_pointed_to"], 256 * MB)
         self.assertIn("--scan all", " ".join(found["notes"]))
 
     def test_a_bad_mode(self):

@@ -3,6 +3,7 @@
 // objc-cc: -fno-objc-arc
 #include "heap_range.h"
 
+#include <pthread.h>
 #include <sys/mman.h>
 
 #ifdef __APPLE__
@@ -90,10 +91,22 @@ static void make_mappings(size_t size) {
     map(size);
 }
 
+static void *do_nothing(void *argument) {
+    return argument;
+}
+
+// glibc keeps its stack for reuse.
+static void finish_a_thread(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, do_nothing, NULL);
+    pthread_join(thread, NULL);
+}
+
 int main(int argc, char **argv) {
     make_row();
     make_large_buffers();
     make_mappings((argc > 1 ? (size_t)atol(argv[1]) : 256) * MB);
+    finish_a_thread();
     Lingering *lingering = [Lingering new];
     lingering->_content = new_noted_cell("content");
     note_block("lingering", lingering);
