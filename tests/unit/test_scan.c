@@ -275,3 +275,41 @@ TEST(a_mark_knows_a_plain_block_by_its_address_and_size) {
     CHECK_EQUAL(census.plain.gone, 2);
     CHECK_EQUAL(census.total.count, 1);
 }
+
+static void check_order(const rm_heap *heap) {
+    uint64_t end = 0;
+    for (size_t i = 0; i < heap->nodes.count; i++) {
+        const rm_node *node = &heap->nodes.items[i];
+        CHECK(rm_node_address(node) >= end);
+        end = rm_node_address(node) + rm_node_size(heap, node);
+        for (size_t p = node->first_pointer; p < rm_end_of_pointers(heap, i); p++)
+            CHECK(rm_pointer_slot(heap, p) >= rm_node_address(node) &&
+                  rm_pointer_slot(heap, p) < end);
+    }
+}
+
+TEST(stray_isas_and_failures_leave_nodes_in_order_and_totals_right) {
+    for (uint64_t seed = 0; seed < 12; seed++) {
+        uint64_t state = seed;
+        begin();
+        fill_at_random(&state);
+        const uint64_t cls = w.isa & 0x7ffffffffff8;
+        for (int i = 0; i < 400; i++) {
+            rm_range block = w.blocks.items[next_random(&state) % w.blocks.count];
+            uint64_t other = w.blocks.items[next_random(&state) % w.blocks.count].start;
+            const uint64_t words[] = {w.isa, w.isa << 8 >> 8, cls, other, other + 16, state};
+            fake_u64(w.fake, block.start + next_random(&state) % 4 * 8,
+                     words[next_random(&state) % RM_COUNT_OF(words)]);
+        }
+        w.failing_region = region_start(seed % (REGIONS + 1));
+        rm_heap *heap = scan(seed % 5 ? RM_SCAN_DEFAULT : RM_SCAN_GUESS);
+        CHECK(rm_scan_roots(heap));
+        check_order(heap);
+        rm_census totals = rm_take_census(test_arena, heap, NULL);
+        rm_census counted = rm_take_census(test_arena, heap, &(rm_mark){0});
+        CHECK_EQUAL(totals.total.count, counted.total.count);
+        CHECK_EQUAL(totals.total.bytes, counted.total.bytes);
+        CHECK_EQUAL(totals.plain.count, counted.plain.count);
+        CHECK_EQUAL(totals.plain.bytes, counted.plain.bytes);
+    }
+}

@@ -11,7 +11,7 @@ CASES = {
     "cycles": ["cycles {scan}", "cycles node --dot {dot} {scan}"],
     "decode": ["decode node", "decode retains[7]", "decode block", "decode --word {isa}"],
     "dump": ["dump node --depth 1", "dump block"],
-    "heap": ["heap {scan}", "heap node {scan}", "heap --mark {scan}"],
+    "heap": ["heap {scan}", "heap node {scan}", "heap --mark {scan}", "heap --scan guess {scan}"],
     "layout": ["layout node", "layout NSObject"],
     "owners": ["owners node {scan}"],
     "refcount": ["refcount node", "refcount retains[7]"],
