@@ -125,9 +125,16 @@ static bool open_zone(rm_request *request, const registry *registered, rm_zone *
     zone->name = read_name(request, header);
     zone->roots = (rm_range){zone->address + RM_ZONE_NAME, sizeof(uint64_t)};
 
+    // Its own checks come first, since the type is in constant data, which a core may leave out.
+    if (rm_u32(header + RM_ZONE_VERSION) >= RM_FIRST_VERSION_WITH_TYPE &&
+        rm_open_xzone(request, zone))
+        return true;
+    rm_error xzone_error = request->error;
     uint32_t type = read_zone_type(request, header);
-    if (type == RM_ZONE_TYPE_XZONE)
-        return rm_open_xzone(request, zone);
+    if (type == RM_ZONE_TYPE_XZONE) {
+        request->error = xzone_error;
+        return false;
+    }
     uint64_t fields = find_wrapper_fields(registered, zone->address, header);
     uint64_t padding = fields ? find_sanitizer_padding(zone, type) : 0;
     if (padding) {

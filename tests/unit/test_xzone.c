@@ -421,3 +421,9 @@ TEST(a_core_of_dirty_pages_is_whole_unless_it_lacks_segments) {
         CHECK(walk_heap(look_afresh()).refusals > 0);
     }
 }
+
+TEST(a_zone_is_recognised_without_its_introspection_table) {
+    load("ios");
+    put(zone_address(0) + 96, 8, RM_PAGE);
+    CHECK(!compare_with_recording(look_afresh(), recorded, false));
+}
