@@ -18,25 +18,30 @@ static bool fail_to_write(invocation *call, const output_file *file, const char 
     return fail(call, "cannot write %s: %s", file->path, problem);
 }
 
+static bool open_unique_file(invocation *call, output_file *file, const char *path) {
+    const char *problem = file_open(file, path);
+    if (problem)
+        return fail_to_write(call, file, problem);
+    for (size_t i = 0; i + 1 < call->files.count; i++)
+        if (strcmp(call->files.items[i]->real_path, file->real_path) == 0)
+            return fail_to_write(call, file, "the command names this file twice");
+    return true;
+}
+
+output_file *open_file(invocation *call, const char *path, const file_kind *kind) {
+    output_file *file = rm_alloc(call->arena, 1, sizeof *file);
+    *file =
+        (output_file){.arena = call->arena, .kind = kind, .is_forced = has_option(call, "--force")};
+    // Listed first, so that it is discarded even if memory runs out while it is being opened.
+    RM_PUSH(call->arena, call->files, file);
+    return open_unique_file(call, file, path) ? file : NULL;
+}
+
 bool open_file_option(invocation *call, const char *flag, const file_kind *kind,
                       output_file **file) {
     const char *path = option_value(call, flag);
-    *file = NULL;
-    if (!path)
-        return true;
-    output_file *opened = rm_alloc(call->arena, 1, sizeof *opened);
-    *opened =
-        (output_file){.arena = call->arena, .kind = kind, .is_forced = has_option(call, "--force")};
-    // Listed first, so that it is discarded even if memory runs out while it is being opened.
-    RM_PUSH(call->arena, call->files, opened);
-    const char *problem = file_open(opened, path);
-    if (problem)
-        return fail_to_write(call, opened, problem);
-    for (size_t i = 0; i + 1 < call->files.count; i++)
-        if (strcmp(call->files.items[i]->real_path, opened->real_path) == 0)
-            return fail_to_write(call, opened, "two flags name this file");
-    *file = opened;
-    return true;
+    *file = path ? open_file(call, path, kind) : NULL;
+    return !path || *file;
 }
 
 // All are closed before any is renamed, so that a full disk replaces none of them.

@@ -14,8 +14,10 @@ bool finish_answer(invocation *call);
 // After any command: removes what is left of files that were not put in place.
 void discard_files(invocation *call);
 
-// Opens the file that a flag such as --dot names; `*file` is null without the flag. Call it before
-// any long work, so that a refusal comes at once. The file appears only if the command succeeds.
+// Null after `fail`. Call it before any long work, so that a refusal comes at once. The file
+// appears only if the command succeeds.
+output_file *open_file(invocation *call, const char *path, const file_kind *kind);
+// The same for the file that a flag such as --dot names; `*file` is null without the flag.
 bool open_file_option(invocation *call, const char *flag, const file_kind *kind,
                       output_file **file);
 

@@ -132,7 +132,8 @@ bool parse_arguments(invocation *call, char **words) {
         if (takes_flags && may_end_flags && strcmp(word, "--") == 0)
             takes_flags = false;
         else if (!takes_flags || !is_flag(call, &line, i))
-            RM_PUSH(call->arena, call->operands, word);
+            RM_PUSH(call->arena, call->operands,
+                    call->command->takes_file ? take_file_name(call, &line, false, &i) : word);
         else if (!take_option(call, &line, &i))
             return false;
     }

@@ -22,6 +22,7 @@ typedef struct command {
     const char *details;
     const char *example;
     const option *options; // besides common_options; may be null
+    bool takes_file;       // its operand is a file's name, which is kept as it was typed
     // Computes its result, then prints it to `out`: as text, or with --json as the members of an
     // object that is already open. Returns false after `fail`.
     bool (*run)(invocation *call);

@@ -13,7 +13,7 @@
 //   Which classes are there?          rm_read_catalog        rm_catalog
 //   What does a class declare?        rm_read_interface      rm_interface
 //   Why are its instances so big?     rm_examine_packing     rm_packing
-//   What is on the heap?              rm_scan_heap           rm_heap, then rm_take_census
+//   What is on the heap?              rm_scan_heap           rm_heap, then rm_find_usage
 //   Who holds an object?              rm_build_graph         rm_graph, then rm_find_owners
 //   Which cycles are there?           rm_find_cycles         rm_cycles
 //   Who changes a count?              rm_begin_trace         rm_trace
@@ -23,8 +23,11 @@
 
 #include "runtime_model/graph/advice.h"
 #include "runtime_model/graph/dominators.h"
+#include "runtime_model/graph/instances.h"
+#include "runtime_model/graph/labels.h"
 #include "runtime_model/graph/owners.h"
 #include "runtime_model/graph/predecessors.h"
+#include "runtime_model/heap/buffers.h"
 #include "runtime_model/heap/census.h"
 #include "runtime_model/inspect/inspect.h"
 #include "runtime_model/objc/objc.h"

@@ -5,6 +5,7 @@
 #include "plugin/heap/kept.h"
 #include "plugin/naming/naming.h"
 #include "plugin/views/amount.h"
+#include "plugin/views/cycle.h"
 #include "plugin/views/limit.h"
 
 enum { DEFAULT_SHAPES = 20 };
@@ -40,6 +41,14 @@ static void note_unfollowed(invocation *call, const cycle_report *report) {
                    "disguised, misaligned or outside the scan cannot be followed");
 }
 
+static void note_holding_cycle(invocation *call, const rm_graph *graph, uint32_t node) {
+    rm_leak_finder finder = {.arena = call->arena, .graph = graph};
+    rm_leak_holder holder = rm_find_leak_holder(&finder, node, 0);
+    if (holder.cycle)
+        note(call, "it is %s, held by the cycle %s; `isa owners` shows the path",
+             describe_leak(rm_leak_of(holder.verdict)), describe_cycle(call, holder.cycle));
+}
+
 // Fills `certain` and `possible` with the cycles through one object.
 static bool find_cycles_through(invocation *call, const cycle_report *report, rm_cycles *certain,
                                 rm_cycles *possible) {
@@ -50,6 +59,8 @@ static bool find_cycles_through(invocation *call, const cycle_report *report, rm
         return false;
     *certain = rm_find_cycles(call->arena, report->graph, true, node);
     *possible = rm_find_cycles(call->arena, report->graph, false, node);
+    if (!certain->tangles.count)
+        note_holding_cycle(call, report->graph, node);
     return true;
 }
 

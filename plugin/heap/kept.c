@@ -232,6 +232,13 @@ const rm_dominators *kept_dominators(invocation *call) {
     return &kept->dominators;
 }
 
+const char *why_not_found(const rm_heap *heap) {
+    if (heap->was_stopped)
+        return "it was stopped early";
+    return heap->is_restricted ? "it is outside --range, or not a block of the heap"
+                               : "it is not a block of the heap, or has been freed";
+}
+
 bool find_node(invocation *call, const rm_object *object, uint32_t *node) {
     const rm_heap *heap = &((const kept_scan *)session_state(call, &scan_user))->heap;
     uint64_t address = object->address;
@@ -245,9 +252,7 @@ bool find_node(invocation *call, const rm_object *object, uint32_t *node) {
     }
     return fail(call, "the scan found no %s at " RM_ADDRESS ": %s", describe_object(call, object),
                 object->address,
-                heap->was_stopped     ? "it was stopped early"
-                : heap->is_restricted ? "it is outside --range, or not a block of the heap"
-                                      : "it is not a block of the heap, or has been freed");
+                why_not_found(heap));
 }
 
 void set_mark(invocation *call) {

@@ -29,6 +29,8 @@ const rm_predecessors *kept_predecessors(invocation *call); // by all edges
 const rm_dominators *kept_dominators(invocation *call);
 // After open_graph: the node of an object. Fails for one that has none.
 bool find_node(invocation *call, const rm_object *object, uint32_t *node);
+// Why the scan may have no node at an address.
+const char *why_not_found(const rm_heap *heap);
 
 // After open_heap.
 void set_mark(invocation *call);

@@ -226,15 +226,8 @@ static void cover_fields_of(finder *f, const rm_tangle *tangle, uint32_t from) {
     }
 }
 
-static rm_leak leak_of(const rm_graph *graph, uint32_t node) {
-    rm_verdict verdict = rm_verdict_at(graph, node);
-    if (verdict == RM_VERDICT_REACHABLE)
-        return RM_NOT_LEAKED;
-    return rm_is_perhaps(verdict) ? RM_MAYBE_LEAKED : RM_LEAKED;
-}
-
 static const rm_shape *count_shape(finder *f, const rm_tangle *tangle) {
-    rm_leak leak = leak_of(f->graph, f->members.items[0]);
+    rm_leak leak = rm_leak_of(rm_verdict_at(f->graph, f->members.items[0]));
     uint64_t hash = rm_mix(f->sum_of_fields, leak);
     rm_shape *shape = rm_map_get(&f->shapes, hash);
     if (!shape) {

@@ -11,6 +11,12 @@
 
 typedef enum rm_leak { RM_LEAKED, RM_MAYBE_LEAKED, RM_NOT_LEAKED } rm_leak;
 
+static inline rm_leak rm_leak_of(rm_verdict verdict) {
+    if (verdict == RM_VERDICT_REACHABLE)
+        return RM_NOT_LEAKED;
+    return verdict == RM_VERDICT_LEAKED ? RM_LEAKED : RM_MAYBE_LEAKED;
+}
+
 typedef struct rm_cycle {
     uint32_t first_step, length;
 } rm_cycle;

@@ -19,7 +19,7 @@ static const char *symbol_at(rm_arena *arena, rm_request *request, uint64_t addr
                         : place.symbol;
 }
 
-static const rm_thread *thread_with_stack_at(const rm_heap *heap, uint64_t address) {
+const rm_thread *rm_thread_with_stack_at(const rm_heap *heap, uint64_t address) {
     const rm_heap_thread *nearest = NULL;
     for (size_t i = 0; i < heap->threads.count; i++) {
         const rm_heap_thread *thread = &heap->threads.items[i];
@@ -55,7 +55,7 @@ static uint32_t thread_of_pool(const rm_heap *heap, uint64_t page) {
         return heap->threads.items[0].thread.number;
     if (!rm_read_word(heap->request, page + RM_POOL_THREAD, "a pool page", &pthread))
         return 0;
-    const rm_thread *thread = thread_with_stack_at(heap, pthread);
+    const rm_thread *thread = rm_thread_with_stack_at(heap, pthread);
     thread = thread ? thread : thread_named_in(heap, pthread);
     // Darwin keeps the main thread's in an image, and lists that thread first.
     rm_place place;
@@ -64,7 +64,7 @@ static uint32_t thread_of_pool(const rm_heap *heap, uint64_t page) {
 }
 
 static void describe_stack(const rm_heap *heap, rm_holding *holding) {
-    const rm_thread *thread = thread_with_stack_at(heap, holding->slot);
+    const rm_thread *thread = rm_thread_with_stack_at(heap, holding->slot);
     if (!thread)
         return;
     rm_stack_slot slot;
@@ -152,6 +152,7 @@ rm_holding rm_describe_link(rm_arena *arena, const rm_graph *graph, rm_link link
     rm_holding holding = {.strength = (rm_strength)link.edge.strength,
                           .holder = rm_node_address(node),
                           .is_object = rm_kind_of(node) == RM_NODE_OBJECT,
+                          .is_deallocating = rm_is_deallocating(node),
                           .class_name =
                               rm_has_type(node) ? rm_type_of(heap, node)->cls->name : NULL};
     switch ((rm_role)link.edge.role) {

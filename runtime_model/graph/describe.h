@@ -25,6 +25,7 @@ typedef struct rm_holding {
     rm_strength strength;
     uint64_t holder; // the object, the cell, the pool page or the buffer
     bool is_object;
+    bool is_deallocating; // it holds on until its dealloc has run
     const char *class_name;
     const char *name;      // the ivar, the variable, "[2]", "captured" or an association's key
     const char *function;  // that made the block, or has the frame
@@ -35,3 +36,6 @@ typedef struct rm_holding {
 
 // The strings are in `arena`, or outlive it.
 rm_holding rm_describe_link(rm_arena *arena, const rm_graph *graph, rm_link link);
+
+// Null when the address is in no part of a stack that is in use.
+const rm_thread *rm_thread_with_stack_at(const rm_heap *heap, uint64_t address);

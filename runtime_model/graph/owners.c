@@ -1,24 +1,20 @@
 #include "runtime_model/graph/owners.h"
 
+#include "runtime_model/graph/dangling.h"
+#include "runtime_model/graph/fields.h"
+#include "runtime_model/inspect/dump.h"
+
 #include <stdlib.h>
 
-typedef RM_ARRAY(rm_owner) owner_list;
+typedef struct reference {
+    rm_link link;
+    rm_link through; // as in rm_owner
+} reference;
+
+typedef RM_ARRAY(reference) owner_list;
 
 static bool needs_holder(rm_node_kind kind) {
     return kind > RM_NODE_OBJECT && kind <= RM_NODE_TAIL;
-}
-
-// The strongest edge from one node to another that may hold it.
-static rm_link link_between(const rm_graph *graph, uint32_t from, uint32_t to) {
-    rm_link link = {.from = RM_NO_NODE};
-    for (uint32_t e = graph->spans[from].first;
-         e < graph->spans[from].end && link.edge.strength != RM_STRONG; e++) {
-        rm_edge edge = graph->edges.items[e];
-        if (edge.to == to && rm_may_hold(graph, edge) &&
-            (link.from == RM_NO_NODE || edge.strength == RM_STRONG))
-            link = (rm_link){from, edge};
-    }
-    return link;
 }
 
 // Objects explain a buffer best, and other buffers least.
@@ -36,7 +32,7 @@ static rm_link climb(const rm_graph *graph, const rm_paths *paths, rm_link link)
     uint32_t to = link.from;
     for (int i = 0; i < RM_MAX_NESTED_BUFFERS && before[to] != RM_NO_NODE; i++, to = before[to])
         if (!needs_holder(rm_kind_at(graph, before[to])))
-            return link_between(graph, before[to], to);
+            return rm_link_between(graph, before[to], to);
     return link;
 }
 
@@ -78,8 +74,8 @@ static void find_holders(rm_arena *arena, const rm_graph *graph, const rm_paths 
     }
 }
 
-static owner_list find_references(rm_arena *arena, const rm_graph *graph, uint32_t node,
-                                  uint32_t side_entry) {
+static owner_list find_edges_to(rm_arena *arena, const rm_graph *graph, uint32_t node,
+                                uint32_t side_entry) {
     owner_list found = {0};
     for (uint32_t from = 0; from < graph->node_count; from++)
         for (uint32_t e = graph->spans[from].first; e < graph->spans[from].end; e++) {
@@ -90,21 +86,17 @@ static owner_list find_references(rm_arena *arena, const rm_graph *graph, uint32
                 continue;
             if (edge.to == side_entry)
                 edge.strength = RM_WEAK;
-            RM_PUSH(arena, found, (rm_owner){{from, edge}, {.from = RM_NO_NODE}});
+            RM_PUSH(arena, found, (reference){{from, edge}, {.from = RM_NO_NODE}});
         }
     return found;
 }
 
 // The weak table vouches for a variable wherever it is.
-static bool is_in_abandoned_memory(const rm_graph *graph, const rm_owner *owner) {
+static bool is_in_abandoned_memory(const rm_graph *graph, const reference *owner) {
     rm_node_kind kind = rm_kind_at(graph, owner->link.from);
     return owner->link.edge.strength != RM_WEAK &&
            (rm_is_abandoned(kind) ||
             (kind == RM_NODE_INFERRED && owner->through.from == RM_NO_NODE));
-}
-
-static bool is_variable(rm_arena *arena, const rm_graph *graph, rm_link link) {
-    return rm_describe_link(arena, graph, link).name != NULL;
 }
 
 // Registers, and the stack below its pointer, mostly hold leftovers.
@@ -115,81 +107,112 @@ static bool is_leftover(rm_arena *arena, const rm_graph *graph, rm_link link) {
     for (size_t i = 0; rm_kind_of(holder) == RM_NODE_STACK && i < heap->threads.count; i++)
         if (heap->threads.items[i].stack.start == start)
             return slot < heap->threads.items[i].thread.stack_pointer &&
-                   !is_variable(arena, graph, link);
+                   !rm_describe_link(arena, graph, link).name;
     return rm_kind_of(holder) == RM_NODE_REGISTERS;
 }
 
-// Of the slots of one stack that lead the same way, a variable says most.
-static rm_link prefer_variable(rm_arena *arena, const rm_graph *graph, rm_link link) {
-    rm_edge_span span = graph->spans[link.from];
-    for (uint32_t e = span.first, tries = 0; e < span.end && tries < RM_MAX_SLOTS_TRIED; e++) {
-        rm_edge edge = graph->edges.items[e];
-        if (edge.to != link.edge.to || !rm_may_hold(graph, edge))
-            continue;
-        tries++;
-        link.edge = edge;
-        if (is_variable(arena, graph, link))
-            break;
+static owner_list find_references(rm_arena *arena, const rm_graph *graph,
+                                  const rm_subject *subject) {
+    if (subject->node != RM_NO_NODE) {
+        // Swift's weak references point to an object's side entry.
+        uint64_t entry = subject->count.swift_side_entry;
+        uint32_t side_entry = entry ? rm_node_around(graph->heap, entry) : RM_NO_NODE;
+        return find_edges_to(arena, graph, subject->node, side_entry);
     }
-    return link;
+    owner_list found = {0};
+    rm_links links = rm_find_dangling_links(arena, graph, subject->address);
+    for (size_t i = 0; i < links.count; i++)
+        RM_PUSH(arena, found, (reference){links.items[i], {.from = RM_NO_NODE}});
+    return found;
 }
 
-static rm_path trace(rm_arena *arena, const rm_graph *graph, const uint32_t *before,
-                     uint32_t node) {
-    rm_path path = {0};
-    if (before[node] == RM_NO_NODE)
-        return path;
-    for (uint32_t to = node; before[to] != to; to = before[to])
-        path.count++;
-    path.items = rm_alloc(arena, path.count, sizeof(rm_link));
-    size_t step = path.count;
-    for (uint32_t to = node; step > 0; to = before[to])
-        path.items[--step] = link_between(graph, before[to], to);
-    if (path.count && rm_kind_at(graph, path.items[0].from) == RM_NODE_STACK)
-        path.items[0] = prefer_variable(arena, graph, path.items[0]);
-    return path;
+typedef struct listing {
+    rm_arena *arena;
+    const rm_graph *graph;
+    const rm_subject *subject;
+    uint64_t limit;
+    const reference *leftover; // the last one met
+    rm_owners result;
+} listing;
+
+static rm_owner describe_owner(const listing *l, const reference *found, uint32_t times) {
+    rm_owner owner = {.holding = rm_describe_link(l->arena, l->graph, found->link),
+                      .times = times,
+                      .is_shared = found->link.edge.is_shared};
+    if (found->through.from != RM_NO_NODE) {
+        rm_holding *through = rm_alloc(l->arena, 1, sizeof *through);
+        *through = rm_describe_link(l->arena, l->graph, found->through);
+        owner.through = through;
+    }
+    const rm_ivar *ivar = rm_ivar_of(l->graph, found->link);
+    if (ivar && ivar->type && l->subject->is_object)
+        owner.declared_class =
+            rm_expected_class(l->graph->heap->request, ivar->type, &l->subject->object);
+    return owner;
+}
+
+static void add_owner(listing *l, const reference *found) {
+    rm_edge edge = found->link.edge;
+    uint32_t times = edge.role == RM_ROLE_POOL ? rm_retains_of(edge) : 1;
+    if (l->result.count < l->limit)
+        RM_PUSH(l->arena, l->result.owners, describe_owner(l, found, times));
+    l->result.count++;
+    l->result.times += times;
+    l->result.retains += rm_retains_of(edge);
+    l->result.candidates += edge.strength == RM_STRENGTH_UNKNOWN;
+}
+
+static void consider(listing *l, const reference *found) {
+    rm_link link = found->link;
+    if (link.edge.strength == RM_STRENGTH_UNKNOWN && is_leftover(l->arena, l->graph, link)) {
+        l->leftover = found;
+    } else if (is_in_abandoned_memory(l->graph, found)) {
+        if (!l->result.abandoned)
+            l->result.first_abandoned =
+                rm_address_at(l->graph, link.from) + UINT64_C(8) * link.edge.label;
+        l->result.abandoned++;
+    } else {
+        add_owner(l, found);
+    }
+}
+
+static void list_owners(listing *l, const rm_paths *paths) {
+    static const rm_strength order[] = {RM_STRONG, RM_WEAK, RM_UNOWNED, RM_UNRETAINED,
+                                        RM_STRENGTH_UNKNOWN};
+    owner_list found = find_references(l->arena, l->graph, l->subject);
+    find_holders(l->arena, l->graph, paths, &found);
+    for (size_t i = 0; i < RM_COUNT_OF(order); i++)
+        for (size_t j = 0; j < found.count; j++)
+            if (found.items[j].link.edge.strength == order[i])
+                consider(l, &found.items[j]);
+    // A leftover is listed only when nothing else could explain a retain.
+    uint32_t node = l->subject->node;
+    if (l->leftover && !l->result.candidates && node != RM_NO_NODE && l->graph->may_be_held[node])
+        add_owner(l, l->leftover);
+    rm_release(l->arena, found.items);
+}
+
+static void find_paths(listing *l, const rm_paths *paths, uint64_t most_steps) {
+    uint32_t node = l->subject->node;
+    rm_path global =
+        rm_describe_path(l->arena, l->graph, paths->from_globals, RM_NO_NODE, node, most_steps);
+    rm_path local =
+        rm_describe_path(l->arena, l->graph, paths->from_threads, RM_NO_NODE, node, most_steps);
+    bool is_local_shorter = local.length && (!global.length || local.length < global.length);
+    l->result.path = is_local_shorter ? local : global;
+    if (is_local_shorter)
+        l->result.global_path = global;
+    rm_leak_finder finder = {.arena = l->arena, .graph = l->graph};
+    l->result.leak = rm_find_leak_holder(&finder, node, most_steps);
 }
 
 rm_owners rm_find_owners(rm_arena *arena, const rm_graph *graph, const rm_paths *paths,
-                         uint32_t node, uint64_t side_entry) {
-    static const rm_strength order[] = {RM_STRONG, RM_WEAK, RM_UNOWNED, RM_UNRETAINED,
-                                        RM_STRENGTH_UNKNOWN};
-    owner_list found = find_references(
-        arena, graph, node, side_entry ? rm_node_around(graph->heap, side_entry) : RM_NO_NODE);
-    find_holders(arena, graph, paths, &found);
-    rm_owners result = {0};
-    const rm_owner *last_resort = NULL;
-    for (size_t i = 0; i < RM_COUNT_OF(order); i++)
-        for (size_t j = 0; j < found.count; j++) {
-            const rm_owner *owner = &found.items[j];
-            rm_link link = owner->link;
-            if (link.edge.strength != order[i])
-                continue;
-            if (order[i] == RM_STRENGTH_UNKNOWN && is_leftover(arena, graph, link)) {
-                last_resort = owner;
-                continue;
-            }
-            if (is_in_abandoned_memory(graph, owner)) {
-                if (!result.abandoned++)
-                    result.first_abandoned =
-                        rm_address_at(graph, link.from) + UINT64_C(8) * link.edge.label;
-                continue;
-            }
-            result.retains += rm_retains_of(link.edge);
-            result.candidates += order[i] == RM_STRENGTH_UNKNOWN;
-            RM_PUSH(arena, result.owners, *owner);
-        }
-    if (last_resort && !result.candidates && graph->may_be_held[node]) {
-        RM_PUSH(arena, result.owners, *last_resort);
-        result.candidates++;
+                         const rm_subject *subject, rm_owner_limits limits) {
+    listing l = {.arena = arena, .graph = graph, .subject = subject, .limit = limits.rows};
+    list_owners(&l, paths);
+    if (subject->node != RM_NO_NODE) {
+        find_paths(&l, paths, limits.steps);
+        l.result.retained = rm_retained_bytes(arena, graph, subject->node);
     }
-    rm_release(arena, found.items);
-
-    rm_path global = trace(arena, graph, paths->from_globals, node);
-    rm_path local = trace(arena, graph, paths->from_threads, node);
-    bool is_local_shorter = local.count && (!global.count || local.count < global.count);
-    result.path = is_local_shorter ? local : global;
-    if (is_local_shorter)
-        result.global_path = global;
-    return result;
+    return l.result;
 }

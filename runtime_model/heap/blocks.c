@@ -1,11 +1,6 @@
 // The blocks that an allocator reports: each is an object if its first word is an isa.
 #include "runtime_model/heap/scanner.h"
 
-enum {
-    // The rest of a larger block waits for the second pass, which a census does without.
-    LARGEST_READ_AT_ONCE = 32 << 10,
-};
-
 // A block larger than an instance is an object with extra bytes, or a buffer that starts with a
 // copy of an isa. A second copy gives away an array of isas or of objects' bytes.
 static bool has_likely_extra_bytes(rm_scanner *scanner, rm_heap_type *type, rm_range block) {
@@ -45,7 +40,7 @@ static void read_or_postpone(rm_scanner *scanner, rm_range block, uint64_t start
     // The graph cannot label an edge that starts further in.
     uint64_t last = rm_min(end, block.start + RM_LARGEST_NODE);
     heap->bytes_skipped_but_pointed_to += end - last;
-    if (block.size > LARGEST_READ_AT_ONCE)
+    if (block.size > RM_LARGEST_CENSUS_READ)
         rm_add_range(heap->arena, &scanner->large_bodies, start, last);
     else
         rm_read_pointers(scanner, start, last, false);
@@ -66,7 +61,7 @@ static void read_object(rm_scanner *scanner, rm_range block, const rm_node *node
 // Whether the start of the block is in hand. Of a large one, no more is fetched.
 static bool look_at_head(rm_scanner *scanner, rm_range block) {
     uint64_t limit = scanner->stream.limit, size = rm_min(block.size, RM_OBJECT_HEAD);
-    if (block.size > LARGEST_READ_AT_ONCE)
+    if (block.size > RM_LARGEST_CENSUS_READ)
         scanner->stream.limit = block.start + size;
     bool is_held = rm_look_at(scanner, block.start, block.start + size, size) == size;
     scanner->stream.limit = limit;
@@ -108,8 +103,8 @@ static size_t record_known_objects(rm_scanner *scanner, rm_block_run run) {
         return 0;
     const uint64_t *words = rm_words_at(scanner, run.address);
     const rm_known_isa known = *rm_known_isa_for(scanner, words[0]);
-    if (known.word != words[0] || run.size > LARGEST_READ_AT_ONCE || run.size < known.least_size ||
-        run.size > known.most_size)
+    if (known.word != words[0] || run.size > RM_LARGEST_CENSUS_READ ||
+        run.size < known.least_size || run.size > known.most_size)
         return 0;
 
     // Copies, which can stay in registers.

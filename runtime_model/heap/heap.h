@@ -136,6 +136,9 @@ typedef struct rm_heap {
     const char *missing_classes; // why objects of some classes may be missing, or null
 } rm_heap;
 
+// The rest of a larger block waits for rm_scan_roots, which a census does without.
+enum { RM_LARGEST_CENSUS_READ = 32 << 10 };
+
 // Finds the blocks, and the pointers in objects and small buffers, which is enough for a census.
 // The heap is allocated in `arena`, and holds as long as the snapshot does. A request that is
 // cancelled gives what was found so far.

@@ -84,3 +84,7 @@ typedef struct rm_dump_options {
 // some reference within the depth was not followed, or null.
 const rm_dump *rm_dump_object(rm_request *request, const rm_object *object, rm_dump_options options,
                               const char **cut_short);
+
+// The class that the type names, if the object is of neither it nor a subclass; else null. A proxy,
+// which has a root class of its own, is meant to stand in for others.
+const char *rm_expected_class(rm_request *request, const rm_type *type, const rm_object *object);

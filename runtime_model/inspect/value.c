@@ -75,10 +75,7 @@ static void add_referent(const source *from, rm_value *value) {
         RM_PUSH(reader->request->arena, reader->unfollowed, (rm_unfollowed){value, from->ivar});
 }
 
-// The class that the type names, if the object is of neither it nor a subclass. A proxy, which has
-// a root class of its own, is meant to stand in for others.
-static const char *find_expected_class(rm_request *request, const rm_type *type,
-                                       const rm_object *object) {
+const char *rm_expected_class(rm_request *request, const rm_type *type, const rm_object *object) {
     size_t length = type->kind == RM_TYPE_OBJECT && type->name ? strcspn(type->name, "<") : 0;
     if (!length || object->kind != RM_INSTANCE || object->decoder->is_dead ||
         object->decoder->is_constant || !object->cls->is_realized)
@@ -105,7 +102,7 @@ static bool follow(rm_request *request, const rm_value *value) {
     referent->is_object = rm_identify(request, value->pointer, &referent->object);
     if (!referent->is_object || !rm_summarize(request, &referent->object, &summary))
         return false;
-    referent->expected_class = find_expected_class(request, value->type, &referent->object);
+    referent->expected_class = rm_expected_class(request, value->type, &referent->object);
     referent->text = summary.text;
     referent->symbol = summary.symbol;
     return true;

@@ -68,7 +68,7 @@ class BadMapping(FaultTest):
         """The read fails, and so does the second try, while other memory can still be read."""
         for case in by_address(self.start("everything", "ready")):
             if case.endswith("--json"):
-                is_scan = case.startswith(("heap", "owners", "cycles"))
+                is_scan = case.startswith(("heap", "owners", "cycles", "snapshot"))
                 with self.subTest(case):
                     self.sweep(case, faults.reads(), counts=[2], step=23 if is_scan else 1)
 

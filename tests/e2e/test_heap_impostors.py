@@ -31,8 +31,8 @@ class Impostors(ProgramTest):
         self.assert_has(self.scan("heap Embedded"), count=0, possible=[])
         self.assert_has(self.scan("heap Embedded --scan guess"), count=1, guessed=True)
 
-    def test_a_freed_object_has_no_owners_to_look_for(self):
-        self.error(f"owners {self.address('freed')} {scan_flags(self.stopped)}", "freed")
+    def test_a_freed_object_has_no_owners(self):
+        self.assert_has(self.scan(f"owners {self.address('freed')}"), state="freed", owners=[])
 
     def test_stale_pointers_are_no_owners(self):
         buffers = [o for o in self.owners("buffer") if o["holder"]]

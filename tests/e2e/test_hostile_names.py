@@ -17,7 +17,7 @@ from unittest import mock
 
 from harness import faults, programs
 from harness.config import MACOS, config
-from harness.every_command import TRACING, dot_file, every_command
+from harness.every_command import TRACING, dot_file, every_command, snapshot_file
 from harness.session import Program
 
 ENVIRONMENTS = ["live"]
@@ -93,6 +93,7 @@ class HostileNames(unittest.TestCase):
             with self.subTest(case):
                 self.check(debugger, case)
         self.check_drawing(dot_file(program))
+        self.assertIn("(GC roots)", json.loads(snapshot_file(program).read_text())["strings"])
         # These errors quote the target. By address: LLDB 14 crashes on a type with <> in its name.
         node = f"((id){program.answers['node']['address']})"
         for case in [f"decode {node}->nxet", f"decode {node}->tail", "decode lokal", "class NodeQ"]:

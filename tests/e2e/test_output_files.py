@@ -166,7 +166,7 @@ class Files(ProgramTest):
         self.assertEqual(self.file.read_text(), SOURCE)
 
     def test_two_flags_cannot_name_one_file(self):
-        self.error("cycles --output answer --dot ./answer", "two flags")
+        self.error("cycles --output answer --dot ./answer", "this file twice")
         self.assertEqual(os.listdir(), [])
 
     def test_a_refusal_comes_before_the_scan_and_the_mark(self):

@@ -14,9 +14,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (setting / 32 >= 4)
         lldb.state = (bridge_state)(setting / 32 - 4);
     char *rest = take_text(&in, lldb.arena);
-    // These would write to any path that the fuzzer thinks of. The memory target covers --dot.
+    // These would write to any path that the fuzzer thinks of. The memory target covers them.
     const char *plain = plain_text(lldb.arena, rest);
-    if (strstr(plain, "dot") || strstr(plain, "output"))
+    if (strstr(plain, "dot") || strstr(plain, "output") || strstr(plain, "snapshot"))
         return -1;
 
     RM_ARRAY(char *) words = {0};

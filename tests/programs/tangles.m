@@ -102,7 +102,7 @@ __attribute__((noinline)) static void leak(const char *name, long count) {
 
 int main(int argc, char **argv) {
     @autoreleasepool {
-        leak(argc > 1 ? argv[1] : "promises", argc > 2 ? atol(argv[2]) : 3);
+        leak(argc > 1 ? argv[1] : "list", argc > 2 ? atol(argv[2]) : 2000);
     }
     checkpoint("leaked");
     return 0;

@@ -32,7 +32,9 @@ TEST(a_range_without_a_whole_word_has_no_objects_and_no_owners) {
     rm_build_graph(&heap, &graph);
     CHECK_EQUAL(graph.edges.count, 0);
     rm_paths paths = rm_find_paths(test_arena, &graph);
-    CHECK_EQUAL(rm_find_owners(test_arena, &graph, &paths, 0, 0).owners.count, 0);
+    rm_subject subject = {.node = 0};
+    rm_owner_limits limits = {UINT64_MAX, UINT64_MAX};
+    CHECK_EQUAL(rm_find_owners(test_arena, &graph, &paths, &subject, limits).count, 0);
 }
 
 TEST(a_short_unreadable_range_across_pages_is_counted_and_passed) {

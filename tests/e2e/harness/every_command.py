@@ -11,11 +11,12 @@ CASES = {
     "cycles": ["cycles {scan}", "cycles node --dot {dot} {scan}"],
     "decode": ["decode node", "decode retains[7]", "decode block", "decode --word {isa}"],
     "dump": ["dump node --depth 1", "dump block"],
-    "heap": ["heap {scan}", "heap node {scan}", "heap --mark {scan}", "heap --scan guess {scan}"],
+    "heap": ["heap {scan}", "heap node {scan}", "heap --mark {scan}", "heap --scan guess {scan}", "heap N* --retained {scan}"],
     "layout": ["layout node", "layout NSObject"],
-    "owners": ["owners node {scan}"],
+    "owners": ["owners node {scan}", "owners NSObject --subclasses {scan}"],
     "refcount": ["refcount node", "refcount retains[7]"],
     "runtime": ["runtime"],
+    "snapshot": ["snapshot {snapshot} {scan}"],
     "trace": ["trace clear"],
 }
 # These need a process that can be watched, and each needs the one before it.
@@ -24,6 +25,10 @@ TRACING = ["trace start node", "trace report --events", "trace stop"]
 
 def dot_file(program):
     return program.folder / "cycles.dot"
+
+
+def snapshot_file(program):
+    return program.folder / "heap.heapsnapshot"
 
 
 def can_trace():
@@ -36,6 +41,7 @@ def every_command(program):
     if sorted(listed) != sorted(CASES):
         raise AssertionError(f"there are cases for {sorted(CASES)}, but the commands are {listed}")
     words = {"scan": scan_flags(program), "dot": dot_file(program), **program.answers["node"]}
+    words["snapshot"] = snapshot_file(program)
     cases = [case.format(**words).strip() for name in listed for case in CASES[name]]
     return [case + view for case in cases for view in ("", " --json")]
 

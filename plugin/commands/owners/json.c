@@ -1,0 +1,135 @@
+#include "plugin/commands/owners/owners.h"
+
+#include "plugin/answer.h"
+#include "plugin/views/cycle.h"
+#include "plugin/views/holding.h"
+#include "plugin/views/limit.h"
+#include "plugin/views/object.h"
+
+// For a reference in a buffer or a __block variable, `through` is what points to that memory. It
+// gives the reference its holder and its name.
+static void json_owner(invocation *call, const rm_owner *owner) {
+    const rm_holding *holding = &owner->holding, *through = owner->through;
+    output *out = &call->out;
+    const rm_holding *named = through && through->is_object ? through : holding;
+    bool is_object = named->is_object || named->kind == RM_HELD_BY_ASSOCIATION;
+    json_open_object(out, NULL);
+    json_string(out, "kind", holder_kind_name(holding->kind));
+    json_string(out, "strength", describe_strength(holding->strength));
+    json_address_or_null(out, "holder", is_object ? named->holder : 0);
+    json_string(out, "class", is_object ? named->class_name : NULL);
+    json_string(out, "name", (through ? through : holding)->name);
+    if (named->function)
+        json_string(out, "function", named->function);
+    if (holding->thread)
+        json_count(out, "thread", holding->thread);
+    if (holding->kind == RM_HELD_BY_BUFFER)
+        json_address(out, "buffer", holding->holder);
+    json_address_or_null(out, "slot", holding->slot);
+    if (named->is_deallocating)
+        json_bool(out, "deallocating", true);
+    if (owner->declared_class)
+        json_string(out, "declared_class", owner->declared_class);
+    json_close_object(out);
+    flush_long_json(call);
+}
+
+static void json_path(invocation *call, const char *key, const rm_path *path) {
+    output *out = &call->out;
+    if (!path->length) {
+        json_null(out, key);
+        return;
+    }
+    json_open_object(out, key);
+    json_count(out, "length", path->length);
+    note_cut_list(call, FORMAT(call, "%s.steps", key), path->steps.count, path->length);
+    json_open_array(out, "steps");
+    for (size_t i = 0; i < path->steps.count; i++)
+        json_owner(call, &(rm_owner){.holding = path->steps.items[i]});
+    json_close_array(out);
+    json_close_object(out);
+}
+
+static void json_cycle(invocation *call, const rm_explained_cycle *cycle) {
+    output *out = &call->out;
+    if (!cycle) {
+        json_null(out, "cycle");
+        return;
+    }
+    json_open_object(out, "cycle");
+    json_string(out, "text", describe_cycle(call, cycle));
+    json_open_array(out, "steps");
+    for (size_t i = 0; i < cycle->steps.count; i++)
+        json_owner(call, &(rm_owner){.holding = cycle->steps.items[i].holding});
+    json_close_array(out);
+    if (cycle->fix_count)
+        json_fix(call, "fix", cycle->fixes);
+    else
+        json_null(out, "fix");
+    json_close_object(out);
+}
+
+static void json_leak_holder(invocation *call, const rm_leak_holder *leak) {
+    json_leak(&call->out, "leaked", rm_leak_of(leak->verdict));
+    json_cycle(call, leak->cycle);
+    json_path(call, "leak_path", &leak->path);
+}
+
+// A pool is listed once for each release that it holds.
+static void json_owners(invocation *call, const rm_owners *found, uint64_t limit) {
+    uint64_t listed = 0;
+    json_open_array(&call->out, "owners");
+    for (size_t i = 0; i < found->owners.count; i++)
+        for (uint32_t j = 0; j < found->owners.items[i].times && listed < limit; j++, listed++)
+            json_owner(call, &found->owners.items[i]);
+    json_close_array(&call->out);
+    note_cut_list(call, "owners", limit, found->times);
+}
+
+void print_owners_json(invocation *call, const owners_answer *answer) {
+    static const char *const states[] = {[RM_LIFE_LIVE] = "live",
+                                         [RM_LIFE_DEALLOCATING] = "deallocating",
+                                         [RM_LIFE_FREED] = "freed"};
+    static const rm_owners none = {0};
+    output *out = &call->out;
+    const rm_subject *subject = &answer->subject;
+    const rm_owners *found = answer->found ? answer->found : &none;
+    json_address(out, "object", subject->address);
+    json_count(out, "offset", subject->offset);
+    json_string(out, "state", states[subject->life]);
+    json_class(out, "class", subject->is_object ? subject->object.cls : NULL);
+    json_retain_count(out, &subject->count);
+    json_count(out, "bytes", subject->bytes);
+    json_count(out, "retained_bytes", found->retained);
+    json_count(out, "explained", found->retains);
+    if (subject->count.certainty == RM_EXACT)
+        json_integer(out, "unexplained", (__int128)subject->count.total - found->retains, true);
+    else
+        json_null(out, "unexplained");
+    json_owners(call, found, answer->limit);
+    json_path(call, "path", &found->path);
+    json_path(call, "global_path", &found->global_path);
+    if (can_be_leaked(subject))
+        json_leak_holder(call, &found->leak);
+}
+
+void print_groups_json(invocation *call, const rm_selection *selection,
+                       const rm_class_owners *found, uint64_t limit) {
+    output *out = &call->out;
+    json_class(out, "class", selection->classes.items[0]);
+    json_count(out, "count", found->instances);
+    json_count(out, "retained_bytes", found->retained);
+    json_open_array(out, "groups");
+    for (size_t i = 0; i < found->groups.count; i++) {
+        const rm_owner_group *group = &found->groups.items[i];
+        json_open_object(out, NULL);
+        json_count(out, "count", group->count);
+        json_count(out, "retained_bytes", group->retained);
+        json_address(out, "example", group->address);
+        json_path(call, "path", &group->path);
+        json_leak_holder(call, &group->leak);
+        json_close_object(out);
+    }
+    json_close_array(out);
+    note_cut_list(call, "groups", limit, found->group_count);
+}

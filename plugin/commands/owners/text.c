@@ -1,0 +1,220 @@
+#include "plugin/commands/owners/owners.h"
+
+#include "plugin/views/amount.h"
+#include "plugin/views/cycle.h"
+#include "plugin/views/holding.h"
+#include "plugin/views/limit.h"
+#include "plugin/views/object.h"
+
+static void add_row(invocation *call, table *rows, const rm_holding *holding, const char *what) {
+    const char *strength = describe_strength(holding->strength);
+    const char *holder = describe_holder(call, holding);
+    if (holding->is_deallocating)
+        what = FORMAT(call, "%s (deallocating)", what);
+    if (holder[0])
+        TABLE_ROW(rows, strength, holder, what);
+    else
+        table_add(rows, (table_row){{strength, what}, .spans = true});
+}
+
+// A __block variable is shown as a capture of the block that leads to it.
+static rm_holding shown_holding(const rm_owner *owner) {
+    const rm_holding *through = owner->through;
+    if (!through || owner->holding.kind != RM_HELD_BY_BLOCK || through->kind != RM_HELD_BY_BLOCK)
+        return owner->holding;
+    rm_holding shown = *through;
+    shown.strength = owner->holding.strength;
+    return shown;
+}
+
+static const char *describe_owner(invocation *call, const rm_owner *owner,
+                                  const rm_holding *shown) {
+    const char *what = describe_holding(call, shown);
+    if (owner->is_shared)
+        return FORMAT(call, "%s (one retain, shared with a copy)", what);
+    if (owner->declared_class)
+        return FORMAT(call, "%s (declared as %s, so it may be dangling)", what,
+                      owner->declared_class);
+    if (!owner->through || shown->holder != owner->holding.holder)
+        return what;
+    const char *holder = describe_holder(call, owner->through);
+    return FORMAT(call, "%s, from %s%s%s", what, holder, holder[0] ? " " : "",
+                  describe_holding(call, owner->through));
+}
+
+// Rows that would look the same print once, with their number.
+static void print_references(invocation *call, const rm_owners *found, uint64_t limit) {
+    table rows = {.out = &call->out, .indent = 2};
+    rm_holding last = {0};
+    const char *last_text = NULL;
+    uint64_t repeats = 0;
+    for (size_t i = 0; i < found->owners.count; i++) {
+        const rm_owner *owner = &found->owners.items[i];
+        rm_holding holding = shown_holding(owner);
+        const char *what = describe_owner(call, owner, &holding);
+        bool is_same = last_text && strcmp(what, last_text) == 0 &&
+                       holding.strength == last.strength &&
+                       (holding.kind == RM_HELD_BY_POOL || holding.holder == last.holder);
+        if (is_same)
+            rows.rows.count--; // replaced by the row below, with a higher number
+        else
+            repeats = 0;
+        repeats += owner->times;
+        add_row(call, &rows, &holding,
+                repeats > 1 ? FORMAT(call, "%s (%s times)", what, describe_number(call, repeats))
+                            : what);
+        last = holding;
+        last_text = what;
+    }
+    table_print(&rows);
+    print_cut_list(call, rows.indent, "reference", limit, found->count);
+}
+
+static void print_title(invocation *call, const char *title) {
+    text_wrapped_styled(&call->out, 0, STYLE_QUIET, title);
+    text_end_line(&call->out);
+}
+
+static void print_path(invocation *call, const char *title, const rm_path *path) {
+    table rows = {.out = &call->out, .indent = 2};
+    if (title && path->length)
+        print_title(call, title);
+    size_t left_out = path->length - path->steps.count;
+    for (size_t i = 0; i < path->steps.count; i++) {
+        if (left_out && i == path->steps.count / 2)
+            table_add(&rows, (table_row){{"...", describe_amount(call, left_out, "more step")},
+                                         .spans = true});
+        const rm_holding *step = &path->steps.items[i];
+        add_row(call, &rows, step, describe_holding(call, step));
+    }
+    table_print(&rows);
+}
+
+static void print_indented(invocation *call, const char *line) {
+    text_pad_to(&call->out, 2);
+    text_paragraph(&call->out, 4, line);
+}
+
+static const char *describe_leak_holder(const rm_leak_holder *leak) {
+    if (leak->cycle)
+        return leak->path.length ? "a retain cycle holds it" : "it is part of a retain cycle";
+    return leak->path.length ? "it is held by something that no global or stack leads to"
+                             : "no global, stack or retain cycle leads to it";
+}
+
+static void print_leak_holder(invocation *call, const rm_leak_holder *leak) {
+    if (leak->verdict == RM_VERDICT_REACHABLE)
+        return;
+    const char *title = FORMAT(call, "%s: %s", describe_leak(rm_leak_of(leak->verdict)),
+                               describe_leak_holder(leak));
+    if (rm_is_perhaps(leak->verdict))
+        title = FORMAT(call, "%s, but %s", title, rm_perhaps_reason(leak->verdict));
+    print_title(call, title);
+    if (leak->cycle) {
+        print_indented(call, describe_cycle(call, leak->cycle));
+        if (leak->cycle->fix_count)
+            print_indented(call, FORMAT(call, "fix: %s", describe_fix(call, leak->cycle->fixes)));
+    }
+    print_path(call, leak->cycle ? "path from that cycle" : NULL, &leak->path);
+}
+
+static const char *account_for_count(invocation *call, const rm_retain_count *count,
+                                     const rm_owners *found) {
+    uint64_t known = found->retains, total = count->total;
+    if (count->certainty != RM_EXACT)
+        return FORMAT(call, "%s a known owner; without an exact count there may be more",
+                      known == 1 ? "1 retain has"
+                                 : FORMAT(call, "%s retains have", describe_number(call, known)));
+    if (known > total)
+        return FORMAT(call,
+                      "%s for a count of %" PRIu64 ": it was released too often, or a "
+                      "thread is in the middle of changing one",
+                      describe_amount(call, known, "strong reference"), total);
+    const char *sum =
+        FORMAT(call, "%s of %s %s a known owner", describe_number(call, known),
+               describe_amount(call, total, "retain"), known == 1 || total == 1 ? "has" : "have");
+    if (known == total)
+        return sum;
+    return FORMAT(call, "%s; %s %s unexplained (%s)", sum, describe_number(call, total - known),
+                  total - known == 1 ? "is" : "are",
+                  found->candidates ? FORMAT(call, "%s above",
+                                             describe_amount(call, found->candidates, "candidate"))
+                                    : "no candidate");
+}
+
+static const char *account_for_freed(invocation *call, const rm_owners *found) {
+    if (!found->count)
+        return "found no pointer to it";
+    const char *line =
+        FORMAT(call, "%s still %s to it", describe_amount(call, found->count, "pointer"),
+               found->count == 1 ? "leads" : "lead");
+    if (found->retains)
+        return FORMAT(call, "%s; as it has a strong owner, it was released too often", line);
+    return line;
+}
+
+static const char *describe_block(invocation *call, const rm_subject *subject) {
+    if (subject->life == RM_LIFE_FREED)
+        return "freed block";
+    if (subject->life == RM_LIFE_UNKNOWN)
+        return "memory that may or may not be in use";
+    return subject->bytes ? FORMAT(call, "buffer of %s", describe_bytes(call, subject->bytes))
+                          : "page of an autorelease pool";
+}
+
+static void print_heading(invocation *call, const owners_answer *answer) {
+    const rm_subject *subject = &answer->subject;
+    output *out = &call->out;
+    if (subject->is_object) {
+        print_object_heading(call, &subject->object);
+        text(out, "  retain count %s", describe_count(call, &subject->count));
+    } else {
+        text_styled(out, STYLE_ADDRESS, FORMAT(call, RM_ADDRESS, subject->address));
+        text_wrapped(out, 2, FORMAT(call, "  %s", describe_block(call, subject)));
+    }
+    if (answer->found && answer->found->retained)
+        text_wrapped(out, 2,
+                     FORMAT(call, "  keeps %s", describe_bytes(call, answer->found->retained)));
+    text_end_line(out);
+}
+
+void print_owners_text(invocation *call, const owners_answer *answer) {
+    const rm_subject *subject = &answer->subject;
+    const rm_owners *found = answer->found;
+    print_heading(call, answer);
+    if (!found)
+        return;
+    print_references(call, found, answer->limit);
+    print_path(call, "shortest path from a root", &found->path);
+    print_path(call, "shortest path from a global", &found->global_path);
+    if (can_be_leaked(subject))
+        print_leak_holder(call, &found->leak);
+    if (subject->life == RM_LIFE_FREED)
+        text_paragraph(&call->out, 0, account_for_freed(call, found));
+    else if (subject->is_object)
+        text_paragraph(&call->out, 0, account_for_count(call, &subject->count, found));
+}
+
+void print_groups_text(invocation *call, const rm_selection *selection,
+                       const rm_class_owners *found, uint64_t limit) {
+    output *out = &call->out;
+    for (size_t i = 0; i < found->groups.count; i++) {
+        const rm_owner_group *group = &found->groups.items[i];
+        text_wrapped_styled(out, 2, STYLE_NAME,
+                            FORMAT(call, "%s x %s, keeping %s; e.g. " RM_ADDRESS,
+                                   describe_number(call, group->count), group->class_name,
+                                   describe_bytes(call, group->retained), group->address));
+        text_end_line(out);
+        print_path(call, NULL, &group->path);
+        print_leak_holder(call, &group->leak);
+        text_end_line(out);
+    }
+    print_cut_list(call, 0, "group", limit, found->group_count);
+    text_paragraph(out, 0,
+                   FORMAT(call, "%s of %s%s in %s, keeping %s",
+                          describe_amount(call, found->instances, "instance"),
+                          selection->classes.items[0]->name,
+                          selection->with_subclasses ? " and its subclasses" : "",
+                          describe_amount(call, found->group_count, "group"),
+                          describe_bytes(call, found->retained)));
+}

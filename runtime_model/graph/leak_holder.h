@@ -1,0 +1,29 @@
+// What keeps a node alive that no root reaches: a retain cycle, or else something that nothing is
+// known to hold.
+#pragma once
+
+#include "runtime_model/graph/advice.h"
+#include "runtime_model/graph/routes.h"
+
+typedef struct rm_leak_holder {
+    rm_verdict verdict; // of the node; for one that is reachable, the rest is all zeros
+    // The nearest cycle up the node's route, which may pass through the node itself; or null.
+    const rm_explained_cycle *cycle;
+    rm_path path; // to the node, from that cycle's tangle or from the start of its route
+} rm_leak_holder;
+
+// What many questions about one graph share. Set the first two, and leave the rest zero.
+typedef struct rm_leak_finder {
+    rm_arena *arena;
+    const rm_graph *graph;
+    rm_routes routes;
+    const uint32_t *components;
+    rm_cycles cycles;
+    rm_map tangles; // by component
+} rm_leak_finder;
+
+const rm_routes *rm_routes_of(rm_leak_finder *finder);
+// The tangle of strong references that the node is part of, or null.
+const rm_tangle *rm_tangle_of(rm_leak_finder *finder, uint32_t node);
+
+rm_leak_holder rm_find_leak_holder(rm_leak_finder *finder, uint32_t node, uint64_t most_steps);

@@ -1,0 +1,176 @@
+#include "runtime_model/graph/usage.h"
+
+#include "runtime_model/graph/groups.h"
+#include "runtime_model/heap/buffers.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+
+static bool matches(const char *glob, const char *name) {
+    return name && fnmatch(glob, name, 0) == 0;
+}
+
+static bool is_named(const rm_selection *selection, const rm_class *cls) {
+    if (selection->glob)
+        return matches(selection->glob, cls->name) || matches(selection->glob, cls->runtime_name);
+    for (size_t i = 0; i < selection->classes.count; i++)
+        if (selection->classes.items[i]->address == cls->address)
+            return true;
+    return false;
+}
+
+static bool selects_all(const rm_selection *selection) {
+    return !selection->glob && !selection->classes.count;
+}
+
+static bool is_selected(const rm_selection *selection, const rm_class *cls) {
+    if (selects_all(selection))
+        return true;
+    for (; cls; cls = cls->superclass) {
+        if (is_named(selection, cls))
+            return true;
+        if (!selection->with_subclasses && !rm_observed_class(cls))
+            break;
+    }
+    return false;
+}
+
+typedef struct tally {
+    rm_arena *arena;
+    const rm_usage_question *question;
+    const rm_heap *heap;
+    rm_usage usage;
+    bool *is_selected;     // for each type
+    uint32_t *row_of_node; // null unless retained bytes are wanted
+} tally;
+
+// A class whose instances are all gone has no type in this heap, and may even have been unloaded.
+static bool is_row_selected(const tally *t, const rm_census_row *row) {
+    const rm_selection *selection = &t->question->selection;
+    if (selects_all(selection))
+        return true;
+    const rm_class *cls = rm_class_at(t->heap->request, row->class_address);
+    if (cls)
+        return is_selected(selection, cls);
+    return selection->glob && matches(selection->glob, row->name);
+}
+
+static void add_row(tally *t, rm_usage_row row) {
+    rm_census_row *sum = row.is_of_buffers ? &t->usage.buffers : &t->usage.objects;
+    sum->count += row.counts.count;
+    sum->bytes += row.counts.bytes;
+    sum->possible += row.counts.possible;
+    sum->gone += row.counts.gone;
+    t->usage.classes += !row.is_of_buffers && row.counts.count;
+    RM_PUSH(t->arena, t->usage.rows, row);
+}
+
+static void add_classes(tally *t) {
+    rm_census census = rm_take_census(t->arena, t->heap, t->question->since);
+    for (size_t i = 0; i < census.rows.count; i++)
+        if (is_row_selected(t, &census.rows.items[i]))
+            add_row(t, (rm_usage_row){.counts = census.rows.items[i]});
+    if (selects_all(&t->question->selection))
+        t->usage.buffers.gone = census.plain.gone;
+}
+
+static void group_objects(tally *t) {
+    rm_map rows = {0}; // by class
+    for (size_t i = 0; i < t->usage.rows.count; i++) {
+        rm_usage_row *row = &t->usage.rows.items[i];
+        rm_map_put(t->arena, &rows, row->counts.class_address, row);
+    }
+    rm_object_walk walk = {.heap = t->heap, .since = t->question->since};
+    for (const rm_node *node; (node = rm_next_object(&walk));) {
+        const rm_usage_row *row = rm_map_get(&rows, rm_type_of(t->heap, node)->cls->address);
+        if (row)
+            t->row_of_node[node - t->heap->nodes.items] = (uint32_t)(row - t->usage.rows.items);
+    }
+}
+
+static bool is_holder_selected(const tally *t, const rm_buffer *buffer) {
+    if (selects_all(&t->question->selection))
+        return true;
+    return buffer->holder != RM_NO_NODE &&
+           t->is_selected[t->heap->nodes.items[buffer->holder].type];
+}
+
+// Takes the buffers in order. The walk stops just after each block that is new.
+static bool is_new(rm_object_walk *walk, const rm_buffer *buffer) {
+    if (!walk->since)
+        return true;
+    while (walk->node <= buffer->node)
+        if (!rm_next_block(walk))
+            walk->node = SIZE_MAX;
+    return walk->node == (size_t)buffer->node + 1;
+}
+
+static void add_buffers(tally *t) {
+    rm_buffers found = rm_find_buffers(t->arena, t->heap);
+    size_t *row_numbers = rm_alloc(t->arena, found.owners.count, sizeof(size_t)); // from 1
+    rm_object_walk walk = {.heap = t->heap, .since = t->question->since};
+    for (size_t i = 0; i < found.buffers.count; i++) {
+        const rm_buffer *buffer = &found.buffers.items[i];
+        if (!is_holder_selected(t, buffer) || !is_new(&walk, buffer))
+            continue;
+        if (!row_numbers[buffer->owner]) {
+            const char *owner = found.owners.items[buffer->owner];
+            add_row(t, (rm_usage_row){.counts.name = owner, .is_of_buffers = true});
+            row_numbers[buffer->owner] = t->usage.rows.count;
+        }
+        size_t row = row_numbers[buffer->owner] - 1;
+        uint64_t bytes = rm_node_bytes(t->heap, &t->heap->nodes.items[buffer->node]);
+        t->usage.rows.items[row].counts.count++;
+        t->usage.rows.items[row].counts.bytes += bytes;
+        t->usage.buffers.count++;
+        t->usage.buffers.bytes += bytes;
+        if (t->row_of_node)
+            t->row_of_node[buffer->node] = (uint32_t)row;
+    }
+    rm_release(t->arena, found.buffers.items);
+}
+
+static void add_retained(tally *t) {
+    const rm_usage_question *question = t->question;
+    uint64_t *retained = rm_retained_by_groups(t->arena, question->graph, question->dominators,
+                                               t->row_of_node, t->usage.rows.count);
+    for (size_t i = 0; i < t->usage.rows.count; i++)
+        t->usage.rows.items[i].retained = retained[i];
+    rm_release(t->arena, t->row_of_node);
+}
+
+static int by_weight(const void *left, const void *right) {
+    const rm_usage_row *a = left, *b = right;
+    if (a->retained != b->retained)
+        return RM_ORDER(b->retained, a->retained);
+    if (a->counts.bytes != b->counts.bytes)
+        return RM_ORDER(b->counts.bytes, a->counts.bytes);
+    if (a->counts.count != b->counts.count)
+        return RM_ORDER(b->counts.count, a->counts.count);
+    return strcmp(a->counts.name ? a->counts.name : "", b->counts.name ? b->counts.name : "");
+}
+
+bool *rm_select_types(rm_arena *arena, const rm_heap *heap, const rm_selection *selection) {
+    bool *selected = rm_alloc(arena, heap->types.count, sizeof(bool));
+    for (size_t i = 0; i < heap->types.count; i++)
+        selected[i] = is_selected(selection, heap->types.items[i].cls);
+    return selected;
+}
+
+rm_usage rm_find_usage(rm_arena *arena, const rm_usage_question *question) {
+    tally t = {.arena = arena,
+               .question = question,
+               .heap = question->heap,
+               .is_selected = rm_select_types(arena, question->heap, &question->selection)};
+    add_classes(&t);
+    if (question->dominators) {
+        t.row_of_node = rm_new_grouping(arena, question->graph);
+        group_objects(&t);
+    }
+    add_buffers(&t);
+    if (question->dominators)
+        add_retained(&t);
+    if (t.usage.rows.count)
+        qsort(t.usage.rows.items, t.usage.rows.count, sizeof(rm_usage_row), by_weight);
+    return t.usage;
+}

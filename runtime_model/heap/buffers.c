@@ -1,0 +1,130 @@
+#include "runtime_model/heap/buffers.h"
+
+#include "runtime_model/base/names.h"
+#include "runtime_model/heap/types.h"
+
+typedef struct search {
+    rm_arena *arena;
+    const rm_heap *heap;
+    rm_buffers result;
+    rm_map by_address;    // to an rm_buffer
+    rm_map owner_of_word; // by type and offset, to an index in `owners`
+    rm_names names;
+    RM_ARRAY(rm_buffer *) owned; // in the order that their owners were found
+} search;
+
+const char *rm_name_type(rm_arena *arena, const rm_heap_type *type) {
+    const char *function = type->closure.function;
+    return function ? rm_format(arena, "block in %s", function) : type->cls->name;
+}
+
+static void list_buffers(search *s) {
+    const rm_heap *heap = s->heap;
+    for (uint32_t i = 0; i < heap->nodes.count; i++)
+        if (rm_is_plain_block(&heap->nodes.items[i]))
+            RM_PUSH(s->arena, s->result.buffers, (rm_buffer){.node = i, .holder = RM_NO_NODE});
+    // Most lookups miss, and a sparse table makes those quick.
+    rm_map_reserve(s->arena, &s->by_address, rm_max(s->result.buffers.count, 4096));
+    for (size_t i = 0; i < s->result.buffers.count; i++) {
+        rm_buffer *buffer = &s->result.buffers.items[i];
+        rm_map_put(s->arena, &s->by_address, rm_node_address(&heap->nodes.items[buffer->node]),
+                   buffer);
+    }
+}
+
+// Null when this word of an instance owns no buffer.
+static const char *name_word(search *s, rm_heap_type *type, uint64_t offset) {
+    rm_request *request = s->heap->request;
+    rm_arena *results = rm_switch_arena(request, s->heap->arena);
+    rm_prepare_type((rm_heap *)s->heap, type);
+    rm_switch_arena(request, results);
+
+    const rm_ivar *ivar = rm_ivar_at(type->layout, offset);
+    // Past an instance's ivars are mostly the remains of the block's last use.
+    if (!ivar) {
+        bool has_more = !type->layout || type->is_open_ended || type->decoder->has_hidden_fields;
+        return has_more ? rm_name_type(s->arena, type) : NULL;
+    }
+    if (!ivar->is_byref && rm_word_strength(type->layout, offset) != RM_STRENGTH_UNKNOWN)
+        return NULL;
+    if (type->decoder->is_closure)
+        return rm_name_type(s->arena, type);
+    bool is_array = ivar->type && ivar->type->kind == RM_TYPE_ARRAY;
+    const char *path = is_array ? ivar->name : rm_path_in_ivar(s->arena, ivar, offset);
+    return rm_format(s->arena, "%s.%s", type->cls->name, path);
+}
+
+// 0 for none.
+static uint32_t owner_of_word(search *s, const rm_node *object, uint64_t offset) {
+    uint64_t key = (uint64_t)object->type << 32 | offset;
+    uint32_t *owner = rm_map_get(&s->owner_of_word, key);
+    if (owner)
+        return *owner;
+    owner = rm_alloc(s->arena, 1, sizeof *owner);
+    const char *name = name_word(s, rm_type_of(s->heap, object), offset);
+    if (name)
+        *owner = 1 + rm_number_name(s->arena, &s->names, name);
+    rm_map_put(s->arena, &s->owner_of_word, key, owner);
+    return *owner;
+}
+
+// The buffer that a pointer leads to, if that has no owner yet.
+static rm_buffer *unowned_buffer(const search *s, size_t pointer) {
+    rm_buffer *buffer = rm_map_get(&s->by_address, rm_pointer_value(s->heap, pointer));
+    return buffer && !buffer->owner ? buffer : NULL;
+}
+
+static void give(search *s, rm_buffer *buffer, uint32_t owner, uint32_t holder) {
+    buffer->owner = owner;
+    buffer->holder = holder;
+    RM_PUSH(s->arena, s->owned, buffer);
+}
+
+static bool was_read_by_census(const rm_heap *heap, const rm_node *node) {
+    return rm_node_size(heap, node) <= RM_LARGEST_CENSUS_READ;
+}
+
+static void follow_objects(search *s) {
+    const rm_heap *heap = s->heap;
+    for (uint32_t i = 0; i < heap->nodes.count; i++) {
+        const rm_node *node = &heap->nodes.items[i];
+        if (rm_kind_of(node) != RM_NODE_OBJECT || !was_read_by_census(heap, node))
+            continue;
+        for (size_t p = node->first_pointer, end = rm_end_of_pointers(heap, i); p < end; p++) {
+            rm_buffer *buffer = unowned_buffer(s, p);
+            uint32_t owner = buffer ? owner_of_word(s, node, rm_pointer_offset(heap, node, p)) : 0;
+            if (owner)
+                give(s, buffer, owner, i);
+        }
+    }
+}
+
+static void follow_buffers(search *s) {
+    const rm_heap *heap = s->heap;
+    for (size_t next = 0; next < s->owned.count; next++) {
+        const rm_buffer *outer = s->owned.items[next];
+        const rm_node *node = &heap->nodes.items[outer->node];
+        if (!was_read_by_census(heap, node))
+            continue;
+        for (size_t p = node->first_pointer; p < rm_end_of_pointers(heap, outer->node); p++) {
+            rm_buffer *inner = unowned_buffer(s, p);
+            if (inner)
+                give(s, inner, outer->owner, outer->holder);
+        }
+    }
+}
+
+rm_buffers rm_find_buffers(rm_arena *arena, const rm_heap *heap) {
+    search s = {.arena = arena, .heap = heap};
+    list_buffers(&s);
+    if (s.result.buffers.count) {
+        follow_objects(&s);
+        follow_buffers(&s);
+    }
+    RM_PUSH(arena, s.result.owners, NULL);
+    for (size_t i = 0; i < s.names.list.count; i++)
+        RM_PUSH(arena, s.result.owners, s.names.list.items[i]);
+    rm_release(arena, s.by_address.entries);
+    rm_release(arena, s.owned.items);
+    return s.result;
+}
