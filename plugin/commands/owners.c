@@ -92,8 +92,9 @@ static bool answer_from_scan(invocation *call, uint64_t pointer, const char *why
         return false;
     owners_answer answer = {.limit = limits.rows};
     if (!rm_find_subject(graph, pointer, &answer.subject))
-        return fail(call, "%s%s%s: %s", why_no_object ? why_no_object : "", why_no_object ? "; " : "",
-                    call->request->error.message, why_not_found(graph->heap));
+        return fail(call, "%s%s%s: %s", why_no_object ? why_no_object : "",
+                    why_no_object ? "; " : "", call->request->error.message,
+                    why_not_found(graph->heap));
     rm_owners found = rm_find_owners(call->arena, graph, kept_paths(call), &answer.subject, limits);
     answer.found = &found;
     add_notes(call, graph, &answer);

@@ -251,8 +251,7 @@ bool find_node(invocation *call, const rm_object *object, uint32_t *node) {
         return true;
     }
     return fail(call, "the scan found no %s at " RM_ADDRESS ": %s", describe_object(call, object),
-                object->address,
-                why_not_found(heap));
+                object->address, why_not_found(heap));
 }
 
 void set_mark(invocation *call) {

@@ -98,7 +98,9 @@ class Growth(DebuggerTest):
             with self.subTest(form):
                 found = self.json(f"heap {form} --since")
                 self.assertEqual(by_owner(found)["Photo._pixels"]["count"], 24)
-                self.assertEqual(by_name(found)["Photo"]["count"] if "classes" in found else found["count"], 24)
+                self.assertEqual(
+                    by_name(found)["Photo"]["count"] if "classes" in found else found["count"], 24
+                )
         viewers = by_name(self.json("heap --since --retained"))["Viewer"]
         self.assertEqual(viewers["retained_bytes"] // PHOTO, 12)
         self.assertEqual(self.json("heap")["buffers"], before_a_graph["buffers"])

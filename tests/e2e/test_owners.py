@@ -68,7 +68,9 @@ class Owners(DebuggerTest):
         self.assertEqual(found["cycle"]["text"], "List._head -> Item._list -> List")
         self.assertEqual([step["name"] for step in found["leak_path"]["steps"]], ["_payload"])
         for command in ("owners", "cycles"):
-            self.assertIn(found["cycle"]["text"], " ".join(self.text(f"{command} {payload}").split()))
+            self.assertIn(
+                found["cycle"]["text"], " ".join(self.text(f"{command} {payload}").split())
+            )
         member = self.json(f"owners {at['list']['address']}")
         self.assert_has(member, leaked=True, cycle=found["cycle"], leak_path=None)
         self.assertEqual([group["count"] for group in self.json("owners Item")["groups"]], [5, 1])

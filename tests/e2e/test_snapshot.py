@@ -11,10 +11,16 @@ ENVIRONMENTS = ["live", "core"]
 def records(snapshot, kind):
     meta, numbers = snapshot["snapshot"]["meta"], snapshot[f"{kind}s"]
     fields = meta[f"{kind}_fields"]
-    found = [dict(zip(fields, numbers[i : i + len(fields)])) for i in range(0, len(numbers), len(fields))]
+    found = [
+        dict(zip(fields, numbers[i : i + len(fields)])) for i in range(0, len(numbers), len(fields))
+    ]
     for record in found:
         record["type"] = meta[f"{kind}_types"][0][record["type"]]
-    assert len(found) * len(fields) == len(numbers) == snapshot["snapshot"][f"{kind}_count"] * len(fields)
+    assert (
+        len(found) * len(fields)
+        == len(numbers)
+        == snapshot["snapshot"][f"{kind}_count"] * len(fields)
+    )
     return found
 
 
@@ -65,7 +71,9 @@ class Snapshots(DebuggerTest):
                         self.assertIn((kind, field, target["number"]), node["edges"])
             for each in self.json("heap Node --subclasses --retained")["instances"]:
                 node = snapshot.by_address[each["object"]]
-                self.assert_has(each, bytes=node["self_size"], retained_bytes=snapshot.retained(node))
+                self.assert_has(
+                    each, bytes=node["self_size"], retained_bytes=snapshot.retained(node)
+                )
                 alone = self.json(f"owners {each['object']}")
                 self.assertEqual(alone["retained_bytes"], each["retained_bytes"])
 
@@ -77,7 +85,8 @@ class Snapshots(DebuggerTest):
         after = self.take(program, "after")
         for name, old, new in (("Photo", 2, 24), ("buffer of Photo._pixels", 2, 24)):
             earlier, later = (
-                {node["id"] for node in each.nodes if node["name"] == name} for each in (before, after)
+                {node["id"] for node in each.nodes if node["name"] == name}
+                for each in (before, after)
             )
             self.assertEqual((len(earlier & later), len(later - earlier)), (old, new))
         (leaked,) = [node for node in after.nodes if node["name"] == "(Leaked)"]
@@ -91,7 +100,9 @@ class Snapshots(DebuggerTest):
         source.write_text("int main;\n")
         self.error(f"snapshot {source}", "--force")
         self.assertEqual(source.read_text(), "int main;\n")
-        self.assertIn("ends in .heapsnapshot", str(self.json(f"snapshot {source} --force")["notes"]))
+        self.assertIn(
+            "ends in .heapsnapshot", str(self.json(f"snapshot {source} --force")["notes"])
+        )
         self.error("snapshot", "name one file")
         self.error("snapshot a b", "name one file")
         self.error(f"snapshot {source} --output {source} --force", "twice")
@@ -99,4 +110,6 @@ class Snapshots(DebuggerTest):
     def test_a_partial_snapshot_says_so_in_the_file(self):
         path = self.start("many_objects", arguments=["chain", 100_000]).folder / "a.heapsnapshot"
         self.assertTrue(self.json(f"snapshot {path} --timeout 0.000001")["partial"])
-        self.assertIn("(partial answer: read", str([node["name"] for node in Snapshot(path).nodes[:8]]))
+        self.assertIn(
+            "(partial answer: read", str([node["name"] for node in Snapshot(path).nodes[:8]])
+        )

@@ -31,7 +31,10 @@ def memory_commands(world):
     yield from ("cycles --dot cycles.dot;cycles --limit 1", f"cycles {world.hub:#x}")
     yield "heap --mark --scan guess;cycles --scan all;heap --since"
     yield from ("heap --mark;heap N* --since --retained", "heap Node --retained", "owners Node")
-    yield from ("snapshot heap.heapsnapshot", f"owners {world.hub + 9:#x};owners {world.hub - 8:#x}")
+    yield from (
+        "snapshot heap.heapsnapshot",
+        f"owners {world.hub + 9:#x};owners {world.hub - 8:#x}",
+    )
     yield f"cycles --range {world.core.heap.start + 64:#x}+20000"
     for start in (world.core.heap.start, world.hub, 0x10000):
         yield f"heap --range {start | 0xF88:#x}+200;cycles --range {start - 8:#x}+4100"
