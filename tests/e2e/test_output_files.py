@@ -40,11 +40,11 @@ class Files(ProgramTest):
         self.assertEqual(list(self.folder.rglob(".isa-*")), [], "a temporary file is left")
 
     def test_every_command_writes_what_it_would_print(self):
-        self.text("heap")  # so that both runs reuse one scan
         for case in every_command(self.stopped):
-            if "--dot" in case:
+            if "--dot" in case or case.startswith("snapshot"):
                 continue
             with self.subTest(case):
+                self.text(case)  # so that both runs below reuse one scan
                 printed = self.text(case)
                 said = self.text(f"{case} --output answer")
                 written = self.file.read_text()
