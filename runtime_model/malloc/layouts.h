@@ -77,6 +77,8 @@ enum {
 enum {
     RM_REGION_BYTES_USED = 16,
     RM_REGION_MAGAZINE = 24,
+    RM_REGION_PINS = 28,
+    RM_OLD_REGION_PINS = 4,
     RM_OLD_REGION_BYTES_USED = 28,
     RM_OLD_REGION_MAGAZINE = 36,
     RM_REGION_RECORDS = 40,
@@ -85,6 +87,7 @@ enum {
     RM_TINY_QUANTUM = 16,
     RM_TINY_QUANTA = 64504, // for each 32 of them, a u32 of block starts and a u32 of those in use
     RM_TINY_MOST_QUANTA = 63,
+    RM_TINY_LARGEST = 1008,
 
     RM_SMALL_REGION_SIZE = 1 << 23,
     RM_SMALL_QUANTUM = 512,

@@ -8,9 +8,9 @@ enum { TINY, SMALL, MEDIUM, RACK_COUNT };
 enum { OLD_CACHE_LINE = 64, CACHE_LINE = 128 };
 
 static const rm_rack_kind rack_kinds[RACK_COUNT] = {
-    {"tiny", RM_TINY_REGION_SIZE, RM_TINY_QUANTUM, RM_TINY_QUANTA},
-    {"small", RM_SMALL_REGION_SIZE, RM_SMALL_QUANTUM, RM_SMALL_QUANTA},
-    {"medium", RM_MEDIUM_REGION_SIZE, RM_MEDIUM_QUANTUM, RM_MEDIUM_QUANTA},
+    {"tiny", RM_TINY_REGION_SIZE, RM_TINY_QUANTUM, RM_TINY_QUANTA, RM_TINY_LARGEST},
+    {"small", RM_SMALL_REGION_SIZE, RM_SMALL_QUANTUM, RM_SMALL_QUANTA, RM_SMALL_LARGEST},
+    {"medium", RM_MEDIUM_REGION_SIZE, RM_MEDIUM_QUANTUM, RM_MEDIUM_QUANTA, RM_MEDIUM_LARGEST},
 };
 
 typedef struct magazine_zone {
@@ -204,7 +204,7 @@ static bool block_at(rm_request *request, const rm_zone *zone, uint64_t address,
 
 static uint64_t good_size(const rm_zone *zone, uint64_t size) {
     const magazine_zone *szone = zone->detail;
-    if (size <= (uint64_t)RM_TINY_MOST_QUANTA * RM_TINY_QUANTUM)
+    if (size <= RM_TINY_LARGEST)
         return rm_round_up(rm_max(size, 1), RM_TINY_QUANTUM);
     if (size <= RM_SMALL_LARGEST_ON_DEVICES)
         return rm_round_up(size, RM_SMALL_QUANTUM);

@@ -12,6 +12,7 @@
 typedef struct rm_rack_kind {
     const char *name;
     uint32_t region_size, quantum, quanta;
+    uint32_t largest; // block
 } rm_rack_kind;
 
 typedef struct rm_magazine {

@@ -92,7 +92,8 @@ static bool decode_bitmaps(const uint8_t *pairs, region_map *map) {
         map->starts[i] = rm_u32(low) | (uint64_t)rm_u32(high) << 32;
         map->in_use[i] = map->starts[i] & (rm_u32(low + 4) | (uint64_t)rm_u32(high + 4) << 32);
     }
-    return has_bit(map->starts, map->first);
+    // The bits past the last quantum are all set.
+    return has_bit(map->starts, map->first) && has_bit(map->starts, RM_TINY_QUANTA);
 }
 
 static bool decode_lengths(const uint8_t *lengths, region_map *map) {
@@ -124,11 +125,17 @@ static bool find_used_part(const rm_rack *rack, const rm_magazine *owner, uint64
     return true;
 }
 
-static uint64_t bytes_in_use(const region_map *map) {
+// The count can be too high: when realloc grows a block into a magazine's last freed one, libmalloc
+// counts those bytes a second time.
+static bool agrees_with_count(const rm_rack *rack, const region_map *map, uint32_t bytes_used) {
     uint64_t sum = 0;
-    for (uint32_t i = next_in_use(map, map->first); i < map->end; i = next_in_use(map, i + 1))
-        sum += block_from(map, i).size;
-    return sum;
+    for (uint32_t i = next_in_use(map, map->first); i < map->end; i = next_in_use(map, i + 1)) {
+        uint64_t size = block_from(map, i).size;
+        if (size > rack->kind->largest)
+            return false;
+        sum += size;
+    }
+    return sum <= bytes_used && bytes_used % map->quantum == 0;
 }
 
 // Any magazine may hold a block of the region, since regions move between them.
@@ -156,6 +163,9 @@ static bool decode_region(rm_request *request, const rm_rack *rack, uint64_t reg
     const rm_magazine *owner = &rack->magazines[index];
     if (owner->is_locked)
         return fail_region(request, rack, region, "is locked by a thread inside malloc or free");
+    // That thread has let go of the lock, and has marked the free pages as in use meanwhile.
+    if ((int32_t)rm_u32(records + (is_old ? RM_OLD_REGION_PINS : RM_REGION_PINS)) > 0)
+        return fail_region(request, rack, region, "has a thread returning its free pages");
 
     map->base = is_old ? region : region + rack->kind->region_size - blocks_size(rack);
     map->quantum = rack->kind->quantum;
@@ -164,8 +174,8 @@ static bool decode_region(rm_request *request, const rm_rack *rack, uint64_t reg
         !(is_tiny(rack) ? decode_bitmaps(quanta, map) : decode_lengths(quanta, map)))
         return fail_region(request, rack, region, "has damaged records");
     uint32_t counted = rm_u32(records + (is_old ? RM_OLD_REGION_BYTES_USED : RM_REGION_BYTES_USED));
-    if (bytes_in_use(map) != counted)
-        return fail_region(request, rack, region, "has blocks that do not add up to its count");
+    if (!agrees_with_count(rack, map, counted))
+        return fail_region(request, rack, region, "has blocks that disagree with its count");
     drop_cached_blocks(rack, map);
     return true;
 }
