@@ -168,8 +168,15 @@ void rm_probe_libmalloc(rm_request *request, rm_zones *zones) {
         if (!zone.address || index_of(&registered, zone.address) != i ||
             is_virtual_default_zone(request, zone.address))
             continue;
+        size_t failures = request->reads.failures;
         if (!open_zone(request, &registered, &zone, &sanitizer_padding))
             zone.problem = rm_keep_error(request);
+        // The first may be the sanitizer zone, without which the others' answers would be wrong.
+        if (i == 0 && zone.problem && request->reads.failures != failures) {
+            zones->problem = rm_format(
+                request->arena, "cannot read the default malloc zone at " RM_ADDRESS, zone.address);
+            return;
+        }
         if (zone.allocator || zone.problem)
             RM_PUSH(request->arena, zones->zones, zone);
     }

@@ -7,7 +7,7 @@
 #define RM_MAX_QUARANTINED_BLOCKS (1 << 24)
 
 typedef struct quarantine {
-    uint64_t address;
+    uint64_t padding; // its address
     rm_map blocks;
     bool is_read;
 } quarantine;
@@ -22,14 +22,23 @@ typedef struct filter {
     rm_block_visitor visitor;
 } filter;
 
+// The fields follow a small or a large page of padding, which is all zeros.
+static bool read_fields(rm_request *request, uint64_t padding, uint8_t *fields) {
+    static const char what[] = "the sanitizer's quarantine";
+    if (!rm_read(request, padding + RM_SMALL_PAGE, RM_QUARANTINE_SIZE, what, fields))
+        return false;
+    return rm_u64(fields + RM_QUARANTINE_HEAD) ||
+           rm_read(request, padding + RM_LARGE_PAGE, RM_QUARANTINE_SIZE, what, fields);
+}
+
 static bool read_quarantine(rm_request *request, quarantine *held) {
     if (held->is_read)
         return true;
     uint8_t fields[RM_QUARANTINE_SIZE];
-    if (!rm_read(request, held->address, sizeof fields, "the sanitizer's quarantine", fields))
+    if (!read_fields(request, held->padding, fields))
         return false;
     if (rm_u32(fields + RM_QUARANTINE_LOCK))
-        return rm_fail(request, RM_INVALID, held->address,
+        return rm_fail(request, RM_INVALID, held->padding,
                        "the sanitizer's quarantine is locked by a thread inside free");
     uint64_t count = rm_u64(fields + RM_QUARANTINE_COUNT);
     uint64_t block = rm_u64(fields + RM_QUARANTINE_HEAD);
@@ -47,8 +56,8 @@ static bool read_quarantine(rm_request *request, quarantine *held) {
     }
     if (blocks.count != count || bytes != rm_u64(fields + RM_QUARANTINE_BYTES)) {
         rm_release(arena, blocks.entries);
-        return rm_fail(request, RM_INVALID, held->address,
-                       "cannot follow the sanitizer's quarantine at " RM_ADDRESS, held->address);
+        return rm_fail(request, RM_INVALID, held->padding,
+                       "cannot follow the sanitizer's list of freed blocks");
     }
     held->blocks = blocks;
     held->is_read = true;
@@ -112,15 +121,7 @@ static const rm_allocator wrapper = {.list_regions = list_regions,
 
 void rm_apply_quarantine(rm_request *request, uint64_t padding, rm_zones *zones) {
     quarantine *held = rm_alloc(request->arena, 1, sizeof *held);
-    held->address = padding + RM_LARGE_PAGE;
-    // With the longer padding this word is part of it, and 0. With the shorter one it is 0 only for
-    // an empty quarantine.
-    uint64_t count;
-    uint64_t shorter = padding + RM_SMALL_PAGE;
-    if (rm_read_word(request, shorter + RM_QUARANTINE_COUNT, "the sanitizer's quarantine",
-                     &count) &&
-        count)
-        held->address = shorter;
+    held->padding = padding;
     for (size_t i = 0; i < zones->zones.count; i++) {
         rm_zone *zone = &zones->zones.items[i];
         if (!zone->allocator)

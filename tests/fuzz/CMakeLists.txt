@@ -4,9 +4,11 @@ option(ISA_FUZZ "Link the fuzz targets; the C flags must have the sanitizers" OF
 
 file(GLOB support CONFIGURE_DEPENDS *.c)
 file(GLOB programs CONFIGURE_DEPENDS fuzz_*.c)
+set(recordings RECORDINGS="${PROJECT_SOURCE_DIR}/tests/unit/recordings")
 if(NOT ISA_FUZZ)
   add_library(fuzz_sources OBJECT EXCLUDE_FROM_ALL ${support})
   target_link_libraries(fuzz_sources PRIVATE isa_commands)
+  target_compile_definitions(fuzz_sources PRIVATE ${recordings})
   return()
 endif()
 
@@ -17,7 +19,9 @@ add_custom_command(OUTPUT worlds.c DEPENDS ${generators}
           ${Python3_EXECUTABLE} "${CMAKE_CURRENT_SOURCE_DIR}/generate.py" .)
 
 list(REMOVE_ITEM support ${programs})
-add_library(fuzz_support STATIC ${support} worlds.c)
+add_library(fuzz_support STATIC ${support} worlds.c
+  ../unit/recording.c ../unit/recording_checks.c)
+target_compile_definitions(fuzz_support PUBLIC ${recordings})
 target_link_libraries(fuzz_support PUBLIC isa_commands)
 # Only the product's branches guide the search.
 target_compile_options(fuzz_support PRIVATE -fno-sanitize=fuzzer-no-link)

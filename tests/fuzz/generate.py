@@ -138,6 +138,7 @@ def first_inputs(worlds, memory_scenes):
             struct.pack("<HBB", i, i % 3, 0) + texts[i % len(texts)] for i in range(memory_scenes)
         ],
         "trace": trace_inputs(worlds),
+        "zones": [struct.pack("<BHBQ", i, 7 * i, 0, 0) for i in range(16)],
     }
 
 

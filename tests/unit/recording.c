@@ -65,14 +65,18 @@ static uint64_t take_number(char **text) {
     return strtoull(*text, text, 16);
 }
 
+uint64_t *recorded_word_at(rm_arena *arena, recording *recorded, uint64_t address) {
+    uint64_t *page = rm_map_get(&recorded->pages, address / RM_PAGE);
+    if (!page) {
+        page = rm_alloc(arena, RM_PAGE, 1);
+        rm_map_put(arena, &recorded->pages, address / RM_PAGE, page);
+    }
+    return &page[address % RM_PAGE / sizeof *page];
+}
+
 static void parse_words(rm_arena *arena, char *text, recording *recorded) {
     for (uint64_t address = take_number(&text); *text == ' '; address += sizeof(uint64_t)) {
-        uint64_t *page = rm_map_get(&recorded->pages, address / RM_PAGE);
-        if (!page) {
-            page = rm_alloc(arena, RM_PAGE, 1);
-            rm_map_put(arena, &recorded->pages, address / RM_PAGE, page);
-        }
-        uint64_t *word = &page[address % RM_PAGE / sizeof *word];
+        uint64_t *word = recorded_word_at(arena, recorded, address);
         *word = take_number(&text);
         RM_PUSH(arena, recorded->words, (recorded_word){address, word});
     }
@@ -136,4 +140,13 @@ recording *load_recording(rm_arena *arena, const char *path) {
     while (is_valid && fgets(line, sizeof line, file))
         is_valid = parse_line(arena, line, recorded);
     return fclose(file) == 0 && is_valid ? recorded : NULL;
+}
+
+rm_request *look_at_recording(rm_arena *arena, recording *recorded) {
+    static rm_process process;
+    static rm_request request;
+    rm_forget(&process, RM_EVERYTHING_CHANGED);
+    recorded->reads = 0;
+    rm_begin_request(&recorded->target, &process, arena, (rm_monitor){0}, &request);
+    return &request;
 }

@@ -42,6 +42,10 @@ typedef struct recording {
 
 // Null when the file is missing or malformed.
 recording *load_recording(rm_arena *arena, const char *path);
+// The word of the target's memory that covers an address, for reading or changing it.
+uint64_t *recorded_word_at(rm_arena *arena, recording *recorded, uint64_t address);
+// A request that knows nothing of the target yet. It lasts until the next call.
+rm_request *look_at_recording(rm_arena *arena, recording *recorded);
 
 typedef struct heap_walk {
     block_list blocks;   // of the regions that could be walked, in order of address

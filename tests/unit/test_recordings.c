@@ -4,16 +4,6 @@
 
 #include <glob.h>
 
-static rm_process process;
-static rm_request request;
-
-static rm_request *look_afresh(recording *recorded) {
-    rm_forget(&process, RM_EVERYTHING_CHANGED);
-    recorded->reads = 0;
-    rm_begin_request(&recorded->target, &process, test_arena, (rm_monitor){0}, &request);
-    return &request;
-}
-
 // `check` returns what is wrong, or null.
 static void check_recordings(const char *pattern, const char *(*check)(recording *recorded)) {
     glob_t found;
@@ -26,15 +16,70 @@ static void check_recordings(const char *pattern, const char *(*check)(recording
             failure = rm_format(test_arena, "%s: %s", found.gl_pathv[i], wrong);
     }
     globfree(&found);
-    rm_forget(&process, RM_EVERYTHING_CHANGED);
     if (failure)
         fail_test(__FILE__, __LINE__, "%s", failure);
 }
 
 static const char *compare(recording *recorded) {
-    return compare_with_recording(look_afresh(recorded), recorded, false);
+    return compare_with_recording(look_at_recording(test_arena, recorded), recorded, false);
 }
 
 TEST(blocks_and_sizes_equal_the_allocators_own) {
     check_recordings("*", compare);
+}
+
+// The reader tries twice, so one failed read is only a delay, and two in a row are a hole.
+static const char *fail_each_read(recording *recorded) {
+    static const uint64_t lengths[] = {2, UINT32_MAX};
+    rm_arena arena = {.on_exhaustion = test_arena->on_exhaustion};
+    walk_heap(look_at_recording(test_arena, recorded));
+    size_t reads = recorded->reads;
+    const char *wrong = NULL;
+    for (size_t i = 0; i < reads * RM_COUNT_OF(lengths) && !wrong; i++) {
+        recorded->failing_reads = (rm_range){i % reads, lengths[i / reads]};
+        wrong = compare_with_recording(look_at_recording(&arena, recorded), recorded, true);
+        if (wrong)
+            wrong = rm_format(test_arena, "when read %zu fails, %s", i % reads, wrong);
+        rm_arena_clear(&arena);
+    }
+    return wrong;
+}
+
+TEST(a_failed_read_gives_no_wrong_answer) {
+    check_recordings("*", fail_each_read);
+}
+
+static const char *count_reads(recording *recorded) {
+    for (size_t i = 0; i < recorded->used.count; i += 3) {
+        rm_request *request = look_at_recording(test_arena, recorded);
+        rm_find_zones(request);
+        size_t before = recorded->reads;
+        rm_malloc_block block;
+        if (!rm_block_at(request, recorded->used.items[i].start, &block))
+            return rm_keep_error(request);
+        if (recorded->reads - before > 5)
+            return rm_format(test_arena, "%zu reads for a %s block", recorded->reads - before,
+                             block.allocator);
+    }
+    return NULL;
+}
+
+TEST(one_block_takes_at_most_five_reads) {
+    check_recordings("*-magazine", count_reads);
+    check_recordings("[37]*-nano*", count_reads);
+}
+
+// As on arm64e, where a zone's pointer to its introspection table is signed.
+static const char *compare_with_signatures(recording *recorded) {
+    const rm_zones *zones = rm_find_zones(look_at_recording(test_arena, recorded));
+    for (size_t i = 0; i < zones->zones.count; i++)
+        *recorded_word_at(test_arena, recorded, zones->zones.items[i].address + 96) |=
+            UINT64_C(0x2b5d800000000000);
+    rm_request *request = look_at_recording(test_arena, recorded);
+    request->masks.data = (UINT64_C(1) << 47) - 1;
+    return compare_with_recording(request, recorded, false);
+}
+
+TEST(signatures_are_stripped) {
+    check_recordings("*", compare_with_signatures);
 }
