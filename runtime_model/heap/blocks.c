@@ -72,7 +72,7 @@ static void record_block(rm_scanner *scanner, rm_range block) {
     bool has_head = look_at_head(scanner, block);
     if (scanner->has_stopped || (!has_head && !rm_scan_goes_on(scanner, block.start)))
         return;
-    rm_header header = {RM_HEADER_INVALID};
+    rm_header header = {.state = RM_HEADER_INVALID};
     if (has_head) {
         const uint64_t *words = rm_words_at(scanner, block.start);
         rm_class_slot *slot =

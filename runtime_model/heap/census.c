@@ -104,8 +104,6 @@ static void add_to(rm_census_row *sum, const rm_census_row *row) {
 // Makes one row of those of each class.
 static void merge(rm_census *census) {
     rm_census_row *rows = census->rows.items;
-    if (!rows)
-        return;
     qsort(rows, census->rows.count, sizeof *rows, by_class);
     size_t kept = 0;
     for (size_t i = 0; i < census->rows.count; i++) {
@@ -147,13 +145,14 @@ static void count_all(rm_census *census, const rm_heap *heap) {
 }
 
 rm_census rm_take_census(rm_arena *arena, const rm_heap *heap, const rm_mark *since) {
-    rm_census census = {0};
-    for (size_t i = 0; i < heap->types.count; i++) {
+    size_t count = heap->types.count;
+    rm_census census = {.rows = {rm_alloc(arena, count, sizeof(rm_census_row)), count, count}};
+    for (size_t i = 0; i < count; i++) {
         const rm_heap_type *type = &heap->types.items[i];
-        RM_PUSH(arena, census.rows,
-                (rm_census_row){.name = type->cls->name,
-                                .class_address = type->cls->address,
-                                .instance_size = type->decoder->is_closure ? 0 : type->size});
+        census.rows.items[i] =
+            (rm_census_row){.name = type->cls->name,
+                            .class_address = type->cls->address,
+                            .instance_size = type->decoder->is_closure ? 0 : type->size};
     }
     if (since)
         count_changes(arena, &census, heap, since);

@@ -52,7 +52,7 @@ bool rm_read_text(rm_request *request, uint64_t address, size_t limit, const cha
 }
 
 const char *rm_read_name(rm_request *request, uint64_t address, const char *what) {
-    rm_text text;
+    rm_text text = {0};
     if (!rm_read_text(request, address, RM_MAX_NAME_LENGTH, what, &text))
         return NULL;
     if (!text.is_cut)

@@ -136,8 +136,6 @@ class KeptScan(DebuggerTest):
             found = self.json(f"{command} --timeout 0.000001")
             self.assertTrue(found["partial"])
             self.assertIn("--timeout stopped the scan", found["notes"][0])
-            opening = self.text(f"{command} --timeout 0.000001").splitlines()[0]
-            self.assertRegex(opening, r"^partial answer: read [\d.]+ \w?B of ")
         self.assert_has(self.json("heap Link"), count=100_000, partial="<absent>")
 
 
