@@ -8,12 +8,7 @@
 
 #include <stdlib.h>
 
-// What libmalloc leaves at the start of a free block.
-enum {
-    NANO_LAST_LINK = 0x7ff,
-    TINY_LINK_SHIFT = 4,
-};
-#define NANO_COOKIE_BITS UINT64_C(0x0000ffffffff0000)
+enum { TINY_LINK_SHIFT = 4 };
 
 typedef struct guesser {
     rm_scanner *scanner;
@@ -50,8 +45,8 @@ static void restart_gap(guesser *g, uint64_t address, rm_node_kind kind) {
 static bool is_free_nano_slot(const rm_scanner *scanner, uint64_t address,
                               const uint64_t words[2]) {
     uint16_t next = (uint16_t)words[1];
-    return ((words[0] ^ address) & ~NANO_COOKIE_BITS) == 0 && next && next <= NANO_LAST_LINK &&
-           !rm_is_target(scanner, words[0]);
+    return ((words[0] ^ address) & ~RM_NANO_SLOT_COOKIE_MASK) == 0 && next &&
+           next >> RM_NANO_NEXT_SLOT_BITS == 0 && !rm_is_target(scanner, words[0]);
 }
 
 // An address that is shifted right under a checksum, or null.

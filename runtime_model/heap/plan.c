@@ -12,7 +12,7 @@ static void distrust_zones(rm_plan *plan, const char *reason) {
 // are treated as any other mapping.
 static bool may_hold_objects(const rm_zones *zones, size_t index) {
     const char *name = zones->zones.items[index].name;
-    return index == 0 || !name || !name[0] || strcmp(name, "DefaultMallocZone") == 0 ||
+    return index == 0 || strcmp(name, "(unnamed)") == 0 || strcmp(name, "DefaultMallocZone") == 0 ||
            strcmp(name, "MallocHelperZone") == 0 || strcmp(name, "MallocStackLoggingLiteZone") == 0;
 }
 

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path, PurePosixPath
 
 import samples
-from heaps import Glibc, Libmalloc
+from heaps import Libmalloc
 from world import World
 
 
@@ -19,8 +19,8 @@ def make_worlds():
         World("arm64-apple-ios", "ios", version=781, filler=252_000),
         World("x86_64-apple-macosx", "macos", version=750),
         World("x86_64-apple-ios-simulator", "ios-simulator", version=756, layout="raw"),
-        World("x86_64-unknown-linux-gnu", "macos", Glibc, version=866, obfuscator=0x77 << 48),
-        World("arm64-unknown-linux-gnu", "macos", Glibc, filler=252_000),
+        World("x86_64-unknown-linux-gnu", "macos", version=866, obfuscator=0x77 << 48),
+        World("arm64-unknown-linux-gnu", "macos", Libmalloc, filler=252_000),
     ]
 
 

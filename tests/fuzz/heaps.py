@@ -1,10 +1,10 @@
-"""Heaps that keep an allocator's records. Each can take the place of a core's plain one."""
+"""A heap that keeps libmalloc's records, and can take the place of a core's plain one."""
 
 from macho.heap import Region
-from macho.memory import PAGE, round_up, words
+from macho.memory import PAGE, words
 
 _TINY_LIMIT = 1008
-_PREVIOUS_IN_USE, _IS_MAPPED = 1, 2
+_PADDING, _CACHE_LINE, _RACK_SIZE, _MAGAZINE_SIZE = 4096, 128, 768, 2560
 
 
 class Libmalloc:
@@ -24,34 +24,25 @@ class Libmalloc:
         region = self.tiny if len(data) <= _TINY_LIMIT else self.small
         return self.core.write(region.add(max(len(data), 1)), data)
 
-    def finish(self):
-        pass
-
-
-class Glibc:
-    """A chain of chunks that ends in a top chunk."""
-
-    def __init__(self, core):
-        self.core = core
-        self.start = self.next = 0x5555_5556_0000
-
-    def add(self, data, alignment=None):
-        if alignment:
-            self.add(round_up(self.next + 48, alignment) - self.next - 32)
-        data = bytes(data)
-        size = max(32, round_up(len(data) + 8, 16))
-        self.core.write(self.next + 8, words(size | _PREVIOUS_IN_USE) + data)
-        self.next += size
-        return self.next - size + 16
+    def _write_rack(self, rack, kind, region):
+        """A rack with one magazine, which is filling the rack's one region."""
+        depot = self.plain.add(2 * _MAGAZINE_SIZE, PAGE)
+        magazine, table = depot + _MAGAZINE_SIZE, rack + 96
+        unused = (region.quanta - region.next) * region.quantum
+        self.core.write(magazine + 2128, words(unused, 0, region.address))
+        generation = words(1, 0, table, rack + 64)
+        self.core.write(rack, words(kind << 32, 1, 0, rack + 32) + generation)
+        self.core.write(table, words(region.address))
+        self.core.write(rack + 608, words(1, 0, magazine))
 
     def finish(self):
-        """Adds a fast list, a cached block and a mapped one."""
-        last, first, cached = (self.add(24) for _ in range(3))
-        self.core.write(last, words(last >> 12))
-        self.core.write(first, words(first >> 12 ^ last - 16))
-        self.core.write(cached, words(cached >> 12, -5))
-        self.core.app.variable("main_arena", words(first - 16))
-        end = round_up(self.next + 32, PAGE)
-        self.core.map(self.next, end - self.next)
-        self.core.write(self.next + 8, words(end - self.next | _PREVIOUS_IN_USE))
-        self.core.write(end + PAGE, words(0, PAGE | _IS_MAPPED, self.start + 16))
+        """Adds the zone that lists the two regions."""
+        zone = self.plain.add(2 * PAGE, PAGE)
+        racks = zone + _PADDING + _CACHE_LINE
+        self._write_rack(racks, 1, self.tiny)
+        self._write_rack(racks + _RACK_SIZE, 2, self.small)
+        large_table = self.plain.add(PAGE, PAGE)
+        self.core.write(racks + 3 * _RACK_SIZE, words(0, 1, large_table))
+        image = self.core.add_image("/usr/lib/system/libsystem_malloc.dylib")
+        image.variable("malloc_zones", words(image.variable("initial_zones", words(zone))))
+        image.variable("malloc_num_zones", words(1))

@@ -38,8 +38,8 @@ class Region:
 
     def __init__(self, core, address, tiny):
         self.core, self.address, self.tiny = core, address, tiny
-        size, self.quantum, quanta = (1 << 20, 16, 64504) if tiny else (1 << 23, 512, 16319)
-        self.first = address + size - quanta * self.quantum
+        size, self.quantum, self.quanta = (1 << 20, 16, 64504) if tiny else (1 << 23, 512, 16319)
+        self.first = address + size - self.quanta * self.quantum
         self.next = self.used = 0
         core.map(address, size)
 
