@@ -9,6 +9,8 @@
 
 #include "runtime_model/malloc/allocator.h"
 
+#define RM_GLIBC_NAME "glibc"
+
 // glibc's malloc.c and arena.c. A chunk is the size of a free one before it, its own size with
 // three flags, then the caller's bytes, which run on over the next chunk's first word.
 enum {
@@ -32,6 +34,11 @@ typedef struct rm_chunk_header {
 
 static inline uint64_t rm_chunk_size(rm_chunk_header header) {
     return header.size_and_flags & ~(uint64_t)RM_GLIBC_FLAGS;
+}
+
+// What malloc_usable_size gives for a chunk in a heap.
+static inline uint64_t rm_usable_size(uint64_t chunk_size) {
+    return chunk_size - 8;
 }
 
 static inline uint64_t rm_hash_link(uint64_t from, uint64_t to) {
@@ -120,6 +127,15 @@ rm_glibc_heap *rm_glibc_heap_at(const rm_glibc_arenas *arenas, uint64_t address)
 const rm_held_chunks *rm_read_held_chunks(rm_request *request, rm_glibc *glibc);
 // Where each thread's control block ends, which is at the top of its stack.
 bool rm_list_stack_ends(rm_request *request, rm_glibc *glibc, rm_glibc_addresses *ends);
+
+// These two are each_block and block_at, for one heap.
+bool rm_walk_glibc_heap(rm_request *request, rm_glibc_heap *heap, const rm_held_chunks *held,
+                        rm_stream *stream, rm_block_visitor visitor);
+bool rm_search_glibc_heap(rm_request *request, rm_glibc_heap *heap, const rm_held_chunks *held,
+                          uint64_t address, rm_malloc_block *block);
+// Whether the chunk, which holds a valid isa, is in use as far as the headers next to it show.
+bool rm_agrees_with_neighbours(rm_request *request, const rm_glibc_heap *heap, uint64_t chunk,
+                               rm_chunk_header header);
 
 // Never fails: it finds what it can.
 const rm_mapped_chunks *rm_find_mapped_chunks(rm_request *request, rm_glibc *glibc);

@@ -2,6 +2,7 @@
 //
 // One starts on a page, but not always where a mapping does: the kernel joins neighbours.
 #include "runtime_model/malloc/glibc.h"
+#include "runtime_model/target/images.h"
 #include "runtime_model/target/mappings.h"
 
 #include <stdlib.h>
@@ -138,10 +139,23 @@ static void list_unclaimed(search *s, const rm_glibc_arenas *arenas) {
     }
 }
 
-// Mappings are handed out downwards, so those of the program's start are tried first.
-static void try_starts(search *s) {
-    for (size_t i = s->unclaimed.count; i-- > 0 && s->missing_bytes;)
-        claim_from(s, s->unclaimed.items[i], s->unclaimed.items[i].start);
+static bool is_mapped(const search *s, uint64_t address) {
+    rm_region segment;
+    return rm_mapping_at(s->mappings, address) || rm_segment_at(s->request, address, &segment);
+}
+
+// A thread's stack has one page below it that cannot be read.
+static bool may_be_stack(const search *s, rm_range range) {
+    return !is_mapped(s, range.start - RM_PAGE) &&
+           is_mapped(s, range.start - UINT64_C(2) * RM_PAGE);
+}
+
+static void try_starts(search *s, bool tries_stacks) {
+    for (size_t i = 0; i < s->unclaimed.count && s->missing_bytes; i++) {
+        rm_range range = s->unclaimed.items[i];
+        if (may_be_stack(s, range) == tries_stacks)
+            claim_from(s, range, range.start);
+    }
 }
 
 static void try_ends(search *s) {
@@ -172,7 +186,7 @@ static void try_moved_blocks(search *s) {
             s->missing_bytes -= moved.mapping.size - old.size;
             claim(s, old.start, rm_range_end(moved.mapping));
             *taken = moved;
-            try_starts(s);
+            try_starts(s, false);
             break;
         }
     }
@@ -181,7 +195,8 @@ static void try_moved_blocks(search *s) {
 // A stack has no chunk in it, but may have been joined to one above it.
 static void try_above_stacks(search *s, rm_glibc *glibc) {
     rm_glibc_addresses ends = {0};
-    rm_list_stack_ends(s->request, glibc, &ends);
+    if (s->missing_bytes)
+        rm_list_stack_ends(s->request, glibc, &ends);
     // The main thread's control block comes first, and is not on its stack.
     for (size_t i = 1; i < ends.count; i++)
         for (size_t j = 0; j < s->unclaimed.count; j++) {
@@ -268,9 +283,10 @@ static bool search_mappings(search *s, rm_glibc *glibc) {
                        " bytes that glibc has mapped for large blocks cannot be found",
                        s->missing_bytes);
     list_unclaimed(s, arenas);
-    try_starts(s);
-    if (s->missing_bytes)
-        try_above_stacks(s, glibc);
+    // Each step does nothing once all is found, so the likeliest and cheapest go first.
+    try_starts(s, false);
+    try_above_stacks(s, glibc);
+    try_starts(s, true);
     try_ends(s);
     sweep(s);
     try_moved_blocks(s);

@@ -152,6 +152,15 @@ static bool open_zone(rm_request *request, const registry *registered, rm_zone *
                    zone->address);
 }
 
+// A zone that starts on a page has its fields after a page of padding.
+static void prefetch_zones(rm_request *request, const registry *registered) {
+    rm_batch batch = {0};
+    for (size_t i = 0; i < registered->count; i++)
+        if (registered->zones[i] % RM_PAGE == 0)
+            rm_want(request, &batch, registered->zones[i], RM_LARGE_PAGE + 2 * RM_PAGE);
+    rm_fetch(request, &batch);
+}
+
 void rm_probe_libmalloc(rm_request *request, rm_zones *zones) {
     size_t image = find_libmalloc(request);
     if (image == RM_NO_IMAGE)
@@ -161,6 +170,7 @@ void rm_probe_libmalloc(rm_request *request, rm_zones *zones) {
         zones->problem = rm_keep_error(request);
         return;
     }
+    prefetch_zones(request, &registered);
     uint64_t sanitizer_padding = 0;
     for (size_t i = 0; i < registered.count; i++) {
         rm_zone zone = {.name = "(unnamed)", .address = registered.zones[i]};

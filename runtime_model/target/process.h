@@ -38,8 +38,10 @@ typedef struct rm_process {
     rm_arena segment_arena;
     const struct rm_segment_table *segments;
     rm_cache symbols;
-    struct rm_abi *abi;                 // in the arena of `symbols`
-    const struct rm_glibc_image *glibc; // there too
+    // These three are in the arena of `symbols`.
+    struct rm_abi *abi;
+    const struct rm_glibc_image *glibc;
+    const struct rm_size_classes *size_classes;
     rm_class_names class_names;
 
     // Until an image is unloaded, or the debugger writes to memory.

@@ -137,6 +137,7 @@ def first_inputs(worlds, memory_scenes):
         "memory": [
             struct.pack("<HBB", i, i % 3, 0) + texts[i % len(texts)] for i in range(memory_scenes)
         ],
+        "glibc": [struct.pack("<IBQ", 977 * i, i, i) * 2 for i in range(8)],
         "trace": trace_inputs(worlds),
         "zones": [struct.pack("<BHBQ", i, 7 * i, 0, 0) for i in range(16)],
     }

@@ -25,7 +25,7 @@ static churn_log events;
 static _Atomic(void *) slots[SLOTS]; // shared, so that threads free each other's blocks
 static size_t slot_count = SLOTS, steps = 20000;
 static unsigned first_seed;
-static uint64_t filler = 0x7777;
+static uint64_t filler = CHURN_FILLER;
 static atomic_int threads_done;
 
 static void *record(void *block, bool is_free) {

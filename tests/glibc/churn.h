@@ -6,6 +6,7 @@
 enum { CHURN_MOST_EVENTS = 1 << 19 };
 // What each block starts with. Like an isa, it is no address.
 #define CHURN_FIRST_WORD UINT64_C(0x011d800100008a11)
+#define CHURN_FILLER UINT64_C(0x7777)
 
 typedef struct churn_event {
     uint64_t address;
