@@ -152,12 +152,12 @@ static bool open_zone(rm_request *request, const registry *registered, rm_zone *
                    zone->address);
 }
 
-// A zone that starts on a page has its fields after a page of padding.
+// A zone that starts on a page has its fields on the next one, so it has at least two.
 static void prefetch_zones(rm_request *request, const registry *registered) {
     rm_batch batch = {0};
     for (size_t i = 0; i < registered->count; i++)
         if (registered->zones[i] % RM_PAGE == 0)
-            rm_want(request, &batch, registered->zones[i], RM_LARGE_PAGE + 2 * RM_PAGE);
+            rm_want(request, &batch, registered->zones[i], 2 * (size_t)RM_SMALL_PAGE);
     rm_fetch(request, &batch);
 }
 
