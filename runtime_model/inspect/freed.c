@@ -27,9 +27,8 @@ static bool is_nano_link(uint64_t address, const uint64_t words[2]) {
            (next <= SLOTS_PER_BLOCK || next == END_OF_LIST);
 }
 
-// glibc XORs each link with the page number of the block that holds it.
 static bool is_glibc_link(rm_request *request, uint64_t address, uint64_t word) {
-    uint64_t next = word ^ address >> 12;
+    uint64_t next = rm_reveal_link(address, word);
     return next == 0 || is_heap_block(request, next);
 }
 

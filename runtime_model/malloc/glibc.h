@@ -41,6 +41,16 @@ static inline uint64_t rm_usable_size(uint64_t chunk_size) {
     return chunk_size - 8;
 }
 
+// Of the chunks in a fast bin, or in a bin of a thread's cache.
+static inline uint64_t rm_size_of_bin(size_t index) {
+    return RM_GLIBC_SMALLEST_CHUNK + RM_GLIBC_ALIGNMENT * index;
+}
+
+// Safe-linking: a link of those bins is XORed with the page number of the block that holds it.
+static inline uint64_t rm_reveal_link(uint64_t block, uint64_t word) {
+    return word ^ block / RM_PAGE;
+}
+
 static inline uint64_t rm_hash_link(uint64_t from, uint64_t to) {
     uint64_t hash = rm_hash_word(from);
     return (hash ^ hash >> 29) * to;
@@ -87,6 +97,13 @@ typedef struct rm_held_chunk {
 typedef RM_ARRAY(rm_held_chunk) rm_held_chunks;
 typedef RM_ARRAY(uint64_t) rm_glibc_addresses;
 
+// A chunk, read as one of a fast bin or a thread's cache.
+typedef struct rm_chunk_link {
+    uint64_t chunk, size, next;
+} rm_chunk_link;
+
+typedef RM_ARRAY(rm_chunk_link) rm_chunk_links;
+
 typedef struct rm_mapped_chunk {
     rm_range mapping, block;
 } rm_mapped_chunk;
@@ -125,6 +142,11 @@ rm_glibc_heap *rm_glibc_heap_at(const rm_glibc_arenas *arenas, uint64_t address)
 
 // In order of address.
 const rm_held_chunks *rm_read_held_chunks(rm_request *request, rm_glibc *glibc);
+// Fetches all that could be in a fast bin, in order of address, into the request's arena.
+void rm_index_links(rm_request *request, const rm_glibc_arenas *arenas, rm_chunk_links *links);
+// From `links` if it is there, or else from the target.
+bool rm_read_link(rm_request *request, const rm_chunk_links *links, uint64_t chunk,
+                  rm_chunk_link *link);
 // Where each thread's control block ends, which is at the top of its stack.
 bool rm_list_stack_ends(rm_request *request, rm_glibc *glibc, rm_glibc_addresses *ends);
 

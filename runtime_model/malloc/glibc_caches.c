@@ -7,7 +7,7 @@
 // More are taken for damage.
 #define RM_MAX_GLIBC_THREADS 65536
 
-enum { CACHE_BINS = 64 };
+enum { CACHE_BINS = 64, FEWEST_STEPS_BEFORE_INDEX = 100 };
 
 // struct tcache_perthread_struct, in its chunk.
 typedef struct cache_record {
@@ -47,6 +47,8 @@ typedef struct collector {
     RM_ARRAY(free_list) lists;
     rm_held_chunks *held;
     uint64_t cache_count;
+    rm_chunk_links links;
+    uint64_t steps_before_index; // in fast bins
 } collector;
 
 // libc describes its threads to debuggers in constants that it exports.
@@ -149,10 +151,6 @@ static bool find_variables(rm_request *request, const rm_glibc *glibc, const thr
     return true;
 }
 
-static uint64_t size_of_bin(size_t index) {
-    return RM_GLIBC_SMALLEST_CHUNK + RM_GLIBC_ALIGNMENT * index;
-}
-
 static void hold(collector *found, uint64_t chunk, rm_block_state state) {
     RM_PUSH(rm_snapshot_arena(found->request), *found->held, (rm_held_chunk){chunk, state});
 }
@@ -180,7 +178,7 @@ static bool add_if_cache(collector *found, uint64_t block, bool *is_cache) {
             RM_PUSH(
                 request->arena, found->lists,
                 (free_list){.chunk = cache.entries[i] ? cache.entries[i] - RM_GLIBC_HEADER_SIZE : 0,
-                            .chunk_size = size_of_bin(i),
+                            .chunk_size = rm_size_of_bin(i),
                             .expected_length = cache.counts[i]});
     return true;
 }
@@ -234,7 +232,7 @@ static void add_fast_bins(collector *found, const rm_glibc_arena *arena) {
         if (arena->fast_bins[i])
             RM_PUSH(found->request->arena, found->lists,
                     (free_list){.chunk = arena->fast_bins[i],
-                                .chunk_size = size_of_bin(i),
+                                .chunk_size = rm_size_of_bin(i),
                                 .arena = arena});
 }
 
@@ -246,26 +244,24 @@ static bool fail_list(rm_request *request, const free_list *list) {
 
 static bool take_one(collector *found, free_list *list) {
     rm_request *request = found->request;
-    struct {
-        rm_chunk_header header;
-        uint64_t link;
-    } chunk;
     const rm_glibc_heap *heap = rm_glibc_heap_at(found->arenas, list->chunk);
     bool is_in_place =
         heap ? !list->arena || list->arena == heap->arena : !list->arena && found->arenas->problem;
     if (!is_in_place || list->chunk % RM_GLIBC_ALIGNMENT || list->chunk == list->earlier_chunk)
         return fail_list(request, list);
-    if (!rm_read(request, list->chunk, sizeof chunk, "a free chunk", &chunk))
+    if (list->arena && --found->steps_before_index == 0)
+        rm_index_links(request, found->arenas, &found->links);
+    rm_chunk_link link;
+    if (!rm_read_link(request, &found->links, list->chunk, &link))
         return false;
-    if (rm_chunk_size(chunk.header) != list->chunk_size)
+    if (link.size != list->chunk_size)
         return fail_list(request, list);
     hold(found, list->chunk, RM_BLOCK_FREE);
     list->length++;
     if ((list->length & (list->length - 1)) == 0)
         list->earlier_chunk = list->chunk;
-    // Safe-linking: a link is XORed with its own page number. A cache links blocks, not chunks.
-    uint64_t next = chunk.link ^ (list->chunk + RM_GLIBC_HEADER_SIZE) / RM_PAGE;
-    list->chunk = next && !list->arena ? next - RM_GLIBC_HEADER_SIZE : next;
+    // A cache links blocks, not chunks.
+    list->chunk = link.next && !list->arena ? link.next - RM_GLIBC_HEADER_SIZE : link.next;
     return true;
 }
 
@@ -281,7 +277,8 @@ static bool follow_lists(collector *found) {
     while (found->lists.count) {
         rm_batch batch = {0};
         // A few long lists do better with the reader's own reading ahead.
-        for (size_t i = 0; found->lists.count > RM_GLIBC_FAST_BINS && i < found->lists.count; i++)
+        bool is_batched = found->lists.count > RM_GLIBC_FAST_BINS && !found->links.count;
+        for (size_t i = 0; is_batched && i < found->lists.count; i++)
             if (rm_glibc_heap_at(found->arenas, found->lists.items[i].chunk))
                 rm_want(request, &batch, found->lists.items[i].chunk, RM_GLIBC_SMALLEST_CHUNK);
         rm_fetch(request, &batch);
@@ -315,7 +312,14 @@ const rm_held_chunks *rm_read_held_chunks(rm_request *request, rm_glibc *glibc) 
     found.held = held;
     for (size_t i = 0; i < found.arenas->arenas.count; i++)
         add_fast_bins(&found, found.arenas->arenas.items[i]);
-    if (!add_thread_caches(&found, glibc) || !follow_lists(&found))
+    // The index is made once following the lists may have cost as much as it does.
+    found.steps_before_index = FEWEST_STEPS_BEFORE_INDEX;
+    for (size_t i = 0; i < found.arenas->heaps.count; i++)
+        found.steps_before_index +=
+            found.arenas->heaps.items[i]->range.size / (RM_LARGEST_FETCH / 2);
+    bool is_whole = add_thread_caches(&found, glibc) && follow_lists(&found);
+    rm_release(request->arena, found.links.items);
+    if (!is_whole)
         return NULL;
     qsort(held->items, held->count, sizeof *held->items, by_address);
     for (size_t i = 1; i < held->count; i++) {

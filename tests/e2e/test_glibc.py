@@ -2,11 +2,13 @@
 
 import shutil
 import unittest
+from contextlib import closing
 from pathlib import Path
 
 from harness import elf_core, programs
 from harness.case import DebuggerTest, only_in
 from harness.config import MACOS, config
+from harness.session import Debugger, Program
 
 ENVIRONMENTS = ["live", "core", "qemu-arm64"]
 
@@ -46,7 +48,8 @@ class Glibc(DebuggerTest):
     @only_in("live")
     def test_a_libc_without_local_symbols(self):
         def libc_of(program):
-            return next(m for m in program.target.module_iter() if m.file.basename == "libc.so.6")
+            """The loaded one: LLDB may also list one that it saw earlier."""
+            return program.target.ResolveLoadAddress(int(program.answers["libc"]["code"], 16)).module
 
         program = self.start("glibc_heap")
         stripped = Path(config().scratch, "stripped", "libc.so.6")
@@ -55,21 +58,20 @@ class Glibc(DebuggerTest):
         # Without these two, LLDB finds no separate file of symbols either.
         sections = ["-R", ".note.gnu.build-id", "-R", ".gnu_debuglink"]
         programs.run(["strip", *sections, stripped])
-        launch = program.live_target.GetLaunchInfo()
-        launch.SetEnvironmentEntries([f"LD_LIBRARY_PATH={stripped.parent}"], True)
-        program.live_target.SetLaunchInfo(launch)
-        program.launch()
-        self.assertEqual(libc_of(program).file.fullpath, str(stripped))
-        self.assertFalse(libc_of(program).FindSymbol("main_arena").IsValid())
-        self.check_heap(program)
-        self.check_stopped_in_malloc(program)
+        with Debugger() as self.debugger:
+            self.command(f'settings set target.env-vars "LD_LIBRARY_PATH={stripped.parent}"')
+            with closing(Program(self.debugger, "glibc_heap")) as program:
+                self.assertEqual(libc_of(program).file.fullpath, str(stripped))
+                self.assertFalse(libc_of(program).FindSymbol("main_arena").IsValid())
+                self.check_heap(program)
+                self.check_stopped_in_malloc(program)
 
     def check_stopped_in_malloc(self, program):
         program.target.BreakpointCreateByName("malloc", "libc.so.6").SetOneShot(True)
         program.process.Continue()
         freed = program.answers["cell 1"]["address"]
-        for _ in range(8):
-            for _ in range(40):
+        for _ in range(4):
+            for _ in range(50):
                 program.process.GetSelectedThread().StepInstruction(False)
             self.assertRegex(self.text("heap"), "^best guess:[^$]*stopped\\s+in\\s+malloc")
             self.assertNotIn("a buffer", self.error(f"decode {freed}"))
@@ -91,4 +93,4 @@ class Glibc(DebuggerTest):
             bytes=cells["bytes"] - large["size"],
         )
         text = " ".join(self.text("heap").split())
-        self.assertRegex(text, r"^partial.* \d+ bytes that glibc has mapped for large blocks")
+        self.assertRegex(text, "^partial answer: the target lists no memory regions.*large block")

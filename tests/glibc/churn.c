@@ -146,6 +146,18 @@ static void make_mapped_chunks(void) {
     wait_for_threads(1);
 }
 
+static void fill_a_fast_bin(void) {
+    enum { COUNT = 200000 };
+    static void *blocks[COUNT];
+    for (size_t i = 0; i < COUNT; i++)
+        blocks[i] = fill(malloc(100));
+    for (size_t i = 0; i < COUNT; i++) {
+        void **block = &blocks[below(&first_seed, COUNT)];
+        free(*block);
+        *block = NULL;
+    }
+}
+
 static void say_ready(void) {
     const churn_log *address = &events;
     if (write(STDOUT_FILENO, &address, sizeof(void *)) != sizeof(void *))
@@ -170,6 +182,8 @@ int main(int argc, char **argv) {
         wait_for_threads(3);
     } else if (strcmp(scene, "mapped") == 0) {
         make_mapped_chunks();
+    } else if (strcmp(scene, "fast bin") == 0) {
+        fill_a_fast_bin();
     } else if (strcmp(scene, "sbrk") == 0) {
         sbrk(4096);
         churn(first_seed);

@@ -136,6 +136,11 @@ TEST(a_live_object_costs_few_reads) {
     }
 }
 
+TEST(a_long_fast_bin_costs_no_read_for_each_chunk) {
+    check_walk(start("fast bin", 1));
+    CHECK(running->reads < 1000);
+}
+
 TEST(good_size_is_the_usable_size) {
     start("small", 1);
     const rm_zone *zone = &rm_find_zones(&request)->zones.items[0];

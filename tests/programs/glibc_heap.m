@@ -22,6 +22,7 @@ int main(void) {
     gLarge = class_createInstance([Cell class], 1 << 20);
     [[Cell new] release];
     size_t count = 1, bytes = malloc_usable_size(gLarge);
+    note_pointer("libc", "code", (void *)malloc_trim);
     note_pointer("large", "address", gLarge);
     note_number("large", "size", (long long)bytes);
     for (int i = 0; i < COUNT; i++) {
