@@ -164,6 +164,15 @@ const rm_mapped_chunks *rm_find_mapped_chunks(rm_request *request, rm_glibc *gli
 // Whether this header, at `chunk`, is that of a mapped chunk.
 bool rm_decode_mapped_chunk(uint64_t chunk, rm_chunk_header header, rm_mapped_chunk *mapped);
 
+// As rm_read. A heap is mapped, so a failure is never a fact about the program, even in a core.
+static inline bool rm_read_in_heap(rm_request *request, uint64_t address, size_t size,
+                                   const char *what, void *buffer) {
+    if (rm_read(request, address, size, what, buffer))
+        return true;
+    rm_record_status(request, RM_READ_REFUSED, address);
+    return false;
+}
+
 static inline rm_arena *rm_snapshot_arena(rm_request *request) {
     return &request->process->snapshot.arena;
 }

@@ -165,7 +165,7 @@ static bool add_if_cache(collector *found, uint64_t block, bool *is_cache) {
     if (!heap || chunk % RM_GLIBC_ALIGNMENT || chunk < heap->first_chunk ||
         chunk + sizeof cache > heap->last_chunk)
         return true;
-    if (!rm_read(request, chunk, sizeof cache, "a thread's cache of free chunks", &cache))
+    if (!rm_read_in_heap(request, chunk, sizeof cache, "a thread's cache of free chunks", &cache))
         return false;
     // malloc hands out a chunk whole when what it could split off is too small.
     *is_cache = rm_chunk_size(cache.header) - sizeof cache < RM_GLIBC_SMALLEST_CHUNK;

@@ -100,7 +100,7 @@ static const uint8_t *fetch_chunk(walker *walk, uint64_t size, rm_chunk_header *
         if (bytes)
             memcpy(next, bytes + size, sizeof *next);
     } else {
-        if (!rm_read(walk->request, next_chunk, sizeof *next, "glibc's heap", next))
+        if (!rm_read_in_heap(walk->request, next_chunk, sizeof *next, "glibc's heap", next))
             return NULL;
         walk->stream->limit = walk->chunk;
         bytes = rm_stream_at(walk->stream, walk->chunk, CHUNK_START_SIZE);
@@ -265,7 +265,7 @@ bool rm_search_glibc_heap(rm_request *request, rm_glibc_heap *heap, const rm_hel
 }
 
 static bool read_header(rm_request *request, uint64_t chunk, rm_chunk_header *header) {
-    return rm_read(request, chunk, sizeof *header, "the header of a chunk", header);
+    return rm_read_in_heap(request, chunk, sizeof *header, "the header of a chunk", header);
 }
 
 // Freeing writes a link over the isa, except where the chunk is merged into the top or into a free

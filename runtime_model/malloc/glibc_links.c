@@ -54,7 +54,7 @@ bool rm_read_link(rm_request *request, const rm_chunk_links *links, uint64_t chu
         rm_chunk_header header;
         uint64_t link;
     } start;
-    if (!rm_read(request, chunk, sizeof start, "a free chunk", &start))
+    if (!rm_read_in_heap(request, chunk, sizeof start, "a free chunk", &start))
         return false;
     *link = (rm_chunk_link){chunk, rm_chunk_size(start.header),
                             rm_reveal_link(chunk + RM_GLIBC_HEADER_SIZE, start.link)};

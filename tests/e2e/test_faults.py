@@ -17,6 +17,11 @@ class Sweeps(FaultTest):
             with self.subTest(case):
                 self.sweep(case, fault)
 
+    def test_a_dump_that_asks_about_a_free_block(self):
+        feed = self.start("malloc_blocks", "freed").answers["feed"]["address"]
+        for fault in (faults.reads(), faults.allocations()):
+            self.sweep(f"dump {feed}", fault)
+
     def test_reads(self):
         self.sweep_every_command(faults.reads())
 
