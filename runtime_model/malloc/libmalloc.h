@@ -12,6 +12,12 @@ static inline bool rm_is_user_address(uint64_t address) {
     return address >> RM_MEMORY_TAG_SHIFT == 0;
 }
 
+// As rm_read, but a page that a core leaves out reads as zeros. A Mac's core has no page that was
+// never written, and also none that was compressed, so the caller must check that zeros make sense.
+// `before_hole` is how many bytes came before the first such page, or the range's size.
+bool rm_read_sparse(rm_request *request, rm_range range, const char *what, uint8_t *buffer,
+                    size_t *before_hole);
+
 // `padding` is the size to which the zone's malloc_zone_t may have been padded.
 bool rm_open_nano(rm_request *request, uint64_t padding, rm_zone *zone);
 bool rm_open_magazine(rm_request *request, uint64_t padding, rm_zone *zone);

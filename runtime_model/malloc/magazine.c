@@ -63,7 +63,9 @@ static uint8_t *read_table(rm_request *request, rm_range table, size_t entry_siz
     }
     uint8_t *bytes = rm_alloc(request->arena, table.size, 1);
     rm_prefetch(request, table.start, table.size);
-    if (rm_read(request, table.start, table.size, "a table of malloc regions", bytes))
+    // Entries that a hole hides are noticed when the rest are counted.
+    size_t before_hole;
+    if (rm_read_sparse(request, table, "a table of malloc regions", bytes, &before_hole))
         return bytes;
     rm_release(request->arena, bytes);
     return NULL;

@@ -17,6 +17,7 @@ typedef struct rm_rack_kind {
 
 typedef struct rm_magazine {
     bool is_locked;
+    bool is_cut_short;  // a core lacks its later fields, as it does if they were never written
     uint64_t last_free; // a block that is free, though its region still marks it as in use
     // The region that is still being filled, and its bytes that have never been handed out.
     uint64_t last_region, unused_at_start, unused_at_end;

@@ -61,9 +61,14 @@ static bool read_magazines(rm_request *request, rm_rack *rack) {
     bool has_records_last = false;
     for (size_t i = 0; i < rack->magazine_count; i++) {
         uint8_t bytes[RM_MAGAZINE_SIZE];
-        if (!rm_read(request, rack->depot + i * sizeof bytes, sizeof bytes, "a magazine", bytes))
+        rm_range range = {rack->depot + i * sizeof bytes, sizeof bytes};
+        size_t size;
+        if (!rm_read_sparse(request, range, "a magazine", bytes, &size))
             return false;
+        if (size <= RM_MAGAZINE_LAST_FREE)
+            return rm_fail_read(request, range.start, "a magazine");
         magazines[i] = (rm_magazine){.is_locked = rm_u32(bytes + RM_MAGAZINE_LOCK) != 0,
+                                     .is_cut_short = size <= RM_MAGAZINE_FIRST_TRAILER,
                                      .last_free = rm_u64(bytes + RM_MAGAZINE_LAST_FREE),
                                      .last_region = rm_u64(bytes + RM_MAGAZINE_LAST_REGION),
                                      .unused_at_start = rm_u64(bytes + RM_MAGAZINE_UNUSED_AT_START),
@@ -127,7 +132,8 @@ static bool find_used_part(const rm_rack *rack, const rm_magazine *owner, uint64
 
 // The count can be too high: when realloc grows a block into a magazine's last freed one, libmalloc
 // counts those bytes a second time.
-static bool agrees_with_count(const rm_rack *rack, const region_map *map, uint32_t bytes_used) {
+static bool agrees_with_count(const rm_rack *rack, const region_map *map, uint32_t bytes_used,
+                              bool must_equal) {
     uint64_t sum = 0;
     for (uint32_t i = next_in_use(map, map->first); i < map->end; i = next_in_use(map, i + 1)) {
         uint64_t size = block_from(map, i).size;
@@ -135,7 +141,7 @@ static bool agrees_with_count(const rm_rack *rack, const region_map *map, uint32
             return false;
         sum += size;
     }
-    return sum <= bytes_used && bytes_used % map->quantum == 0;
+    return must_equal ? sum == bytes_used : sum <= bytes_used && bytes_used % map->quantum == 0;
 }
 
 // Any magazine may hold a block of the region, since regions move between them.
@@ -154,7 +160,7 @@ static bool fail_region(rm_request *request, const rm_rack *rack, uint64_t regio
 }
 
 static bool decode_region(rm_request *request, const rm_rack *rack, uint64_t region,
-                          const uint8_t *records, region_map *map) {
+                          const uint8_t *records, size_t before_hole, region_map *map) {
     bool is_old = rack->has_records_last;
     // The depot's index is -1.
     uint32_t index = rm_u32(records + (is_old ? RM_OLD_REGION_MAGAZINE : RM_REGION_MAGAZINE)) + 1;
@@ -163,6 +169,8 @@ static bool decode_region(rm_request *request, const rm_rack *rack, uint64_t reg
     const rm_magazine *owner = &rack->magazines[index];
     if (owner->is_locked)
         return fail_region(request, rack, region, "is locked by a thread inside malloc or free");
+    if (owner->is_cut_short)
+        return fail_region(request, rack, region, "has a magazine that the core leaves out");
     // That thread has let go of the lock, and has marked the free pages as in use meanwhile.
     if ((int32_t)rm_u32(records + (is_old ? RM_OLD_REGION_PINS : RM_REGION_PINS)) > 0)
         return fail_region(request, rack, region, "has a thread returning its free pages");
@@ -173,11 +181,32 @@ static bool decode_region(rm_request *request, const rm_rack *rack, uint64_t reg
     if (!find_used_part(rack, owner, region, map) ||
         !(is_tiny(rack) ? decode_bitmaps(quanta, map) : decode_lengths(quanta, map)))
         return fail_region(request, rack, region, "has damaged records");
+    // A missing length has been noticed, but missing bits look like free space.
+    bool lacks_bits =
+        is_tiny(rack) && before_hole < RM_REGION_RECORDS + rm_round_up(map->end, 32) / 4;
     uint32_t counted = rm_u32(records + (is_old ? RM_OLD_REGION_BYTES_USED : RM_REGION_BYTES_USED));
-    if (!agrees_with_count(rack, map, counted))
+    if (!agrees_with_count(rack, map, counted, lacks_bits))
         return fail_region(request, rack, region, "has blocks that disagree with its count");
     drop_cached_blocks(rack, map);
     return true;
+}
+
+// `stream` may be null.
+static bool read_region(rm_request *request, rm_rack *rack, uint64_t region, rm_stream *stream,
+                        region_map *map) {
+    if (!read_magazines(request, rack))
+        return false;
+    rm_range range = records_of(rack, region);
+    if (stream && !request->target->is_core) {
+        stream->limit = rm_range_end(range);
+        const uint8_t *records = rm_stream_at(stream, range.start, range.size);
+        return records ? decode_region(request, rack, region, records, range.size, map)
+                       : rm_fail_read(request, range.start, "a malloc region's records");
+    }
+    uint8_t records[LARGEST_RECORDS];
+    size_t before_hole;
+    return rm_read_sparse(request, range, "a malloc region's records", records, &before_hole) &&
+           decode_region(request, rack, region, records, before_hole, map);
 }
 
 // Where the stretch of blocks in use that starts at a quantum ends.
@@ -194,17 +223,9 @@ static uint64_t end_of_stretch(const region_map *map, uint32_t start) {
 
 bool rm_each_block_in_rack(rm_request *request, rm_rack *rack, uint64_t region, rm_stream *stream,
                            rm_block_visitor visitor) {
-    if (!read_magazines(request, rack))
-        return false;
-    rm_range range = records_of(rack, region);
-    stream->limit = rm_range_end(range);
-    const uint8_t *records = rm_stream_at(stream, range.start, range.size);
-    if (!records)
-        return rm_fail_read(request, range.start, "a malloc region's records");
     region_map map;
-    if (!decode_region(request, rack, region, records, &map))
+    if (!read_region(request, rack, region, stream, &map))
         return false;
-
     uint64_t limit = 0;
     for (uint32_t i = next_in_use(&map, map.first); i < map.end;) {
         rm_range block = block_from(&map, i);
@@ -226,13 +247,8 @@ bool rm_each_block_in_rack(rm_request *request, rm_rack *rack, uint64_t region, 
 
 bool rm_block_in_rack(rm_request *request, rm_rack *rack, uint64_t region, uint64_t address,
                       rm_malloc_block *block) {
-    if (!read_magazines(request, rack))
-        return false;
-    rm_range range = records_of(rack, region);
-    uint8_t records[LARGEST_RECORDS];
     region_map map;
-    if (!rm_read(request, range.start, range.size, "a malloc region's records", records) ||
-        !decode_region(request, rack, region, records, &map))
+    if (!read_region(request, rack, region, NULL, &map))
         return false;
     uint64_t index = (address - map.base) / map.quantum;
     if (index < map.first || index >= map.end) {

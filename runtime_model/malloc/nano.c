@@ -126,6 +126,23 @@ static bool follow_free_list(rm_request *request, const nano_block *block, const
     return true;
 }
 
+// `stream` may be null. A list that leads into a page that a core lacks breaks off, which shows.
+static bool read_slot_states(rm_request *request, const nano_block *block, rm_stream *stream,
+                             slot_states *slots) {
+    if (!has_free_list(block))
+        return follow_free_list(request, block, NULL, slots);
+    if (stream && !request->target->is_core) {
+        const uint8_t *bytes = rm_stream_at(stream, block->address, RM_NANO_BLOCK_SIZE);
+        return bytes ? follow_free_list(request, block, bytes, slots)
+                     : rm_fail_read(request, block->address, "a nano block");
+    }
+    uint8_t bytes[RM_NANO_BLOCK_SIZE];
+    rm_range range = {block->address, sizeof bytes};
+    size_t before_hole;
+    return rm_read_sparse(request, range, "a nano block", bytes, &before_hole) &&
+           follow_free_list(request, block, bytes, slots);
+}
+
 // Steps along the chain of regions, which has gaps where something else was mapped. 0 ends it.
 static bool next_region(rm_request *request, const nano_zone *nano, uint64_t *region) {
     if (nano->next_arena - *region <= RM_NANO_REGION_SIZE) {
@@ -170,11 +187,17 @@ static bool list_arena(rm_request *request, const rm_zone *zone, uint64_t arena,
                        rm_zone_regions *regions) {
     const nano_zone *nano = zone->detail;
     uint8_t *metablock = rm_alloc(request->arena, RM_NANO_BLOCK_SIZE, 1);
-    if (!rm_read(request, metablock_of(nano, arena), RM_NANO_BLOCK_SIZE, "a nano metablock",
-                 metablock))
+    rm_range range = {metablock_of(nano, arena), RM_NANO_BLOCK_SIZE};
+    size_t before_hole;
+    if (!rm_read_sparse(request, range, "a nano metablock", metablock, &before_hole))
         return false;
     for (uint64_t at = arena; at < arena + RM_NANO_ARENA_SIZE; at += RM_NANO_BLOCK_SIZE) {
-        uint32_t metadata = rm_u32(metablock + metadata_offset(at));
+        uint64_t offset = metadata_offset(at);
+        uint32_t metadata = rm_u32(metablock + offset);
+        // A core may lack the metadata only of nano blocks that it lacks too.
+        if (offset >= before_hole && !metadata && at != range.start &&
+            rm_is_readable(request, at) && !rm_is_readable(request, range.start + offset))
+            return rm_fail_read(request, range.start + offset, "a nano metablock");
         bool has_slots = is_active(next_slot_of(nano, at, metadata));
         add_range(request, zone, (rm_range){at, RM_NANO_BLOCK_SIZE}, has_slots ? metablock : NULL,
                   regions);
@@ -230,14 +253,8 @@ static bool each_block(rm_request *request, const rm_zone_region *region, rm_str
     }
     for (const nano_block *block = blocks; block < blocks + count; block++) {
         stream->limit = limit;
-        const uint8_t *bytes = NULL;
-        if (has_free_list(block)) {
-            bytes = rm_stream_at(stream, block->address, RM_NANO_BLOCK_SIZE);
-            if (!bytes)
-                return rm_fail_read(request, block->address, "a nano block");
-        }
         slot_states slots;
-        if (!follow_free_list(request, block, bytes, &slots))
+        if (!read_slot_states(request, block, stream, &slots))
             return false;
         if (!visit_slots(block, &slots, visitor))
             break;
@@ -247,12 +264,8 @@ static bool each_block(rm_request *request, const rm_zone_region *region, rm_str
 
 static bool find_slot_state(rm_request *request, const nano_block *block, uint32_t slot,
                             rm_block_state *state) {
-    uint8_t bytes[RM_NANO_BLOCK_SIZE];
     slot_states slots;
-    if (has_free_list(block) &&
-        !rm_read(request, block->address, sizeof bytes, "a nano block", bytes))
-        return false;
-    if (!follow_free_list(request, block, bytes, &slots))
+    if (!read_slot_states(request, block, NULL, &slots))
         return false;
     // Freeing the last slot in use drops the free list, so a later slot may have been freed too.
     *state = slot < slots.handed_out && !slots.is_free[slot] ? RM_BLOCK_IN_USE : RM_BLOCK_FREE;

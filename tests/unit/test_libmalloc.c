@@ -156,6 +156,44 @@ TEST(stack_loggings_wrapper_is_passed_over) {
 }
 
 static size_t (*read_recording)(void *context, uint64_t address, void *buffer, size_t size);
+static uint64_t lost_page;
+
+static size_t read_written_pages(void *context, uint64_t address, void *buffer, size_t size) {
+    uint64_t page = address / RM_PAGE;
+    if (page == lost_page || !rm_map_get(&recorded->pages, page))
+        return 0;
+    return read_recording(context, address, buffer, rm_min(size, RM_PAGE - address % RM_PAGE));
+}
+
+// As a Mac saves it. A page that was compressed is missing too, and must not pass for zeros.
+TEST(a_core_of_dirty_pages_is_whole_unless_it_lacks_a_written_one) {
+    load("792-nano");
+    // These were written, but only with zeros.
+    for (size_t i = 0; i < recorded->used.count; i++)
+        word(recorded->used.items[i].start);
+    const rm_zones *zones = rm_find_zones(look());
+    for (size_t i = 0; i < zones->zones.count; i++) {
+        word(zones->zones.items[i].address);
+        for (uint64_t rack = TINY_RACK; i > 0 && rack < LARGE_LOCK; rack += 768) {
+            uint64_t magazines = *word(zones->zones.items[i].address + rack + 624);
+            for (uint64_t j = 0; magazines && j < 5; j++)
+                word(magazines + 2560 * j - 2560);
+        }
+    }
+    read_recording = recorded->target.read;
+    recorded->target.read = read_written_pages;
+    recorded->target.is_core = true;
+    lost_page = 0;
+    const char *wrong = compare_with_recording(look(), recorded, false);
+    for (size_t i = 0; i < recorded->words.count && !wrong; i++) {
+        if (lost_page == recorded->words.items[i].address / RM_PAGE)
+            continue;
+        lost_page = recorded->words.items[i].address / RM_PAGE;
+        wrong = compare_with_recording(look(), recorded, true);
+    }
+    CHECK_STRING(wrong ? wrong : "", "");
+}
+
 static uint64_t nano_bytes_read;
 
 static size_t count_nano_bytes(void *context, uint64_t address, void *buffer, size_t size) {
