@@ -21,7 +21,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(ISA_WARNINGS -Wall -Wextra -Wconversion $<$<BOOL:${ISA_WERROR}>:-Werror>
   $<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-string-concatenation>)
 
-include(cmake/Headers.cmake)
+include(scripts/lib/Headers.cmake)
 add_subdirectory(runtime_model)
 add_subdirectory(plugin)
 

@@ -74,10 +74,9 @@ lacking_for_lldb() {
 
 lacking_for_plugin_build() {
     unless_program cmake
-    on_macos && return # cmake/Headers.cmake supplies the headers
+    on_macos && return # Headers.cmake supplies the headers
     unless_program make
     unless_program g++
-    unless_file /usr/include/uthash.h uthash-dev
     compgen -G '/usr/lib/llvm-*/include/lldb/API/LLDB.h' | grep -Ev 'llvm-([0-9]|1[0-3])/' \
         >/dev/null && return
     local version

@@ -50,7 +50,7 @@ class FakeMac:
         self.home = Home(path / "home")
         self.prefix = path / prefix
         self.project = path / "my isa"
-        for name in ("cmake", "plugin", "runtime_model", "scripts"):
+        for name in ("plugin", "runtime_model", "scripts"):
             shutil.copytree(ROOT / name, self.project / name)
         shutil.copy(ROOT / "CMakeLists.txt", self.project)
         self.mirror_the_downloads()
@@ -83,22 +83,18 @@ class FakeMac:
         (self.path / name).chmod(0o755)
 
     def mirror_the_downloads(self):
-        """Points the copy at small local archives, laid out as the real ones are."""
+        """Points the copy at a small local archive, laid out as the real one is."""
         self.mirror = self.path / "mirror"
-        module = self.project / "cmake" / "Headers.cmake"
-        text = module.read_text()
-        for old, top, files in (
-            (r"\S+\.tar\.xz", "llvm-project-14.0.6.src", [f"lldb/include/{LLDB_HEADER}", "llvm/a"]),
-            (r"\S+\.tar\.gz", "uthash-2.3.0", ["src/uthash.h", "tests/a"]),
-        ):
-            for name in files:
-                touch(self.mirror / top / name)
-            archive = self.mirror / f"{top}.tar.{old[-2:]}"
-            with tarfile.open(archive, f"w:{old[-2:]}") as tar:
-                tar.add(self.mirror / top, top)
-            digest = hashlib.sha256(archive.read_bytes()).hexdigest()
-            new = f"URL {archive.as_uri()} SHA256 {digest}"
-            text = re.sub(rf"URL {old}\s+SHA256 \w+", new, text)
+        top = "llvm-project-14.0.6.src"
+        touch(self.mirror / top / "lldb" / "include" / LLDB_HEADER)
+        touch(self.mirror / top / "llvm" / "a")
+        archive = self.mirror / f"{top}.tar.xz"
+        with tarfile.open(archive, "w:xz") as tar:
+            tar.add(self.mirror / top, top)
+        digest = hashlib.sha256(archive.read_bytes()).hexdigest()
+        module = self.project / "scripts" / "lib" / "Headers.cmake"
+        url_and_digest = r"https:\S+\.tar\.xz\s+\w+"
+        text = re.sub(url_and_digest, f"{archive.as_uri()} {digest}", module.read_text())
         assert "https:" not in text, "a test would reach the network"
         module.write_text(text)
 

@@ -36,7 +36,6 @@ class MacTest(unittest.TestCase):
 
     def assert_has_headers(self, folder="."):
         self.assertTrue((self.cached("LLDB_INCLUDE_DIR", folder) / LLDB_HEADER).is_file())
-        self.assertTrue((self.cached("UTHASH_INCLUDE_DIR", folder) / "uthash.h").is_file())
 
     def keg(self, formula):
         include = self.mac.prefix / "opt" / formula / "include"
@@ -55,7 +54,6 @@ class Scripts:
 
     def test_homebrews_headers_are_used(self):
         include = self.keg("lldb")
-        touch(self.mac.prefix / "include" / "uthash.h")
         shutil.rmtree(self.mac.mirror)
         done = self.mac.script("demo")
         self.assertEqual(done.returncode, REACHED_THE_BUILD, done.stdout)
@@ -95,7 +93,7 @@ class PlainCMake(MacTest):
     def test_only_the_headers_are_kept(self):
         self.configure()
         kept = {path.name for path in (self.build / "headers").rglob("*") if path.is_file()}
-        self.assertEqual(kept, {"SBDebugger.h", "uthash.h"})
+        self.assertEqual(kept, {"SBDebugger.h"})
 
     def test_a_bad_download_is_named_and_not_kept(self):
         (archive,) = self.mac.mirror.glob("*.xz")
