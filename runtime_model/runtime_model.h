@@ -6,13 +6,15 @@
 //
 //   Question                          Function               Answer
 //   What is this pointer?             rm_identify            rm_object
-//   What is its retain count?         rm_count_retains       rm_retain_count
+//   What does this isa word say?      rm_report_isa          rm_isa_report
+//   What is an object's retain count? rm_count_retains       rm_retain_count
+//   And its weak references?          rm_report_refcount     rm_refcount_report
 //   What does each of its bytes mean? rm_dump_object         rm_dump
-//   Who refers to it weakly?          rm_read_table_entries  rm_table_entries
 //   Which classes have this name?     rm_find_classes        rm_named_classes
-//   Which classes are there?          rm_read_catalog        rm_catalog
-//   What does a class declare?        rm_read_interface      rm_interface
-//   Why are its instances so big?     rm_examine_packing     rm_packing
+//   Which classes are there?          rm_read_class_listing  rm_class_listing
+//   What is in a class?               rm_report_class        rm_class_report
+//   Why are its instances so big?     rm_report_layout       rm_layout_report
+//   What is this libobjc like?        rm_report_runtime      rm_runtime_report
 //   What is on the heap?              rm_scan_heap           rm_heap, then rm_take_census
 //   Who holds an object?              rm_build_graph         rm_graph, then rm_find_owners
 //   Which cycles are there?           rm_find_cycles         rm_cycles

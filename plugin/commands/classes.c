@@ -1,11 +1,9 @@
 #include "plugin/commands/classes/classes.h"
 
 #include "plugin/arguments.h"
-
 #include "plugin/naming/near.h"
 #include "plugin/naming/words.h"
 #include "plugin/target.h"
-#include "plugin/views/class.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -18,34 +16,38 @@ typedef struct filter {
 
 // "UIKit" is also what its path, "UIKit.framework" or a glob names; "libobjc" is libobjc.A.dylib.
 static bool is_module(const char *wanted, const char *name) {
-    size_t wanted_stem = strcspn(wanted, "."), length = strlen(wanted);
-    if (strcmp(wanted + wanted_stem, ".framework") == 0 ||
-        strcmp(wanted + wanted_stem, ".app") == 0)
-        length = wanted_stem;
-    return (strncasecmp(wanted, name, length) == 0 && strchr(".", name[length])) ||
-           fnmatch(wanted, name, 0) == 0;
+    const char *extension = wanted + strcspn(wanted, ".");
+    bool is_bundle = strcmp(extension, ".framework") == 0 || strcmp(extension, ".app") == 0;
+    size_t length = is_bundle ? (size_t)(extension - wanted) : strlen(wanted);
+    if (strncasecmp(wanted, name, length) == 0 && (name[length] == '.' || name[length] == '\0'))
+        return true;
+    return fnmatch(wanted, name, 0) == 0;
 }
 
 static const char *file_name(const char *path) {
-    return path && strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    const char *slash = path ? strrchr(path, '/') : NULL;
+    return slash ? slash + 1 : path;
 }
 
+// Settles which spelling of --module is meant, and fails if no image has that name.
 static bool check_module(invocation *call, filter *filter) {
-    const char *typed_module =
-        filter->module ? file_name(typed_spelling(call->arena, call->words, filter->module)) : NULL;
+    if (!filter->module)
+        return true;
+    const char *typed_module = file_name(typed_spelling(call->arena, call->words, filter->module));
     filter->module = file_name(filter->module);
     rm_image image;
     near_names near = {.typed = filter->module};
-    bool has_module = !filter->module;
-    for (size_t i = 0; filter->module && rm_image_at(call->request, i, &image); i++) {
+    bool has_module = false;
+    for (size_t i = 0; rm_image_at(call->request, i, &image); i++) {
         if (typed_module && is_module(typed_module, image.name))
             filter->module = typed_module;
         has_module = has_module || is_module(filter->module, image.name);
         if (!has_module)
             consider_name(&near, image.name);
     }
-    return has_module ||
-           fail(call, "no module named '%.200s'%s", filter->module,
+    if (has_module)
+        return true;
+    return fail(call, "no module named '%.200s'%s", filter->module,
                 near.count ? suggest_names(call->arena, &near) : "; `image list` shows them");
 }
 
@@ -66,50 +68,20 @@ static bool is_wanted(void *context, const rm_class_summary *cls) {
     return has_name && is_in_module(f, cls->image);
 }
 
-// A stub gives way to the class that Swift has made of it.
-static void add_stubs(invocation *call, filter *filter, class_listing *listing) {
-    rm_class_stubs stubs = {0};
-    if (!rm_find_class_stubs(call->request, &stubs))
-        mark_partial(call, rm_keep_error(call->request));
-    for (size_t i = 0; i < stubs.count; i++) {
-        const rm_class_stub *stub = stubs.items[i];
-        rm_class_summary row = {.address = stub->address,
-                                .name = stub->name,
-                                .runtime_name = stub->runtime_name,
-                                .image = module_of(call, stub->address),
-                                .is_stub = true};
-        rm_named_classes made;
-        if (!is_wanted(filter, &row) ||
-            (rm_find_classes(call->request, stub->name, RM_SEARCH_QUICKLY, &made) &&
-             made.classes.count))
-            continue;
-        note(call, "a stub stands for a Swift class that is made on first use");
-        RM_PUSH(call->arena, listing->rows, row);
-    }
-}
-
-static bool find_rows(invocation *call, filter *filter, class_listing *listing) {
-    rm_catalog catalog;
-    rm_catalog_query query = {is_wanted, filter, listing->shows_padding};
-    if (!rm_read_catalog(call->request, query, &catalog))
-        return fail_with_model(call);
-    if (catalog.problem)
-        mark_partial(call, catalog.problem);
-    if (catalog.size_problem)
-        mark_partial(call, catalog.size_problem);
-    listing->rows = catalog.classes;
-    bool has_disowned = false, has_provisional = false;
-    for (size_t i = 0; i < listing->rows.count; i++) {
-        has_disowned |= listing->rows.items[i].is_disowned;
-        has_provisional |= listing->rows.items[i].is_provisional;
-    }
-    if (has_disowned)
+static void note_listing(invocation *call, const rm_class_listing *found) {
+    if (found->catalog.problem)
+        mark_partial(call, found->catalog.problem);
+    if (found->catalog.size_problem)
+        mark_partial(call, found->catalog.size_problem);
+    if (found->stub_problem)
+        mark_partial(call, found->stub_problem);
+    if (found->has_disowned)
         note(call, "a disowned class lacks a weak-linked superclass, so the runtime ignores it");
-    add_stubs(call, filter, listing);
-    if (has_provisional)
+    if (found->has_stubs)
+        note(call, "a stub stands for a Swift class that is made on first use");
+    if (found->has_provisional)
         note(call, "Swift lays out some of these classes only on first use, so their sizes are "
                    "not final");
-    return true;
 }
 
 static int by_name(const void *left, const void *right) {
@@ -118,16 +90,18 @@ static int by_name(const void *left, const void *right) {
     return order ? order : RM_ORDER(a->address, b->address);
 }
 
+// These two put the largest first.
+
 static int by_size(const void *left, const void *right) {
-    uint64_t a = ((const rm_class_summary *)left)->instance_size;
-    uint64_t b = ((const rm_class_summary *)right)->instance_size;
-    return a == b ? by_name(left, right) : a < b ? 1 : -1;
+    const rm_class_summary *a = left, *b = right;
+    int order = RM_ORDER(b->instance_size, a->instance_size);
+    return order ? order : by_name(a, b);
 }
 
 static int by_padding(const void *left, const void *right) {
-    uint64_t a = ((const rm_class_summary *)left)->padding,
-             b = ((const rm_class_summary *)right)->padding;
-    return a == b ? by_name(left, right) : a < b ? 1 : -1;
+    const rm_class_summary *a = left, *b = right;
+    int order = RM_ORDER(b->padding, a->padding);
+    return order ? order : by_name(a, b);
 }
 
 static bool run(invocation *call) {
@@ -144,9 +118,12 @@ static bool run(invocation *call) {
         !open_runtime(call) || !check_module(call, &filter))
         return false;
 
-    class_listing listing = {.shows_padding = comparisons[order] == by_padding};
-    if (!find_rows(call, &filter, &listing))
-        return false;
+    rm_catalog_query query = {is_wanted, &filter, comparisons[order] == by_padding};
+    rm_class_listing found;
+    if (!rm_read_class_listing(call->request, query, &found))
+        return fail_with_model(call);
+    note_listing(call, &found);
+    class_listing listing = {found.catalog.classes, query.wants_padding};
     if (listing.rows.count)
         qsort(listing.rows.items, listing.rows.count, sizeof(rm_class_summary), comparisons[order]);
     else if (filter.pattern && !strchr(filter.pattern, '*'))

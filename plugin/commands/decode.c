@@ -4,6 +4,12 @@
 #include "plugin/naming/naming.h"
 #include "plugin/target.h"
 
+static void explain_word(invocation *call, uint64_t word) {
+    rm_isa_report report = call->request ? rm_report_isa(call->request, word)
+                                         : rm_report_isa_without_process(word, call->overrides);
+    show_word(call, &report);
+}
+
 static bool decode_word(invocation *call) {
     uint64_t word;
     // A pasted word may come with words of its own: `--word (uintptr_t) $1 = 0x...`.
@@ -14,7 +20,7 @@ static bool decode_word(invocation *call) {
     open_runtime(call);
     if (!resolve_word(call, typed, &word))
         return false;
-    show_word(call, word);
+    explain_word(call, word);
     return true;
 }
 
@@ -42,36 +48,17 @@ static bool decode_tagged(invocation *call) {
     return true;
 }
 
-// People copy the first word that `x/gx` shows, instead of the address before it.
-static bool is_isa_word(rm_request *request, uint64_t value) {
-    return value & 1 && value != rm_strip(request, value) && rm_class_of_isa(request, value);
-}
-
-static bool has_isa_magic(const rm_isa_layout *layout, uint64_t value) {
-    return layout && layout->fields[RM_MAGIC].width && rm_has_magic(layout, value);
-}
-
-// arm64e has no magic bits. Its isa is odd, with a signature or a count above the address. The top
-// bit is more likely a tagged pointer's than that of a count of 128 or more.
-static bool looks_like_isa_word(const rm_isa_layout *layout, uint64_t value) {
-    if (!layout)
-        layout = rm_infer_layout(value);
-    if (layout && layout->is_signed)
-        return value & 1 && value >= RM_ADDRESS_LIMIT && !(value >> 63);
-    return has_isa_magic(layout, value);
-}
-
 // With no runtime to read, only an isa word can be decoded. `problem` is why there is no runtime.
 static bool decode_without_runtime(invocation *call, const char *problem) {
     uint64_t word;
     if (!resolve_word(call, joined_operands(call, 0), &word) ||
-        !looks_like_isa_word(call->overrides.layout, word))
+        !rm_looks_like_isa(call->overrides.layout, word))
         return fail(call, "%s", problem);
     note(call,
          RM_WORD " looks like an isa word, and is decoded as one; for a tagged pointer, use "
                  "--tagged",
          word);
-    show_word(call, word);
+    explain_word(call, word);
     return true;
 }
 
@@ -79,7 +66,7 @@ static void decode_tagged_object(invocation *call, uint64_t pointer, const rm_ob
     rm_summary summary;
     if (!rm_summarize(call->request, object, &summary))
         mark_partial(call, call->request->error.message);
-    if (has_isa_magic(call->request->abi->layout, pointer))
+    if (rm_has_distinct_magic(call->request->abi->layout, pointer))
         note(call, "the value also has an isa's magic bits; if it is an isa word from another "
                    "launch, use --word");
     show_tagged(call, pointer, &object->tagged, object->cls, summary.text);
@@ -87,20 +74,22 @@ static void decode_tagged_object(invocation *call, uint64_t pointer, const rm_ob
 
 static bool decode_pointer(invocation *call, uint64_t pointer) {
     rm_object object;
-    bool is_word = is_isa_word(call->request, pointer);
+    // People copy the first word that `x/gx` shows, instead of the address before it.
+    bool is_word = rm_is_isa_word(call->request, pointer);
     if (!is_word && !identify_object(call, pointer, &object)) {
-        if (!has_isa_magic(call->request->abi->layout, pointer))
+        if (!rm_has_distinct_magic(call->request->abi->layout, pointer))
             return false;
         is_word = true;
     }
     if (is_word) {
         note(call, RM_WORD " is an isa word, not an object's address, and is decoded as one",
              pointer);
-        show_word(call, pointer);
+        explain_word(call, pointer);
     } else if (object.kind == RM_TAGGED_POINTER) {
         decode_tagged_object(call, pointer, &object);
     } else {
-        show_object(call, &object);
+        rm_retain_count count = rm_count_retains(call->request, &object);
+        show_object(call, &object, &count);
     }
     return true;
 }
@@ -113,7 +102,7 @@ static bool decode_object(invocation *call) {
         return false;
     if (!pointer.is_isa)
         return decode_pointer(call, pointer.address);
-    show_word(call, pointer.isa_word);
+    explain_word(call, pointer.isa_word);
     return true;
 }
 

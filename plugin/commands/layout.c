@@ -25,10 +25,12 @@ static void json_ivars(output *out, const rm_packing *packing) {
     json_close_array(out);
 }
 
-static void print_json(invocation *call, const rm_class *cls, const rm_packing *packing) {
+static void print_json(invocation *call, const rm_layout_report *report) {
+    const rm_class *cls = report->cls;
+    const rm_packing *packing = &report->packing;
     output *out = &call->out;
     json_class(out, "class", cls);
-    json_string(out, "module", module_of(call, cls->address));
+    json_string(out, "module", report->image);
     json_bool(out, "realized", cls->is_realized);
     json_bool(out, "provisional", packing->size->is_provisional);
     json_count(out, "slide", packing->size->slide);
@@ -49,42 +51,42 @@ static void print_json(invocation *call, const rm_class *cls, const rm_packing *
     json_ivars(out, packing);
 }
 
-static void show_disowned(invocation *call, const rm_class *cls) {
+static void show_disowned(invocation *call, const rm_layout_report *report) {
     if (!call->json) {
-        print_class_heading(call, cls);
+        print_class_heading(call, report->cls, report->image);
         return;
     }
-    json_class(&call->out, "class", cls);
-    json_string(&call->out, "module", module_of(call, cls->address));
+    json_class(&call->out, "class", report->cls);
+    json_string(&call->out, "module", report->image);
     json_bool(&call->out, "realized", false);
     json_null(&call->out, "instance_size");
 }
 
 static bool show(invocation *call, const rm_class *cls) {
-    rm_packing packing;
     if (cls->is_metaclass)
         return fail(call,
                     RM_ADDRESS " is the metaclass of %s, and has no instance layout; try `isa "
                                "class " RM_ADDRESS "`",
                     cls->address, cls->name, cls->address);
+    rm_layout_report report;
+    if (!rm_report_layout(call->request, cls, &report))
+        return fail_with_model(call);
     if (note_disowned(call, cls)) {
-        show_disowned(call, cls);
+        show_disowned(call, &report);
         return true;
     }
-    if (!rm_examine_packing(call->request, cls, &packing))
-        return fail_with_model(call);
-    note_class(call, cls, packing.size);
-    if (rm_decoder_for(call->request, cls)->has_hidden_fields)
+    note_class(call, cls, report.packing.size);
+    if (report.has_hidden_fields)
         note(call, "the instances of %s hold more than their class describes", cls->name);
-    if (!packing.is_order_examined && !packing.size->is_provisional)
+    if (!report.packing.is_order_examined && !report.packing.size->is_provisional)
         note(call,
              "no other order was tried for %s: its offsets follow from something that the "
              "metadata does not record, such as an unnamed bitfield",
              cls->name);
     if (call->json)
-        print_json(call, cls, &packing);
+        print_json(call, &report);
     else
-        print_layout_text(call, cls, &packing);
+        print_layout_text(call, &report);
     return true;
 }
 

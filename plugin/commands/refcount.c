@@ -20,18 +20,15 @@ static void note_flag_without_entry(invocation *call, const char *flag, const ch
          flag, table);
 }
 
-static void note_entries(invocation *call, const refcount_answer *answer) {
+static void note_entries(invocation *call, const rm_refcount_report *answer) {
     const rm_table_entries *entries = &answer->entries;
-    const rm_isa *isa = &answer->object.isa;
-    bool is_weakly_referenced = isa->is_raw ? answer->count.side.word & RM_SIDE_WEAKLY_REFERENCED
-                                            : rm_isa_value(isa, RM_WEAKLY_REFERENCED);
     if (entries->weak_error)
         note_unknown(call, "weak references", entries->weak_error);
-    else if (is_weakly_referenced && !entries->weak_total)
+    else if (answer->was_weakly_referenced && !entries->weak_total)
         note_flag_without_entry(call, "weakly_referenced", "weak table");
     if (entries->association_error)
         note_unknown(call, "associated objects", entries->association_error);
-    else if (rm_isa_value(isa, RM_HAS_ASSOC) && !entries->association_total)
+    else if (answer->had_associations && !entries->association_total)
         note_flag_without_entry(call, "has_assoc", "association table");
     if (call->monitor.stop_reason)
         mark_stopped(call, FORMAT(call, "read %zu items of the lists before Ctrl-C",
@@ -39,15 +36,14 @@ static void note_entries(invocation *call, const refcount_answer *answer) {
 }
 
 static bool run(invocation *call) {
-    refcount_answer answer = {0};
-    if (!resolve_object(call, joined_operands(call, 0), &answer.object))
+    rm_object object;
+    if (!resolve_object(call, joined_operands(call, 0), &object))
         return false;
-    answer.count = rm_count_retains(call->request, &answer.object);
+    size_t limit = call->json || has_option(call, "--all") ? SIZE_MAX : MAX_REFCOUNT_ROWS;
+    rm_refcount_report answer = rm_report_refcount(call->request, &object, limit);
     note_object(call, &answer.object, &answer.count);
     if (answer.count.swift_weak > 1)
         note(call, "Swift counts its own weak references, and keeps no list of where they are");
-    size_t limit = call->json || has_option(call, "--all") ? SIZE_MAX : MAX_REFCOUNT_ROWS;
-    answer.entries = rm_read_table_entries(call->request, &answer.object, limit);
     note_entries(call, &answer);
     if (call->json)
         print_refcount_json(call, &answer);

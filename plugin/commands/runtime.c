@@ -1,140 +1,114 @@
 #include "plugin/arguments.h"
 #include "plugin/target.h"
 
-typedef struct table_fact {
+static const struct {
     const char *key, *label;
-    const char *symbol; // null when the table cannot be reached
-    uint64_t address;
-} table_fact;
+} table_names[RM_RUNTIME_TABLE_COUNT] = {
+    [RM_SIDE_TABLES] = {"side_tables", "side tables"},
+    [RM_ASSOCIATION_TABLE] = {"associations", "association table"},
+    [RM_CLASS_NAME_TABLE] = {"class_names", "class name table"},
+};
 
-typedef struct runtime_facts {
-    rm_request *request;
-    const char *triple, *image;
-    const char *layout, *layout_evidence;
-    bool knows_tagging;
-    rm_tagging tagging;
-    unsigned stripe_count;
-    table_fact tables[3];
-} runtime_facts;
-
-// After a search that failed, the model's error says why.
-static table_fact found_table(invocation *call, bool is_found, table_fact fact) {
-    if (is_found)
-        return fact;
-    note(call, "the %s cannot be reached: %s", fact.label, call->request->error.message);
-    return (table_fact){.key = fact.key, .label = fact.label};
+// Null when it is unknown.
+static const char *layout_name(const rm_abi *abi) {
+    if (abi->layout)
+        return abi->layout->name;
+    return abi->is_raw_only ? "raw" : NULL;
 }
 
-static void find_tables(invocation *call, runtime_facts *facts) {
-    rm_request *request = call->request;
-    rm_side_tables side;
-    bool is_found = rm_find_side_tables(request, &side);
-    facts->stripe_count = side.stripe_count;
-    facts->tables[0] = found_table(
-        call, is_found, (table_fact){"side_tables", "side tables", side.symbol, side.address});
-
-    table_fact fact = {"associations", "association table", RM_ASSOCIATIONS_SYMBOL, 0};
-    is_found = rm_find_association_map(request, &fact.address);
-    facts->tables[1] = found_table(call, is_found, fact);
-
-    fact = (table_fact){"class_names", "class name table", RM_CLASS_NAMES_SYMBOL, 0};
-    is_found = rm_read_variable(request, fact.symbol, &fact.address);
-    facts->tables[2] = found_table(call, is_found, fact);
+static const char *layout_evidence(const rm_abi *abi) {
+    if (!abi->has_masks)
+        return "given with --layout";
+    return abi->is_raw_only ? "objc_debug_isa_magic_value is 0" : "from objc_debug_isa_magic_mask";
 }
 
-static runtime_facts gather(invocation *call) {
-    rm_request *request = call->request;
-    runtime_facts facts = {
-        .request = request,
-        .triple = bridge_triple(call->lldb),
-        .layout = request->abi->layout        ? request->abi->layout->name
-                  : request->abi->is_raw_only ? "raw"
-                                              : NULL,
-        .layout_evidence = !request->abi->has_masks    ? "given with --layout"
-                           : request->abi->is_raw_only ? "objc_debug_isa_magic_value is 0"
-                                                       : "from objc_debug_isa_magic_mask",
-    };
-    rm_image image;
-    if (request->abi->has_symbols && rm_image_at(request, request->abi->image_index, &image))
-        facts.image = FORMAT(call, "%s/%s", image.directory, image.name);
-    if (!facts.layout)
-        note(call, "the magic mask fits no known layout, so only an isa's class can be read");
-    if (request->abi->is_before_781)
-        note(call, "this runtime is older than objc4-781: isas and class names can be read, and "
-                   "other things may not be");
-    if (!(facts.knows_tagging = rm_read_tagging(request, &facts.tagging)))
-        note(call, "tagged pointers cannot be read: %s", request->error.message);
-
-    find_tables(call, &facts);
-    return facts;
-}
-
-static const char *scheme_name(const runtime_facts *facts) {
-    return !facts->knows_tagging   ? NULL
-           : facts->tagging.scheme ? facts->tagging.scheme->name
-                                   : "off";
+// Null when it is unknown.
+static const char *scheme_name(const rm_runtime_report *report) {
+    if (report->tagging_problem)
+        return NULL;
+    return report->tagging.scheme ? report->tagging.scheme->name : "off";
 }
 
 static const char *count_rule_evidence(const rm_abi *abi) {
     return abi->count_rule_evidence ? abi->count_rule_evidence : "given with --count-rule";
 }
 
-static void print_json(output *out, const runtime_facts *facts) {
-    rm_request *request = facts->request;
+static void note_report(invocation *call, const rm_runtime_report *report) {
+    if (!layout_name(report->abi))
+        note(call, "the magic mask fits no known layout, so only an isa's class can be read");
+    if (report->abi->is_before_781)
+        note(call, "this runtime is older than objc4-781: isas and class names can be read, and "
+                   "other things may not be");
+    if (report->tagging_problem)
+        note(call, "tagged pointers cannot be read: %s", report->tagging_problem);
+    for (size_t i = 0; i < RM_RUNTIME_TABLE_COUNT; i++)
+        if (report->tables[i].problem)
+            note(call, "the %s cannot be reached: %s", table_names[i].label,
+                 report->tables[i].problem);
+}
+
+static void print_json(output *out, const char *triple, const rm_runtime_report *report) {
+    const rm_abi *abi = report->abi;
     json_string(out, "version", ISA_VERSION);
-    json_string(out, "triple", facts->triple);
-    json_string(out, "libobjc", facts->image);
-    json_string(out, "layout", facts->layout);
-    json_string(out, "layout_evidence", facts->layout_evidence);
-    json_word(out, "class_mask", request->abi->class_mask);
-    json_word(out, "magic_mask", request->abi->magic_mask);
-    json_word(out, "magic_value", request->abi->magic_value);
-    json_string(out, "count_rule", count_rule_name(request->abi->count_rule));
-    json_string(out, "count_rule_evidence", count_rule_evidence(request->abi));
-    json_string(out, "tagged_scheme", scheme_name(facts));
-    if (facts->tagging.scheme)
-        json_word(out, "obfuscator", facts->tagging.obfuscator);
-    json_count(out, "stripes", facts->stripe_count);
+    json_string(out, "triple", triple);
+    json_string(out, "libobjc", report->path);
+    json_string(out, "layout", layout_name(abi));
+    json_string(out, "layout_evidence", layout_evidence(abi));
+    json_word(out, "class_mask", abi->class_mask);
+    json_word(out, "magic_mask", abi->magic_mask);
+    json_word(out, "magic_value", abi->magic_value);
+    json_string(out, "count_rule", count_rule_name(abi->count_rule));
+    json_string(out, "count_rule_evidence", count_rule_evidence(abi));
+    json_string(out, "tagged_scheme", scheme_name(report));
+    if (report->tagging.scheme)
+        json_word(out, "obfuscator", report->tagging.obfuscator);
+    json_count(out, "stripes", report->stripe_count);
     json_open_object(out, "tables");
-    for (size_t i = 0; i < RM_COUNT_OF(facts->tables); i++) {
-        json_address_or_null(out, facts->tables[i].key, facts->tables[i].address);
-    }
+    for (size_t i = 0; i < RM_RUNTIME_TABLE_COUNT; i++)
+        json_address_or_null(out, table_names[i].key, report->tables[i].address);
     json_close_object(out);
 }
 
-static void print_text(invocation *call, const runtime_facts *facts) {
-    static const char *const rules[] = {"unknown", "is the count", "is the count less one"};
-    rm_request *request = facts->request;
-    table rows = {.out = &call->out, .styles[2] = STYLE_QUIET};
-    TABLE_ROW(&rows, "plugin", "isa " ISA_VERSION);
-    table_add(&rows, (table_row){{"target", facts->triple}, .spans = true});
-    table_add(&rows,
-              (table_row){{"libobjc", facts->image ? facts->image : "not found"}, .spans = true});
-    TABLE_ROW(&rows, "isa layout", facts->layout ? facts->layout : "unknown",
-              facts->layout_evidence);
+static void add_isa_rows(invocation *call, table *rows, const rm_abi *abi) {
+    static const char *const rules[] = {
+        [RM_RULE_UNKNOWN] = "unknown",
+        [RM_RULE_COUNT] = "is the count",
+        [RM_RULE_COUNT_LESS_ONE] = "is the count less one",
+    };
     const struct {
         const char *label, *symbol;
         uint64_t value;
-    } masks[] = {{"class mask", "objc_debug_isa_class_mask", request->abi->class_mask},
-                 {"magic mask", "objc_debug_isa_magic_mask", request->abi->magic_mask},
-                 {"magic value", "objc_debug_isa_magic_value", request->abi->magic_value}};
+    } masks[] = {{"class mask", "objc_debug_isa_class_mask", abi->class_mask},
+                 {"magic mask", "objc_debug_isa_magic_mask", abi->magic_mask},
+                 {"magic value", "objc_debug_isa_magic_value", abi->magic_value}};
+    const char *layout = layout_name(abi);
+    TABLE_ROW(rows, "isa layout", layout ? layout : "unknown", layout_evidence(abi));
     for (size_t i = 0; i < RM_COUNT_OF(masks); i++)
-        TABLE_ROW(&rows, masks[i].label, FORMAT(call, RM_WORD, masks[i].value),
-                  request->abi->has_masks ? masks[i].symbol : "the layout's usual one");
-    TABLE_ROW(&rows, "extra_rc", rules[request->abi->count_rule],
-              count_rule_evidence(request->abi));
-    TABLE_ROW(&rows, "tagged pointers", scheme_name(facts) ? scheme_name(facts) : "unknown",
-              facts->knows_tagging ? "objc_debug_taggedpointer_mask and _slot_mask" : NULL);
-    if (facts->tagging.scheme)
-        TABLE_ROW(&rows, "obfuscator", FORMAT(call, RM_WORD, facts->tagging.obfuscator),
+        TABLE_ROW(rows, masks[i].label, FORMAT(call, RM_WORD, masks[i].value),
+                  abi->has_masks ? masks[i].symbol : "the layout's usual one");
+    TABLE_ROW(rows, "extra_rc", rules[abi->count_rule], count_rule_evidence(abi));
+}
+
+static void print_text(invocation *call, const char *triple, const rm_runtime_report *report) {
+    const char *path = report->path ? report->path : "not found";
+    const char *scheme = scheme_name(report);
+    table rows = {.out = &call->out, .styles[2] = STYLE_QUIET};
+    TABLE_ROW(&rows, "plugin", "isa " ISA_VERSION);
+    table_add(&rows, (table_row){{"target", triple}, .spans = true});
+    table_add(&rows, (table_row){{"libobjc", path}, .spans = true});
+    add_isa_rows(call, &rows, report->abi);
+    TABLE_ROW(&rows, "tagged pointers", scheme ? scheme : "unknown",
+              scheme ? "objc_debug_taggedpointer_mask and _slot_mask" : NULL);
+    if (report->tagging.scheme)
+        TABLE_ROW(&rows, "obfuscator", FORMAT(call, RM_WORD, report->tagging.obfuscator),
                   "objc_debug_taggedpointer_obfuscator");
-    TABLE_ROW(&rows, "stripes", FORMAT(call, "%u", facts->stripe_count),
-              request->abi->is_device ? "the class mask is a device's"
-                                      : "the class mask is a Mac's or a simulator's");
-    for (size_t i = 0; i < RM_COUNT_OF(facts->tables); i++) {
-        const table_fact *found = &facts->tables[i];
-        TABLE_ROW(&rows, found->label,
-                  found->symbol ? FORMAT(call, RM_ADDRESS, found->address) : "unreachable",
+    TABLE_ROW(&rows, "stripes", FORMAT(call, "%u", report->stripe_count),
+              report->abi->is_device ? "the class mask is a device's"
+                                     : "the class mask is a Mac's or a simulator's");
+    for (size_t i = 0; i < RM_RUNTIME_TABLE_COUNT; i++) {
+        const rm_table_location *found = &report->tables[i];
+        TABLE_ROW(&rows, table_names[i].label,
+                  found->problem ? "unreachable" : FORMAT(call, RM_ADDRESS, found->address),
                   found->symbol);
     }
     table_print(&rows);
@@ -143,11 +117,13 @@ static void print_text(invocation *call, const runtime_facts *facts) {
 static bool run(invocation *call) {
     if (!expect_at_most(call, 0) || !open_runtime(call))
         return false;
-    runtime_facts facts = gather(call);
+    const char *triple = bridge_triple(call->lldb);
+    rm_runtime_report report = rm_report_runtime(call->request);
+    note_report(call, &report);
     if (call->json)
-        print_json(&call->out, &facts);
+        print_json(&call->out, triple, &report);
     else
-        print_text(call, &facts);
+        print_text(call, triple, &report);
     return true;
 }
 

@@ -204,27 +204,35 @@ static void note_state(invocation *call, const trace *t, const char *prefix) {
         note(call, "%snothing is recorded until `watchpoint enable %d`", prefix, found.id);
 }
 
-static bool report(invocation *call, trace_session *kept) {
-    trace_list chosen = {0};
-    if (!choose_traces(call, kept, &chosen))
-        return false;
+static void print_reports(invocation *call, const trace_list *traces,
+                          const rm_trace_summary *summaries) {
     if (call->json)
         json_open_array(&call->out, "traces");
-    for (size_t i = 0; i < chosen.count; i++) {
-        const trace *t = chosen.items[i];
-        rm_trace_summary summary = rm_summarize_trace(call->arena, &t->model);
-        const char *prefix = chosen.count > 1 ? FORMAT(call, RM_ADDRESS ": ", t->model.object) : "";
-        mark_gaps(call, t, &summary, prefix);
-        note_state(call, t, prefix);
+    for (size_t i = 0; i < traces->count; i++) {
         if (call->json) {
-            print_trace_json(call, t, &summary);
+            print_trace_json(call, traces->items[i], &summaries[i]);
         } else {
-            print_trace_text(call, t, &summary);
+            print_trace_text(call, traces->items[i], &summaries[i]);
             text_end_line(&call->out);
         }
     }
     if (call->json)
         json_close_array(&call->out);
+}
+
+static bool report(invocation *call, trace_session *kept) {
+    trace_list chosen = {0};
+    if (!choose_traces(call, kept, &chosen))
+        return false;
+    rm_trace_summary *summaries = rm_alloc(call->arena, chosen.count, sizeof *summaries);
+    for (size_t i = 0; i < chosen.count; i++) {
+        const trace *t = chosen.items[i];
+        summaries[i] = rm_summarize_trace(call->arena, &t->model);
+        const char *prefix = chosen.count > 1 ? FORMAT(call, RM_ADDRESS ": ", t->model.object) : "";
+        mark_gaps(call, t, &summaries[i], prefix);
+        note_state(call, t, prefix);
+    }
+    print_reports(call, &chosen, summaries);
     note(call, "an autorelease changes no count: an extra one shows up only where the pool drains");
     return true;
 }

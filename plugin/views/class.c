@@ -4,14 +4,8 @@
 #include "plugin/naming/class_name.h"
 #include "plugin/views/object.h"
 
-const char *module_of(invocation *call, uint64_t class_address) {
-    rm_place place;
-    return rm_locate(call->request, class_address, &place) ? place.image.name : NULL;
-}
-
-void print_class_heading(invocation *call, const rm_class *cls) {
+void print_class_heading(invocation *call, const rm_class *cls, const char *module) {
     output *out = &call->out;
-    const char *module = module_of(call, cls->address);
     text_styled(out, STYLE_ADDRESS, FORMAT(call, RM_ADDRESS, cls->address));
     text(out, "  %s%s", rm_is_disowned(cls) ? "disowned " : "",
          cls->is_metaclass ? "metaclass " : "");

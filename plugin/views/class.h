@@ -10,9 +10,8 @@
 // object's own members, and the others go in "duplicates".
 bool show_each_class(invocation *call, bool (*show)(invocation *call, const rm_class *cls));
 
-// The file name of the image that holds the class; null for one made at run time.
-const char *module_of(invocation *call, uint64_t class_address);
-// The address, the name, the superclass and the module, as one whole line.
-void print_class_heading(invocation *call, const rm_class *cls);
+// The address, the name, the superclass and the module, as one whole line. A class made at run time
+// has a null `module`.
+void print_class_heading(invocation *call, const rm_class *cls, const char *module);
 // Notes what is not final about an unrealized class, and what is unusual about any.
 void note_class(invocation *call, const rm_class *cls, const rm_final_size *size);

@@ -23,9 +23,6 @@ const char *describe_ivar_type(invocation *call, const rm_ivar *ivar) {
                : FORMAT(call, "%" PRIu64 " byte%s", ivar->size, ivar->size == 1 ? "" : "s");
 }
 
-bool folds_to_one_line(invocation *call, const rm_class *cls, const rm_class *owner) {
-    // A KVO subclass stands for the class that it observes.
-    const rm_class *own = rm_observed_class(cls) ? cls->superclass : cls;
-    return owner->depth < own->depth && !has_option(call, "--all") &&
-           rm_is_system_class(call->request, owner);
+bool folds_to_one_line(invocation *call, const rm_ivar_group *group) {
+    return group->is_from_system && !has_option(call, "--all");
 }

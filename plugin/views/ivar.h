@@ -9,6 +9,5 @@ void json_ivar_members(output *out, const rm_ivar *ivar);
 // The type's name, or "8 bytes" where there is none.
 const char *describe_ivar_type(invocation *call, const rm_ivar *ivar);
 
-// Whether the ivars that `cls` inherits from `owner` fold to one line: those of the system's
-// classes do, unless --all is given.
-bool folds_to_one_line(invocation *call, const rm_class *cls, const rm_class *owner);
+// The ivars that a class inherits from the system's classes fold, unless --all is given.
+bool folds_to_one_line(invocation *call, const rm_ivar_group *group);

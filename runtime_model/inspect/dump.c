@@ -61,6 +61,7 @@ static rm_dump *dump_one(dumper *dumper, const rm_object *object, size_t word_co
         return NULL;
     dump->shape = fields.cls;
     dump->layout = fields.layout;
+    dump->groups = rm_group_ivars(request, fields.cls, fields.layout);
     dump->instance_size = fields.size;
     dump->caveat = fields.caveat;
     if (fields.is_allocation_size)

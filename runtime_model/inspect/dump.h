@@ -1,6 +1,7 @@
 // An object's bytes, and the values that its ivars give them.
 #pragma once
 
+#include "runtime_model/objc/interface/ivar_groups.h"
 #include "runtime_model/objc/objects/object.h"
 
 // For one request, over all the objects that it shows.
@@ -60,6 +61,7 @@ typedef struct rm_dump {
     rm_retain_count count;
     const rm_class *shape;            // the class whose ivars it has: its own, or what a zombie was
     const rm_instance_layout *layout; // null for nil and tagged pointers, which have no storage
+    rm_ivar_groups groups;            // of the layout's ivars
     const rm_value *values;           // one for each of the layout's ivars
     uint64_t instance_size;
     uint64_t malloc_size; // predicted; 0 when the object is not on the heap or its size is unknown

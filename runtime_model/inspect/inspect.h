@@ -1,8 +1,12 @@
-// Questions about one object that need no scan of the heap: what a pointer refers to, what each of
-// its bytes means, and who refers to it weakly. Nothing here knows one kind of object from another
-// but through its decoder.
+// Questions that need no scan of the heap: about one object, about one class or all of them, and
+// about the runtime itself. Nothing here knows one kind of object from another but through its
+// decoder. Each answer is complete, so that showing it takes no further look at the target.
 #pragma once
 
+#include "runtime_model/inspect/class_listing.h"
+#include "runtime_model/inspect/class_report.h"
 #include "runtime_model/inspect/dump.h"
 #include "runtime_model/inspect/identify.h"
-#include "runtime_model/inspect/referrers.h"
+#include "runtime_model/inspect/isa_report.h"
+#include "runtime_model/inspect/refcount_report.h"
+#include "runtime_model/inspect/runtime_report.h"

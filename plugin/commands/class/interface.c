@@ -35,7 +35,7 @@ static const char *declare_ivar(invocation *call, const rm_ivar *ivar) {
     return FORMAT(call, ivar->owner->is_swift ? "%s: ?" : "? %s", ivar->name);
 }
 
-static void print_ivars(invocation *call, const class_report *report) {
+static void print_ivars(invocation *call, const rm_class_report *report) {
     text_line(&call->out, " {");
     for (size_t i = 0; i < report->ivars.count; i++) {
         const rm_ivar *ivar = report->ivars.items[i];
@@ -77,7 +77,7 @@ static void print_methods(invocation *call, const rm_methods *methods, char sign
         qsort(methods->items, methods->count, sizeof(rm_method), by_selector);
     for (size_t i = 0; i < methods->count; i++) {
         const rm_method *method = &methods->items[i];
-        const char *symbol = describe_imp(call, method->imp);
+        const char *symbol = describe_imp(call, method);
         print_declaration(call, 0, rm_declare_method(call->arena, sign, method),
                           FORMAT(call, RM_ADDRESS "%s%s%s%s", method->imp, symbol ? " " : "",
                                  symbol ? symbol : "",
@@ -97,7 +97,7 @@ static const char *describe_origin(invocation *call, const rm_class *cls, const 
         group->is_waiting && !rm_is_disowned(cls) ? ", attached once the class is realized" : "");
 }
 
-static void print_opening(invocation *call, const class_report *report, const rm_group *group) {
+static void print_opening(invocation *call, const rm_class_report *report, const rm_group *group) {
     output *out = &call->out;
     const rm_class *cls = report->cls;
     const char *remark = describe_origin(call, cls, group);
@@ -123,7 +123,7 @@ static void print_opening(invocation *call, const class_report *report, const rm
     text_end_line(out);
 }
 
-void print_interface(invocation *call, const class_report *report) {
+void print_interface(invocation *call, const rm_class_report *report) {
     bool is_metaclass = report->cls->is_metaclass;
     for (size_t i = 0; i < report->interface.groups.count; i++) {
         const rm_group *group = report->interface.groups.items[i];

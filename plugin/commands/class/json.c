@@ -1,6 +1,5 @@
 #include "plugin/commands/class/class.h"
 
-#include "plugin/views/class.h"
 #include "plugin/views/ivar.h"
 #include "plugin/views/object.h"
 
@@ -11,7 +10,7 @@ static void json_flags(output *out, const rm_flags *flags) {
     json_close_array(out);
 }
 
-static void json_cache(output *out, const class_report *report) {
+static void json_cache(output *out, const rm_class_report *report) {
     const rm_method_cache *cache = &report->state.cache;
     json_open_object(out, "cache");
     json_open_array(out, "words");
@@ -68,7 +67,7 @@ static void json_methods(invocation *call, const char *key, const rm_interface *
             json_string(out, "selector", method->selector);
             json_string(out, "types", method->types);
             json_address(out, "imp", method->imp);
-            json_string(out, "symbol", describe_imp(call, method->imp));
+            json_string(out, "symbol", describe_imp(call, method));
             if (method->listed_imp != method->imp)
                 json_address(out, "original_imp", method->listed_imp);
             json_bool(out, "overridden", method->is_overridden);
@@ -121,13 +120,13 @@ static void json_interface(invocation *call, const rm_interface *interface) {
     json_close_array(out);
 }
 
-void print_class_json(invocation *call, const class_report *report) {
+void print_class_json(invocation *call, const rm_class_report *report) {
     output *out = &call->out;
     const rm_class *cls = report->cls;
     json_class(out, "class", cls);
     json_class(out, "metaclass", report->metaclass);
     json_superclasses(out, cls);
-    json_string(out, "module", module_of(call, cls->address));
+    json_string(out, "module", report->image);
     json_bool(out, "is_metaclass", cls->is_metaclass);
     json_bool(out, "realized", cls->is_realized);
     json_count_if(out, "instance_size", report->size && !rm_is_disowned(cls),

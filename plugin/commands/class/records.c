@@ -77,7 +77,8 @@ static void print_step_up(const diagram *d, const rm_class *cls, const rm_class 
     text_end_line(out);
 }
 
-static void print_chains(invocation *call, const rm_class *subject) {
+static void print_chains(invocation *call, const rm_class_report *report) {
+    const rm_class *subject = report->cls;
     output *out = &call->out;
     diagram d = {.call = call, .root = subject};
     const char *start = subject->is_metaclass ? "class" : "instance";
@@ -85,8 +86,9 @@ static void print_chains(invocation *call, const rm_class *subject) {
     for (const rm_class *cls = subject; cls; cls = cls->superclass) {
         size_t width = text_width(cls->name) + (cls->is_metaclass ? strlen("metaclass ") : 0);
         size_t digits = strlen(address_of(call, cls->address));
-        name_width = width > name_width && width <= WIDEST_NAME ? width : name_width;
-        address_width = digits > address_width ? digits : address_width;
+        if (width <= WIDEST_NAME)
+            name_width = rm_max(name_width, width);
+        address_width = rm_max(address_width, digits);
         d.root = cls;
     }
     d.address_column = INDENT + name_width + 2;
@@ -100,10 +102,10 @@ static void print_chains(invocation *call, const rm_class *subject) {
     text_line(out, "  %s", start);
     text_styled(out, STYLE_QUIET, "    | isa");
     text_end_line(out);
-    for (const rm_class *cls = subject; cls; cls = cls->superclass) {
-        const rm_class *metaclass = rm_class_at(call->request, cls->metaclass_address);
-        print_level(&d, cls, metaclass);
-        print_step_up(&d, cls, metaclass);
+    for (size_t i = 0; i < report->chain.count; i++) {
+        rm_chain_level level = report->chain.items[i];
+        print_level(&d, level.cls, level.metaclass);
+        print_step_up(&d, level.cls, level.metaclass);
     }
     text(out, "  nil");
     if (!d.is_stacked) {
@@ -144,7 +146,7 @@ static void print_record(invocation *call, const char *name, const char *value,
     text_paragraph(out, column, detail);
 }
 
-static void print_cache(invocation *call, const class_report *report) {
+static void print_cache(invocation *call, const rm_class_report *report) {
     const rm_method_cache *cache = &report->state.cache;
     const char *first = "";
     if (cache->is_known && cache->is_prebuilt)
@@ -159,11 +161,11 @@ static void print_cache(invocation *call, const class_report *report) {
     print_record(call, "", FORMAT(call, RM_WORD, report->state.header.cache[1]), second);
 }
 
-void print_class_records(invocation *call, const class_report *report) {
+void print_class_records(invocation *call, const rm_class_report *report) {
     const rm_class *cls = report->cls;
     text_end_line(&call->out);
-    if (!rm_is_disowned(report->cls))
-        print_chains(call, cls);
+    if (report->chain.count > 0)
+        print_chains(call, report);
     text_end_line(&call->out);
     print_cache(call, report);
     print_record(call, "bits", FORMAT(call, RM_WORD, report->state.header.bits),

@@ -34,9 +34,9 @@ static void json_traits(output *out, const rm_object *object, const rm_retain_co
 
 // Swift objects and blocks have a count, but not one that the isa gives.
 static const char *foreign_count_key(const rm_retain_count *count) {
-    return count->home == RM_COUNTED_BY_SWIFT   ? "swift_strong_count"
-           : count->home == RM_COUNTED_IN_BLOCK ? "block_count"
-                                                : NULL;
+    if (count->home == RM_COUNTED_BY_SWIFT)
+        return "swift_strong_count";
+    return count->home == RM_COUNTED_IN_BLOCK ? "block_count" : NULL;
 }
 
 static void print_json(output *out, const rm_object *object, const rm_retain_count *count) {
@@ -87,14 +87,13 @@ static void print_text(invocation *call, const rm_object *object, const rm_retai
     table_print(&answers);
 }
 
-void show_object(invocation *call, const rm_object *object) {
-    rm_retain_count count = rm_count_retains(call->request, object);
-    note_object(call, object, &count);
-    if (foreign_count_key(&count))
+void show_object(invocation *call, const rm_object *object, const rm_retain_count *count) {
+    note_object(call, object, count);
+    if (foreign_count_key(count))
         note(call, "%s keeps its count in the word after the isa",
-             count.home == RM_COUNTED_BY_SWIFT ? "a native Swift object" : "a block");
+             count->home == RM_COUNTED_BY_SWIFT ? "a native Swift object" : "a block");
     if (call->json)
-        print_json(&call->out, object, &count);
+        print_json(&call->out, object, count);
     else
-        print_text(call, object, &count);
+        print_text(call, object, count);
 }

@@ -7,12 +7,10 @@ typedef struct tagged_reading {
     const rm_tagged *tagged;
     const rm_class *cls;
     rm_text text;
-    RM_ARRAY(rm_tagged_value) candidates; // when the tag is unknown: each that the payload fits
+    rm_tagged_values candidates; // when the tag is unknown
 } tagged_reading;
 
-static void explain_gaps(invocation *call, tagged_reading *reading) {
-    static const unsigned readable_tags[] = {RM_TAG_NUMBER, RM_TAG_STRING, RM_TAG_INDEX_PATH,
-                                             RM_TAG_DATE};
+static void explain_gaps(invocation *call, const tagged_reading *reading) {
     const rm_tagged *tagged = reading->tagged;
     note(call, "a tagged pointer has no isa, no storage and no retain count");
     if (tagged->has_tag) {
@@ -23,11 +21,6 @@ static void explain_gaps(invocation *call, tagged_reading *reading) {
     mark_guess(call,
                "the tag is unknown, because each launch shuffles the basic tags; the readings are "
                "those that the payload fits");
-    for (size_t i = 0; i < RM_COUNT_OF(readable_tags); i++) {
-        rm_tagged_value value = rm_decode_payload(readable_tags[i], tagged->payload);
-        if (value.is_known)
-            RM_PUSH(call->arena, reading->candidates, value);
-    }
 }
 
 static void print_json(output *out, const tagged_reading *reading) {
@@ -101,6 +94,8 @@ static void print_text(invocation *call, const tagged_reading *reading) {
 void show_tagged(invocation *call, uint64_t pointer, const rm_tagged *tagged, const rm_class *cls,
                  rm_text text) {
     tagged_reading reading = {.pointer = pointer, .tagged = tagged, .cls = cls, .text = text};
+    if (!tagged->has_tag)
+        reading.candidates = rm_decode_under_every_tag(tagged->payload);
     explain_gaps(call, &reading);
     if (call->json)
         print_json(&call->out, &reading);

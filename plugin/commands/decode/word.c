@@ -3,112 +3,89 @@
 #include "plugin/views/isa.h"
 #include "plugin/views/object.h"
 
-typedef struct word_reading {
-    rm_isa isa;
-    uint64_t device_mask; // where iOS would read another class from the word; else 0
-    const rm_class *cls;  // in this process
-    bool holds_count;
-    bool is_exact; // the word holds all of the count, under a known rule
-} word_reading;
-
-static void read_in_process(invocation *call, uint64_t word, word_reading *reading) {
-    reading->isa = rm_isa_of_word(call->request, word);
-    reading->cls = rm_class_of_isa(call->request, word);
-    if (reading->cls)
+static void note_class_of_word(invocation *call, const rm_isa_report *report) {
+    const rm_isa *isa = &report->isa;
+    if (report->cls)
         note(call, "the class name is this process's; a word from another launch may mean another "
                    "class");
+    else if (report->class_problem)
+        note(call, "the word names no class in this process: %s", report->class_problem);
     else
-        note(call, "the word names no class in this process: %s", call->request->error.message);
-}
-
-static void read_alone(invocation *call, uint64_t word, word_reading *reading) {
-    const rm_isa_layout *layout = call->overrides.layout;
-    rm_count_rule rule = call->overrides.count_rule;
-    note(call, "with no process for this word, the class has no name");
-    if (!layout && (layout = rm_infer_layout(word)))
-        mark_guess(call, FORMAT(call, "the %s layout was inferred %s; pass --layout if it is wrong",
-                                layout->name,
-                                layout->is_signed
-                                    ? "because the word lacks the magic bits of the other two"
-                                    : "from the magic bits"));
-    if (layout && layout->is_signed && rule == RM_RULE_UNKNOWN)
-        rule = RM_RULE_COUNT;
-    // A raw isa fits every layout; the widest mask keeps all of its address.
-    reading->isa = rm_split_isa(word, layout, (layout ? layout : rm_isa_layouts)->class_mask, rule);
-    if (layout && layout->device_class_mask &&
-        (word & layout->device_class_mask) != reading->isa.class_address) {
-        reading->device_mask = layout->device_class_mask;
+        note(call, "with no process for this word, the class has no name");
+    if (report->device_mask)
         note(call,
              "on macOS and simulators the class is " RM_ADDRESS "; on iOS, whose addresses "
              "have 36 bits, it is " RM_ADDRESS,
-             reading->isa.class_address, word & reading->device_mask);
-    }
+             isa->class_address, isa->word & report->device_mask);
 }
 
-static void judge_count(invocation *call, word_reading *reading) {
-    const rm_isa *isa = &reading->isa;
-    const rm_class *cls = reading->cls;
-    if (!isa->has_fields) {
+static void mark_inferred_layout(invocation *call, const rm_isa_layout *layout) {
+    const char *evidence = layout->is_signed
+                               ? "because the word lacks the magic bits of the other two"
+                               : "from the magic bits";
+    mark_guess(call, FORMAT(call, "the %s layout was inferred %s; pass --layout if it is wrong",
+                            layout->name, evidence));
+}
+
+static void note_count(invocation *call, const rm_isa_report *report) {
+    const rm_isa *isa = &report->isa;
+    switch (report->verdict) {
+    case RM_ISA_HAS_NO_FIELDS:
         note(call, "this word holds no retain count%s", isa->is_raw ? ": it is a raw pointer" : "");
-    } else if (!rm_has_magic(isa->layout, isa->word)) {
+        break;
+    case RM_ISA_HAS_WRONG_MAGIC:
         note(call, "the magic bits are wrong for %s, so this is no isa of that layout",
              isa->layout->name);
-    } else if (cls && (cls->is_metaclass || !rm_is_counted_by_runtime(call->request, cls))) {
-        note(call, "%s is not known to keep its count in the isa", cls->name);
-    } else {
-        bool has_more = rm_isa_value(isa, RM_HAS_SIDETABLE_RC);
-        reading->holds_count = true;
-        reading->is_exact = !has_more && isa->count_rule != RM_RULE_UNKNOWN;
-        if (has_more)
+        break;
+    case RM_ISA_COUNTED_ELSEWHERE:
+        if (report->cls)
+            note(call, "%s is not known to keep its count in the isa", report->cls->name);
+        break;
+    case RM_ISA_HOLDS_COUNT:
+        if (rm_isa_value(isa, RM_HAS_SIDETABLE_RC))
             note(call, "the side table holds the rest of the count, under the object's address");
         if (isa->count_rule == RM_RULE_UNKNOWN)
             note(call,
                  "the word does not tell which count rule applies: it holds %" PRIu64
                  " from objc4-818 (macOS 11, iOS 14), and %" PRIu64 " up to objc4-787",
                  rm_isa_count(isa, RM_RULE_COUNT), rm_isa_count(isa, RM_RULE_COUNT_LESS_ONE));
+        break;
     }
 }
 
-static void print_json(output *out, const word_reading *reading) {
-    const rm_isa *isa = &reading->isa;
+static void print_json(output *out, const rm_isa_report *report) {
+    const rm_isa *isa = &report->isa;
     json_null(out, "object");
     json_string(out, "kind", "word");
     json_isa(out, isa);
-    if (reading->cls) {
-        json_class(out, "class", reading->cls);
+    if (report->cls) {
+        json_class(out, "class", report->cls);
     } else {
         json_open_object(out, "class");
         json_address(out, "address", isa->class_address);
         json_null(out, "name");
-        if (reading->device_mask)
-            json_address(out, "address_on_ios", isa->word & reading->device_mask);
+        if (report->device_mask)
+            json_address(out, "address_on_ios", isa->word & report->device_mask);
         json_close_object(out);
     }
-    json_superclasses(out, reading->cls);
-    rm_certainty certainty = reading->is_exact      ? RM_EXACT
-                             : reading->holds_count ? RM_AT_LEAST
-                                                    : RM_UNKNOWN;
-    json_retain_count(out, &(rm_retain_count){.certainty = certainty,
+    json_superclasses(out, report->cls);
+    json_retain_count(out, &(rm_retain_count){.certainty = report->certainty,
                                               .total = rm_isa_count(isa, isa->count_rule)});
-    if (reading->holds_count && isa->count_rule == RM_RULE_UNKNOWN) {
+    if (report->verdict == RM_ISA_HOLDS_COUNT && isa->count_rule == RM_RULE_UNKNOWN) {
         json_open_object(out, "retain_count_by_rule");
         json_count(out, "count", rm_isa_count(isa, RM_RULE_COUNT));
         json_count(out, "count_less_one", rm_isa_count(isa, RM_RULE_COUNT_LESS_ONE));
         json_close_object(out);
     }
-    // Under one rule a count of 0 means deallocating, and under the other a fresh object.
-    rm_isa as_new = *isa;
-    as_new.count_rule = RM_RULE_COUNT;
-    if (!reading->holds_count || (isa->count_rule == RM_RULE_UNKNOWN &&
-                                  !rm_isa_is_deallocating(isa) && rm_isa_is_deallocating(&as_new)))
-        json_null(out, "deallocating");
-    else
+    if (report->knows_deallocating)
         json_bool(out, "deallocating", rm_isa_is_deallocating(isa));
+    else
+        json_null(out, "deallocating");
 }
 
-static const char *describe_word_count(invocation *call, const word_reading *reading) {
-    const rm_isa *isa = &reading->isa;
-    if (!reading->holds_count)
+static const char *describe_word_count(invocation *call, const rm_isa_report *report) {
+    const rm_isa *isa = &report->isa;
+    if (report->verdict != RM_ISA_HOLDS_COUNT)
         return "unknown";
     const char *bound = rm_isa_value(isa, RM_HAS_SIDETABLE_RC) ? "at least " : "";
     if (isa->count_rule != RM_RULE_UNKNOWN)
@@ -119,31 +96,32 @@ static const char *describe_word_count(invocation *call, const word_reading *rea
                   rm_isa_count(isa, RM_RULE_COUNT_LESS_ONE));
 }
 
-static void print_text(invocation *call, const word_reading *reading) {
-    const rm_isa *isa = &reading->isa;
-    if (reading->cls) {
-        text(&call->out, "in this process: %s", reading->cls->is_metaclass ? "metaclass " : "");
-        text_styled(&call->out, STYLE_NAME, reading->cls->name);
-        print_superclasses(call, reading->cls);
+static void print_text(invocation *call, const rm_isa_report *report) {
+    const rm_isa *isa = &report->isa;
+    if (report->cls) {
+        text(&call->out, "in this process: %s", report->cls->is_metaclass ? "metaclass " : "");
+        text_styled(&call->out, STYLE_NAME, report->cls->name);
+        print_superclasses(call, report->cls);
     }
     print_isa(call, isa);
     table answers = {.out = &call->out};
     TABLE_ROW(&answers, "class", describe_class_arithmetic(call, isa, isa->class_mask));
-    if (reading->device_mask)
+    if (report->device_mask)
         TABLE_ROW(&answers, "class on iOS",
-                  describe_class_arithmetic(call, isa, reading->device_mask));
-    TABLE_ROW(&answers, "retain count", describe_word_count(call, reading));
+                  describe_class_arithmetic(call, isa, report->device_mask));
+    TABLE_ROW(&answers, "retain count", describe_word_count(call, report));
     table_print(&answers);
 }
 
-void show_word(invocation *call, uint64_t word) {
-    word_reading reading = {0};
-    (call->request ? read_in_process : read_alone)(call, word, &reading);
-    judge_count(call, &reading);
-    if (reading.cls)
-        note_disowned(call, reading.cls);
+void show_word(invocation *call, const rm_isa_report *report) {
+    note_class_of_word(call, report);
+    if (report->is_layout_inferred)
+        mark_inferred_layout(call, report->isa.layout);
+    note_count(call, report);
+    if (report->cls)
+        note_disowned(call, report->cls);
     if (call->json)
-        print_json(&call->out, &reading);
+        print_json(&call->out, report);
     else
-        print_text(call, &reading);
+        print_text(call, report);
 }

@@ -150,21 +150,18 @@ static void add_value(printer *p, const rm_value *value, const char *name, const
         add_span(p, value->offset, value->size, word_limit(p), row);
 }
 
-// Adds the ivars from `first` on that one class declares, and returns the next ivar's index.
-static size_t add_ivars_of_owner(printer *p, size_t first) {
+static void add_ivars(printer *p, const rm_ivar_group *group) {
     const rm_dump *dump = p->current.dump;
     const rm_ivar *ivars = dump->layout->ivars.items;
-    const rm_class *owner = ivars[first].owner;
-    size_t end = first;
-    while (end < dump->layout->ivars.count && ivars[end].owner == owner)
-        end++;
-    if (folds_to_one_line(p->call, dump->shape, owner)) {
+    const rm_class *owner = group->owner;
+    size_t first = group->first, end = group->end;
+    if (folds_to_one_line(p->call, group)) {
         const char *summary = FORMAT(p->call, "%zu ivar%s of %s (--all)", end - first,
                                      end - first == 1 ? "" : "s", owner->name);
         fill_to(p, ivars[first].offset, "padding", word_limit(p));
         add_span(p, ivars[first].offset, rm_ivar_end(&ivars[end - 1]) - ivars[first].offset, 1,
                  (table_row){.cells[NAME] = summary, .spans = true});
-        return end;
+        return;
     }
     for (size_t i = first; i < end; i++) {
         size_t row = p->rows.rows.count;
@@ -175,7 +172,6 @@ static size_t add_ivars_of_owner(printer *p, size_t first) {
         if (i == first && owner != dump->shape && row < p->rows.rows.count)
             p->rows.rows.items[row].cells[REMARK + 1] = FORMAT(p->call, "from %s", owner->name);
     }
-    return end;
 }
 
 static void print_heading(printer *p) {
@@ -207,8 +203,8 @@ static void print_words(printer *p) {
         isa = FORMAT(p->call, "%s, retain count %s", isa, describe_count(p->call, &dump->count));
     p->explained = p->next_word = 0;
     add_span(p, 0, 8, 1, (table_row){.cells = {[NAME] = "isa", [VALUE] = isa}, .spans = true});
-    for (size_t i = 0; i < dump->layout->ivars.count;)
-        i = add_ivars_of_owner(p, i);
+    for (size_t i = 0; i < dump->groups.count; i++)
+        add_ivars(p, &dump->groups.items[i]);
     fill_to(p, dump->instance_size, "padding", word_limit(p));
     fill_to(p, dump->malloc_size, "malloc slack", word_limit(p));
     fill_to(p, shown_end(p), "beyond the object", SIZE_MAX);

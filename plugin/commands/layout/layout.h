@@ -1,8 +1,9 @@
+// The text of `isa layout`: a map of the bytes, and a table of the ivars.
 #pragma once
 
 #include "plugin/command.h"
 
-void print_layout_text(invocation *call, const rm_class *cls, const rm_packing *packing);
+void print_layout_text(invocation *call, const rm_layout_report *report);
 
 // A stretch of the instance that the map draws with one character.
 typedef struct map_span {

@@ -56,22 +56,22 @@ static void add_ivar(picture *p, const rm_ivar *ivar, const rm_declaration *decl
         row);
 }
 
-static void add_ivars(picture *p, const rm_class *cls, const rm_packing *packing) {
+static void add_ivars(picture *p, const rm_layout_report *report) {
+    const rm_packing *packing = &report->packing;
     const rm_ivar *ivars = packing->layout->ivars.items;
-    size_t count = packing->layout->ivars.count;
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        const rm_class *owner = ivars[first].owner;
-        while (end < count && ivars[end].owner == owner)
-            end++;
+    for (size_t g = 0; g < report->groups.count; g++) {
+        const rm_ivar_group *group = &report->groups.items[g];
+        const rm_class *owner = group->owner;
+        size_t first = group->first, end = group->end;
         add_gap(p, '.', ivars[first].offset, "padding");
-        if (folds_to_one_line(p->call, cls, owner)) {
+        if (folds_to_one_line(p->call, group)) {
             const char *line = FORMAT(p->call, "%zu ivar%s of %s (--all shows them)", end - first,
                                       end - first == 1 ? "" : "s", owner->name);
             add(p, '=', ivars[first].offset, rm_ivar_end(&ivars[end - 1]),
                 (table_row){.cells[NAME] = line, .spans = true});
             continue;
         }
-        if (ivars[0].owner != cls)
+        if (ivars[0].owner != report->cls)
             table_add(&p->table, (table_row){.cells[NAME] = FORMAT(p->call, "%s:", owner->name),
                                              .style = STYLE_NAME,
                                              .spans = true});
@@ -116,9 +116,10 @@ static void print_advice(invocation *call, const rm_packing *packing) {
     table_print(&order);
 }
 
-void print_layout_text(invocation *call, const rm_class *cls, const rm_packing *packing) {
+void print_layout_text(invocation *call, const rm_layout_report *report) {
+    const rm_packing *packing = &report->packing;
     output *out = &call->out;
-    print_class_heading(call, cls);
+    print_class_heading(call, report->cls, report->image);
     text_line(out,
               "uses %" PRIu64 " bytes, instance size %" PRIu64 ", malloc size %" PRIu64
               " (predicted)",
@@ -132,7 +133,7 @@ void print_layout_text(invocation *call, const rm_class *cls, const rm_packing *
     table_add(&p.table, (table_row){.cells = {NULL, "offset", "size", "declared", "ivar", "type"},
                                     .style = STYLE_QUIET});
     add(&p, '#', 0, 8, (table_row){.cells = {[NAME] = "isa", [TYPE] = "Class"}});
-    add_ivars(&p, cls, packing);
+    add_ivars(&p, report);
     bool is_waiting = packing->size->is_provisional;
     add_gap(&p, is_waiting ? '?' : '.', packing->size->instance_size,
             is_waiting ? "not laid out yet" : "padding");

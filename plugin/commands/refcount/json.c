@@ -70,7 +70,7 @@ static void print_association(output *out, const rm_named_association *named) {
     json_close_object(out);
 }
 
-static void print_referrers(output *out, const refcount_answer *answer) {
+static void print_referrers(output *out, const rm_refcount_report *answer) {
     if (answer->entries.weak_error) {
         json_null(out, "weak_referrers");
         return;
@@ -81,7 +81,7 @@ static void print_referrers(output *out, const refcount_answer *answer) {
     json_close_array(out);
 }
 
-static void print_associations(output *out, const refcount_answer *answer) {
+static void print_associations(output *out, const rm_refcount_report *answer) {
     if (answer->entries.association_error) {
         json_null(out, "associations");
         return;
@@ -92,7 +92,7 @@ static void print_associations(output *out, const refcount_answer *answer) {
     json_close_array(out);
 }
 
-void print_refcount_json(invocation *call, const refcount_answer *answer) {
+void print_refcount_json(invocation *call, const rm_refcount_report *answer) {
     output *out = &call->out;
     json_address(out, "object", answer->object.address);
     json_class(out, "class", answer->object.cls);

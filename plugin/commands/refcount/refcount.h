@@ -1,4 +1,4 @@
-// All that `isa refcount` finds out, and its two views.
+// The two views of a refcount report.
 #pragma once
 
 #include "plugin/command.h"
@@ -6,11 +6,5 @@
 // Rows of each list in the text, without --all.
 #define MAX_REFCOUNT_ROWS 20
 
-typedef struct refcount_answer {
-    rm_object object;
-    rm_retain_count count;
-    rm_table_entries entries;
-} refcount_answer;
-
-void print_refcount_json(invocation *call, const refcount_answer *answer);
-void print_refcount_text(invocation *call, const refcount_answer *answer);
+void print_refcount_json(invocation *call, const rm_refcount_report *answer);
+void print_refcount_text(invocation *call, const rm_refcount_report *answer);

@@ -5,7 +5,7 @@
 
 enum { TOTAL_COLUMN = 20, SHOWN_CHARACTERS = 40 };
 
-static const char *describe_total(invocation *call, const refcount_answer *answer) {
+static const char *describe_total(invocation *call, const rm_refcount_report *answer) {
     const rm_retain_count *count = &answer->count;
     const char *sum = describe_sum(call, &answer->object, count);
     if (count->home == RM_COUNTED_BY_CLASS)
@@ -79,7 +79,7 @@ static const char *describe_policy(invocation *call, uint64_t policy) {
     return policy & RM_POLICY_SYSTEM ? FORMAT(call, "%s, the system's", name) : name;
 }
 
-void print_refcount_text(invocation *call, const refcount_answer *answer) {
+void print_refcount_text(invocation *call, const rm_refcount_report *answer) {
     output *out = &call->out;
     print_object_heading(call, &answer->object);
     const char *total = FORMAT(call, "  retain count %s", describe_total(call, answer));

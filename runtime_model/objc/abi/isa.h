@@ -18,9 +18,14 @@ rm_isa rm_split_isa(uint64_t word, const rm_isa_layout *layout, uint64_t class_m
 // Splits a word as this runtime does.
 rm_isa rm_isa_of_word(rm_request *request, uint64_t word);
 
+// Bit 0 tells an isa with fields from a plain pointer to the class.
+static inline bool rm_is_nonpointer(uint64_t word) {
+    return word & 1;
+}
+
 // Whether the bits beside the class are those of an isa in this runtime.
 static inline bool rm_has_isa_form(const rm_abi *abi, uint64_t word) {
-    if (word & 1)
+    if (rm_is_nonpointer(word))
         return !abi->is_raw_only && (word & abi->magic_mask) == abi->magic_value;
     return (word & ~abi->raw_isa_bits) == 0;
 }
@@ -34,7 +39,16 @@ const char *rm_isa_field_name(const rm_isa *isa, rm_isa_field field);
 uint64_t rm_isa_count(const rm_isa *isa, rm_count_rule rule);
 // False also when the count rule is unknown and the rules disagree.
 bool rm_isa_is_deallocating(const rm_isa *isa);
+// Whether the answer above is certain, for an isa that has fields.
+bool rm_isa_tells_deallocating(const rm_isa *isa);
+
+// The rest judge a word by a layout alone, as when there is no process to check its class against.
 
 bool rm_has_magic(const rm_isa_layout *layout, uint64_t word);
+// The same, but false for a null layout, and for arm64e's, whose test any odd word passes.
+bool rm_has_distinct_magic(const rm_isa_layout *layout, uint64_t word);
+// Whether the word is more likely an isa than an address or a tagged pointer. A null `layout` is
+// inferred.
+bool rm_looks_like_isa(const rm_isa_layout *layout, uint64_t word);
 // The first layout whose magic bits the word has; null for a raw pointer.
 const rm_isa_layout *rm_infer_layout(uint64_t word);

@@ -1,9 +1,9 @@
 #include "runtime_model/objc/interface/methods.h"
 
 #include "runtime_model/memory/memory.h"
+#include "runtime_model/objc/abi/dense_map.h"
 #include "runtime_model/objc/classes/entries.h"
 #include "runtime_model/objc/interface/layouts.h"
-#include "runtime_model/objc/tables/dense_map.h"
 
 static bool find_optimization_header(rm_request *request, rm_range *section) {
     rm_image image;

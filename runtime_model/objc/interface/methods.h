@@ -13,6 +13,10 @@ typedef struct rm_method {
     uint64_t imp;
     uint64_t listed_imp; // differs from `imp` when a small method was swizzled
     bool is_overridden;  // a list that the runtime searches earlier has the same selector
+
+    // Where `imp` is. Only rm_report_class looks these up; the symbol is null when there is none.
+    const char *symbol;
+    uint64_t symbol_offset;
 } rm_method;
 
 typedef RM_ARRAY(rm_method) rm_methods;

@@ -101,9 +101,7 @@ static bool knows_deallocating(const rm_isa *isa, const rm_retain_count *count) 
         return true;
     if (!isa->has_fields)
         return count->has_read_side_table && (count->side.bucket || !count->side.stripe.is_locked);
-    // Under one rule a count of 0 means deallocating, and under the other a fresh object.
-    return isa->count_rule != RM_RULE_UNKNOWN || rm_isa_value(isa, RM_EXTRA_RC) ||
-           rm_isa_value(isa, RM_HAS_SIDETABLE_RC);
+    return rm_isa_tells_deallocating(isa);
 }
 
 rm_retain_count rm_count_instance(rm_request *request, const rm_object *object) {

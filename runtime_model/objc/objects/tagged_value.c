@@ -71,13 +71,32 @@ static bool decode_index_path(uint64_t payload, rm_tagged_value *value) {
     return true;
 }
 
+static const struct {
+    unsigned tag;
+    bool (*decode)(uint64_t payload, rm_tagged_value *value);
+} encodings[RM_DECODED_TAG_COUNT] = {
+    {RM_TAG_NUMBER, decode_number},
+    {RM_TAG_STRING, decode_string},
+    {RM_TAG_INDEX_PATH, decode_index_path},
+    {RM_TAG_DATE, decode_date},
+};
+
 rm_tagged_value rm_decode_payload(unsigned tag, uint64_t payload) {
     rm_tagged_value value = {.tag = tag};
-    value.is_known = (tag == RM_TAG_NUMBER && decode_number(payload, &value)) ||
-                     (tag == RM_TAG_STRING && decode_string(payload, &value)) ||
-                     (tag == RM_TAG_DATE && decode_date(payload, &value)) ||
-                     (tag == RM_TAG_INDEX_PATH && decode_index_path(payload, &value));
+    for (size_t i = 0; i < RM_COUNT_OF(encodings); i++)
+        if (encodings[i].tag == tag)
+            value.is_known = encodings[i].decode(payload, &value);
     return value;
+}
+
+rm_tagged_values rm_decode_under_every_tag(uint64_t payload) {
+    rm_tagged_values values = {0};
+    for (size_t i = 0; i < RM_COUNT_OF(encodings); i++) {
+        rm_tagged_value value = rm_decode_payload(encodings[i].tag, payload);
+        if (value.is_known)
+            values.items[values.count++] = value;
+    }
+    return values;
 }
 
 const char *rm_tag_name(unsigned tag) {

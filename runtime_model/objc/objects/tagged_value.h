@@ -23,6 +23,15 @@ typedef struct rm_tagged_value {
     char text[40];  // the characters of a string, an ISO 8601 date, or "1 - 3"
 } rm_tagged_value;
 
+enum { RM_DECODED_TAG_COUNT = 4 };
+
+typedef struct rm_tagged_values {
+    rm_tagged_value items[RM_DECODED_TAG_COUNT];
+    size_t count;
+} rm_tagged_values;
+
 rm_tagged_value rm_decode_payload(unsigned tag, uint64_t payload);
+// For a payload whose tag is unknown: its value in each encoding that it fits.
+rm_tagged_values rm_decode_under_every_tag(uint64_t payload);
 // The name that objc4 reserves the tag for, or null.
 const char *rm_tag_name(unsigned tag);

@@ -1,7 +1,8 @@
 #include "runtime_model/objc/tables/associations.h"
 
+#include "runtime_model/objc/abi/dense_map.h"
 #include "runtime_model/objc/abi/locks.h"
-#include "runtime_model/objc/tables/dense_map.h"
+#include "runtime_model/objc/tables/layouts.h"
 
 #include <stdlib.h>
 

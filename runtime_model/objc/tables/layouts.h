@@ -1,5 +1,5 @@
-// The runtime's tables, from objc4's NSObject.mm, llvm-DenseMap.h, objc-weak.h and
-// objc-references.mm: offsets in bytes.
+// The runtime's tables, from objc4's NSObject.mm, objc-weak.h and objc-references.mm: offsets in
+// bytes.
 #pragma once
 
 #include <stdint.h>
@@ -10,10 +10,6 @@ enum {
     RM_STRIPE_COUNTS = 8,
     RM_STRIPE_WEAK_TABLE = 32,
     RM_STRIPE_SIZE = 64,
-
-    RM_DENSE_MAP_ENTRIES = 8,
-    RM_DENSE_MAP_BUCKET_COUNT = 16,
-    RM_DENSE_MAP_SIZE = 24,
 
     RM_SIDE_BUCKET_SIZE = 16,
     RM_SIDE_COUNT_SHIFT = 2,
@@ -39,10 +35,6 @@ enum {
     RM_POLICY_ATOMIC = 0x300,
     RM_POLICY_SYSTEM = 1 << 16,
 };
-
-// As stored, for a plain pointer key. A disguised key has their negatives, 1 and 2.
-#define RM_EMPTY_KEY UINT64_MAX
-#define RM_TOMBSTONE_KEY (UINT64_MAX - 1)
 
 #define RM_SIDE_WEAKLY_REFERENCED UINT64_C(1)
 #define RM_SIDE_DEALLOCATING UINT64_C(2)

@@ -1,7 +1,7 @@
 #include "runtime_model/objc/tables/side_table.h"
 
 #include "runtime_model/memory/memory.h"
-#include "runtime_model/objc/tables/dense_map.h"
+#include "runtime_model/objc/abi/dense_map.h"
 
 static bool follow_exported_pointer(rm_request *request, rm_side_tables *tables) {
     tables->address = request->abi->side_tables;

@@ -1,6 +1,6 @@
 #include "runtime_model/objc/tables/weak_table.h"
 
-#include "runtime_model/objc/tables/dense_map.h"
+#include "runtime_model/objc/abi/dense_map.h"
 #include "runtime_model/objc/tables/side_table.h"
 
 #include <stdlib.h>

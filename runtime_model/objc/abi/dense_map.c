@@ -1,4 +1,4 @@
-#include "runtime_model/objc/tables/dense_map.h"
+#include "runtime_model/objc/abi/dense_map.h"
 
 #include "runtime_model/memory/memory.h"
 

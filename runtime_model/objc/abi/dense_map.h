@@ -1,11 +1,21 @@
-// objc4's DenseMap, in which it keeps retain counts and associations.
+// objc4's DenseMap, in which it keeps retain counts, associations and swizzled methods.
 #pragma once
 
 #include "runtime_model/objc/abi/abi.h"
-#include "runtime_model/objc/tables/layouts.h"
 
 // A table that is never more than three quarters full has no probe sequence nearly this long.
 #define RM_MAX_PROBES 4096
+
+// From objc4's llvm-DenseMap.h: offsets in bytes.
+enum {
+    RM_DENSE_MAP_ENTRIES = 8,
+    RM_DENSE_MAP_BUCKET_COUNT = 16,
+    RM_DENSE_MAP_SIZE = 24,
+};
+
+// As stored, for a plain pointer key. A disguised key has their negatives, 1 and 2.
+#define RM_EMPTY_KEY UINT64_MAX
+#define RM_TOMBSTONE_KEY (UINT64_MAX - 1)
 
 typedef struct rm_dense_map {
     uint64_t buckets;
