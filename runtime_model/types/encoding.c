@@ -1,3 +1,4 @@
+// Parses Objective-C type encodings.
 #include "runtime_model/types/type.h"
 
 #include <stdlib.h>
@@ -9,36 +10,38 @@ typedef struct parser {
     unsigned depth;
 } parser;
 
-static const struct {
-    char code;
-    rm_type_kind kind;
-    unsigned size;
-    const char *name;
-} simple_types[] = {
-    {'c', RM_TYPE_SIGNED, 1, "char"},
-    {'s', RM_TYPE_SIGNED, 2, "short"},
-    {'i', RM_TYPE_SIGNED, 4, "int"},
-    {'l', RM_TYPE_SIGNED, 4, "int32_t"}, // a 64-bit long is encoded as 'q'
-    {'q', RM_TYPE_SIGNED, 8, "long"},
-    {'t', RM_TYPE_SIGNED, 16, "__int128"},
-    {'C', RM_TYPE_UNSIGNED, 1, "unsigned char"},
-    {'S', RM_TYPE_UNSIGNED, 2, "unsigned short"},
-    {'I', RM_TYPE_UNSIGNED, 4, "unsigned int"},
-    {'L', RM_TYPE_UNSIGNED, 4, "uint32_t"},
-    {'Q', RM_TYPE_UNSIGNED, 8, "unsigned long"},
-    {'T', RM_TYPE_UNSIGNED, 16, "unsigned __int128"},
-    {'f', RM_TYPE_FLOAT, 4, "float"},
-    {'d', RM_TYPE_FLOAT, 8, "double"},
-    {'D', RM_TYPE_FLOAT, 16, "long double"},
-    {'B', RM_TYPE_BOOL, 1, "bool"},
-    {'v', RM_TYPE_VOID, 0, "void"},
-    {'?', RM_TYPE_FUNCTION, 0, NULL},
-    {' ', RM_TYPE_OPAQUE, 0, NULL}, // half floats and other types with no letter
-    {'*', RM_TYPE_C_STRING, 8, "char *"},
-    {'#', RM_TYPE_CLASS, 8, "Class"},
-    {':', RM_TYPE_SELECTOR, 8, "SEL"},
+// The widest integer type has this many bits.
+enum { WIDEST_BITFIELD = 128 };
+
+#define SIMPLE(letter, type_kind, bytes, c_name)                                                   \
+    [letter] = {.kind = (type_kind), .code = (letter), .name = (c_name), .size = (bytes)}
+
+const rm_type rm_simple_types[128] = {
+    SIMPLE('c', RM_TYPE_SIGNED, 1, "char"),
+    SIMPLE('s', RM_TYPE_SIGNED, 2, "short"),
+    SIMPLE('i', RM_TYPE_SIGNED, 4, "int"),
+    SIMPLE('l', RM_TYPE_SIGNED, 4, "int32_t"), // a 64-bit long is encoded as 'q'
+    SIMPLE('q', RM_TYPE_SIGNED, 8, "long"),
+    SIMPLE('t', RM_TYPE_SIGNED, 16, "__int128"),
+    SIMPLE('C', RM_TYPE_UNSIGNED, 1, "unsigned char"),
+    SIMPLE('S', RM_TYPE_UNSIGNED, 2, "unsigned short"),
+    SIMPLE('I', RM_TYPE_UNSIGNED, 4, "unsigned int"),
+    SIMPLE('L', RM_TYPE_UNSIGNED, 4, "uint32_t"),
+    SIMPLE('Q', RM_TYPE_UNSIGNED, 8, "unsigned long"),
+    SIMPLE('T', RM_TYPE_UNSIGNED, 16, "unsigned __int128"),
+    SIMPLE('f', RM_TYPE_FLOAT, 4, "float"),
+    SIMPLE('d', RM_TYPE_FLOAT, 8, "double"),
+    SIMPLE('D', RM_TYPE_FLOAT, 16, "long double"),
+    SIMPLE('B', RM_TYPE_BOOL, 1, "bool"),
+    SIMPLE('v', RM_TYPE_VOID, 0, "void"),
+    SIMPLE('?', RM_TYPE_FUNCTION, 0, NULL),
+    SIMPLE(' ', RM_TYPE_OPAQUE, 0, NULL), // half floats and other types with no letter
+    SIMPLE('*', RM_TYPE_C_STRING, 8, "char *"),
+    SIMPLE('#', RM_TYPE_CLASS, 8, "Class"),
+    SIMPLE(':', RM_TYPE_SELECTOR, 8, "SEL"),
 };
 
+// `among_named_members` says that quoted member names may follow the type.
 static rm_type *parse(parser *p, bool among_named_members);
 
 static bool take(parser *p, char wanted) {
@@ -62,7 +65,8 @@ static bool take_number(parser *p, uint64_t *number) {
 }
 
 static const char *take_quoted(parser *p) {
-    const char *start = p->at + 1, *end = strchr(start, '"');
+    const char *start = p->at + 1;
+    const char *end = strchr(start, '"');
     if (!end)
         return NULL;
     p->at = end + 1;
@@ -86,71 +90,90 @@ static bool parse_object(parser *p, bool among_named_members, rm_type *type) {
     type->size = 8;
     if (take(p, '?')) {
         type->kind = RM_TYPE_BLOCK;
-        return !take(p, '<') || (skip_to(p, ">") && take(p, '>'));
+        bool has_signature = take(p, '<');
+        return !has_signature || (skip_to(p, ">") && take(p, '>'));
     }
     type->kind = RM_TYPE_OBJECT;
     if (*p->at != '"')
         return true;
     // In `"a"@"b"i` the quoted word names the next member: a type follows it.
     const char *end = strchr(p->at + 1, '"');
-    if (end && among_named_members && !is_one_of(end[1], "\"})"))
+    bool names_next_member = end && among_named_members && !is_one_of(end[1], "\"})");
+    if (names_next_member)
         return true;
     type->name = take_quoted(p);
     return type->name != NULL;
 }
 
-static bool parse_record(parser *p, char closer, rm_type *type) {
+static bool parse_member(parser *p, rm_type *record) {
     const char *start = p->at;
+    const char *name = NULL;
+    if (*p->at == '"') {
+        name = take_quoted(p);
+        if (!name)
+            return false;
+    }
+    rm_type *type = parse(p, name != NULL);
+    if (!type || p->at == start)
+        return false;
+    bool has_empty_name = name && !name[0];
+    RM_PUSH(p->arena, record->members,
+            (rm_member){.name = has_empty_name ? NULL : name,
+                        .type = type,
+                        .is_anonymous = has_empty_name && rm_is_record(type)});
+    return true;
+}
+
+static bool parse_record(parser *p, char closer, rm_type *type) {
+    const char *tag = p->at;
     if (!skip_to(p, (char[]){'=', closer, '\0'}))
         return false;
-    size_t length = (size_t)(p->at - start);
-    if (length > 1 || (length == 1 && *start != '?'))
-        type->name = rm_copy_string(p->arena, start, length);
+    size_t length = (size_t)(p->at - tag);
+    bool is_unnamed = length == 0 || (length == 1 && tag[0] == '?');
+    if (!is_unnamed)
+        type->name = rm_copy_string(p->arena, tag, length);
     take(p, '=');
-    while (!take(p, closer)) {
-        const char *before = p->at, *name = NULL;
-        if (*p->at == '"' && !(name = take_quoted(p)))
+    while (!take(p, closer))
+        if (!parse_member(p, type))
             return false;
-        rm_type *member = parse(p, name != NULL);
-        if (!member || p->at == before)
-            return false;
-        bool is_record = member->kind == RM_TYPE_STRUCT || member->kind == RM_TYPE_UNION;
-        RM_PUSH(p->arena, type->members,
-                (rm_member){.name = name && *name ? name : NULL,
-                            .type = member,
-                            .is_anonymous = is_record && name && !*name});
-    }
     return true;
+}
+
+static bool parse_element(parser *p, bool among_named_members, rm_type *type) {
+    type->element = parse(p, among_named_members);
+    return type->element != NULL;
 }
 
 static bool parse_unqualified(parser *p, bool among_named_members, rm_type *type) {
     if (!*p->at || is_one_of(*p->at, "\"])}0123456789"))
         return true; // the encoding has nothing here
-    type->code = *p->at++;
-    for (size_t i = 0; i < RM_COUNT_OF(simple_types); i++)
-        if (simple_types[i].code == type->code) {
-            type->kind = simple_types[i].kind;
-            type->size = simple_types[i].size;
-            type->name = simple_types[i].name;
-            return true;
-        }
+    type->code = *p->at;
+    p->at++;
+    unsigned char letter = (unsigned char)type->code;
+    if (letter < RM_COUNT_OF(rm_simple_types) && rm_simple_types[letter].code) {
+        const rm_type *simple = &rm_simple_types[letter];
+        type->kind = simple->kind;
+        type->size = simple->size;
+        type->name = simple->name;
+        return true;
+    }
     switch (type->code) {
     case '@':
         return parse_object(p, among_named_members, type);
     case 'b':
         type->kind = RM_TYPE_BITFIELD;
-        return take_number(p, &type->count) && type->count <= 128;
+        return take_number(p, &type->count) && type->count <= WIDEST_BITFIELD;
     case '^':
         type->kind = RM_TYPE_POINTER;
         type->size = 8;
-        return (type->element = parse(p, among_named_members)) != NULL;
+        return parse_element(p, among_named_members, type);
     case 'j':
         type->kind = RM_TYPE_COMPLEX;
         type->count = 2;
-        return (type->element = parse(p, among_named_members)) != NULL;
+        return parse_element(p, among_named_members, type);
     case '[':
         type->kind = RM_TYPE_ARRAY;
-        return take_number(p, &type->count) && (type->element = parse(p, false)) && take(p, ']');
+        return take_number(p, &type->count) && parse_element(p, false, type) && take(p, ']');
     case '{':
         type->kind = RM_TYPE_STRUCT;
         return parse_record(p, '}', type);
@@ -166,7 +189,7 @@ static rm_type *parse(parser *p, bool among_named_members) {
     if (p->depth == RM_MAX_TYPE_DEPTH)
         return NULL;
     rm_type *type = rm_alloc(p->arena, 1, sizeof *type);
-    // Besides const and _Atomic: in, inout, out, bycopy, byref and oneway.
+    // Qualifiers: const and _Atomic, then in, inout, out, bycopy, byref and oneway, not kept.
     for (; is_one_of(*p->at, "rAnNoORV"); p->at++) {
         type->is_const |= *p->at == 'r';
         type->is_atomic |= *p->at == 'A';

@@ -4,14 +4,21 @@
 
 #include <math.h>
 
-// x87's 80 bits and IEEE's 128 share a sign, a 15-bit exponent and a bias. The host's own long
-// double may be neither.
-static double widest_float(uint16_t sign_and_exponent, uint64_t significand) {
-    int exponent = sign_and_exponent & 0x7fff;
-    double magnitude = exponent < 0x7fff  ? ldexp((double)significand, exponent - 16383 - 63)
-                       : significand << 1 ? (double)NAN
-                                          : (double)INFINITY;
-    return sign_and_exponent >> 15 ? -magnitude : magnitude;
+// x87's 80 bits and IEEE's 128 share a sign, a 15-bit exponent and a bias.
+enum { SIGN_BIT = 0x8000, EXPONENT_MASK = 0x7fff, EXPONENT_BIAS = 16383, FRACTION_BITS = 63 };
+#define INTEGER_BIT (UINT64_C(1) << FRACTION_BITS)
+
+// Decoded by hand, because the host's own long double may be in neither form.
+static double decode_long_double(uint16_t sign_and_exponent, uint64_t significand) {
+    int exponent = sign_and_exponent & EXPONENT_MASK;
+    double magnitude;
+    if (exponent != EXPONENT_MASK)
+        magnitude = ldexp((double)significand, exponent - EXPONENT_BIAS - FRACTION_BITS);
+    else if (significand & ~INTEGER_BIT)
+        magnitude = (double)NAN;
+    else
+        magnitude = (double)INFINITY;
+    return sign_and_exponent & SIGN_BIT ? -magnitude : magnitude;
 }
 
 double rm_decode_float(rm_cpu cpu, const uint8_t *bytes, uint64_t size) {
@@ -26,6 +33,8 @@ double rm_decode_float(rm_cpu cpu, const uint8_t *bytes, uint64_t size) {
         return value;
     }
     if (cpu == RM_CPU_X86_64)
-        return widest_float(rm_u16(bytes + 8), rm_u64(bytes));
-    return widest_float(rm_u16(bytes + 14), UINT64_C(1) << 63 | rm_u64(bytes + 6) >> 1);
+        return decode_long_double(rm_u16(bytes + 8), rm_u64(bytes));
+    // IEEE's form has 14 bytes of fraction, of which the top 63 bits are kept, and no integer bit.
+    uint64_t fraction = rm_u64(bytes + 6) >> 1;
+    return decode_long_double(rm_u16(bytes + 14), INTEGER_BIT | fraction);
 }

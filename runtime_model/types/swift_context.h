@@ -8,7 +8,7 @@
 // The name of one type or module, without its parents'.
 #define RM_MAX_SWIFT_IDENTIFIER 256
 
-// "App.Outer.Inner", and one of the kinds in layouts/swift.h. Null when it cannot be read.
+// "App.Outer.Inner", and one of the kinds in swift_layouts.h. Null when it cannot be read.
 const char *rm_read_swift_context(rm_request *request, uint64_t address, size_t *steps_left,
                                   unsigned *kind);
 

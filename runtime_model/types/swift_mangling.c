@@ -4,28 +4,45 @@
 #include "runtime_model/memory/memory.h"
 #include "runtime_model/types/swift_context.h"
 #include "runtime_model/types/swift_layouts.h"
+#include "runtime_model/types/swift_type.h"
 
 #include <ctype.h>
 
 enum {
-    BYTES_PER_STEP = 128,
+    // A node costs one step, and one more for each so many characters that it spells out to.
+    CHARACTERS_PER_STEP = 128,
+    // An identifier refers to earlier words by letter.
     MAX_WORDS = 26,
-    // These bytes begin a reference, and a 32-bit offset follows them.
+
+    // A control character begins a symbolic reference. Up to LAST_RELATIVE_REFERENCE a 32-bit
+    // offset follows it, and above that a pointer.
     DIRECT_REFERENCE = 1,
     INDIRECT_REFERENCE = 2,
-    LAST_REFERENCE = 0x17,
+    LAST_RELATIVE_REFERENCE = 0x17,
+    LAST_REFERENCE = 0x1f,
+    OFFSET_SIZE = 4,
+    POINTER_SIZE = 8,
 };
 
-typedef enum node_kind { NAME, TYPE, PROTOCOL, EMPTY_LIST, FIRST_ELEMENT, EFFECT } node_kind;
+typedef enum node_kind {
+    TYPE,
+    PROTOCOL,
+    IDENTIFIER,
+    EFFECT,
+    EMPTY_LIST,    // also opens a list of generic arguments
+    FIRST_ELEMENT, // follows the first element of a list
+} node_kind;
 
 typedef struct node {
     node_kind kind;
-    rm_swift_type type; // the name alone for a node that is not a type
-    bool is_tuple, needs_brackets;
+    rm_type *type;    // of a TYPE or a PROTOCOL
+    const char *text; // of an IDENTIFIER or an EFFECT
+    size_t length;    // once spelled
 } node;
 
 typedef struct demangler {
     rm_request *request;
+    rm_arena *arena;
     size_t *steps_left;
     uint64_t address;
     uint8_t bytes[RM_MAX_SWIFT_MANGLING + 1];
@@ -36,19 +53,58 @@ typedef struct demangler {
     size_t word_count;
 } demangler;
 
-#define FORMAT(d, ...) rm_format((d)->request->arena, __VA_ARGS__)
+// Building types.
 
-static node named(node_kind kind, const char *name, rm_swift_shape shape) {
-    return (node){.kind = kind, .type = {.name = name, .shape = shape}};
+static rm_type *new_type(demangler *d, rm_type_kind kind, rm_type *element) {
+    rm_type *type = rm_alloc(d->arena, 1, sizeof *type);
+    *type = (rm_type){.kind = kind, .element = element};
+    return type;
+}
+
+// Null when `name` is.
+static rm_type *new_nominal(demangler *d, rm_type_kind kind, const char *name) {
+    if (!name)
+        return NULL;
+    rm_type *type = new_type(d, kind, NULL);
+    type->name = name;
+    return type;
+}
+
+// Lists come off the stack last element first.
+static void prepend_member(demangler *d, rm_type *list, const char *label, rm_type *type) {
+    RM_PUSH(d->arena, list->members, (rm_member){0});
+    rm_member *members = list->members.items;
+    memmove(members + 1, members, (list->members.count - 1) * sizeof *members);
+    members[0] = (rm_member){.name = label, .type = type};
+}
+
+// The stack.
+
+static node type_node(rm_type *type) {
+    return (node){.kind = type->kind == RM_TYPE_SWIFT_PROTOCOL ? PROTOCOL : TYPE,
+                  .type = type,
+                  .length = rm_swift_type_name_length(type)};
+}
+
+static node text_node(node_kind kind, const char *text) {
+    return (node){.kind = kind, .text = text, .length = strlen(text)};
 }
 
 static bool push(demangler *d, node pushed) {
-    size_t length = pushed.type.name ? strlen(pushed.type.name) : SIZE_MAX;
-    if (d->depth == RM_MAX_SWIFT_NODES || length > RM_MAX_SWIFT_TYPE_NAME ||
-        *d->steps_left <= length / BYTES_PER_STEP)
+    size_t steps = 1 + pushed.length / CHARACTERS_PER_STEP;
+    if (d->depth == RM_MAX_SWIFT_NODES || pushed.length > RM_MAX_SWIFT_TYPE_NAME ||
+        *d->steps_left < steps)
         return false;
-    *d->steps_left -= 1 + length / BYTES_PER_STEP;
+    *d->steps_left -= steps;
     d->stack[d->depth++] = pushed;
+    return true;
+}
+
+// A count of 0 means once.
+static bool push_repeatedly(demangler *d, node pushed, size_t count) {
+    for (size_t i = 0; i < rm_max(count, 1); i++)
+        if (!push(d, pushed))
+            return false;
     return true;
 }
 
@@ -60,113 +116,237 @@ static bool push_substitutable(demangler *d, node pushed) {
     return push(d, pushed);
 }
 
-static bool pop(demangler *d, node_kind kind, node *popped) {
+// These two fail for null, which is what a part that could not be made gives.
+static bool push_type(demangler *d, rm_type *type) {
+    return type && push(d, type_node(type));
+}
+
+static bool push_substitutable_type(demangler *d, rm_type *type) {
+    return type && push_substitutable(d, type_node(type));
+}
+
+// Pops the top node only if it is of this kind. The result is good until the next push.
+static const node *pop(demangler *d, node_kind kind) {
     if (d->depth == 0 || d->stack[d->depth - 1].kind != kind)
-        return false;
+        return NULL;
     d->depth--;
-    if (popped)
-        *popped = d->stack[d->depth];
+    return &d->stack[d->depth];
+}
+
+static rm_type *pop_type(demangler *d) {
+    const node *popped = pop(d, TYPE);
+    return popped ? popped->type : NULL;
+}
+
+static const char *pop_identifier(demangler *d) {
+    const node *popped = pop(d, IDENTIFIER);
+    return popped ? popped->text : NULL;
+}
+
+// A name, and below it the module or the type that it is declared in.
+static rm_type *pop_nominal(demangler *d, rm_type_kind kind) {
+    const char *name = pop_identifier(d);
+    if (!name)
+        return NULL;
+    const char *parent = pop_identifier(d);
+    if (!parent) {
+        const rm_type *outer = pop_type(d);
+        if (!outer)
+            return NULL;
+        parent = rm_swift_type_name(d->arena, outer);
+    }
+    return new_nominal(d, kind, rm_qualify_swift_name(d->arena, parent, name));
+}
+
+// Types that are made of what is on the stack. Each gives null when that is not what it needs.
+
+static rm_type *pop_wrapped(demangler *d, rm_type_kind kind) {
+    rm_type *element = pop_type(d);
+    return element ? new_type(d, kind, element) : NULL;
+}
+
+static rm_type *pop_generic(demangler *d) {
+    rm_type *generic = new_type(d, RM_TYPE_SWIFT_GENERIC, NULL);
+    for (rm_type *argument = pop_type(d); argument; argument = pop_type(d))
+        prepend_member(d, generic, NULL, argument);
+    if (generic->members.count == 0 || !pop(d, EMPTY_LIST))
+        return NULL;
+    generic->element = pop_type(d);
+    return generic->element ? generic : NULL;
+}
+
+static rm_type *pop_existential(demangler *d, bool is_class_bound) {
+    rm_type *existential = new_type(d, RM_TYPE_SWIFT_EXISTENTIAL, NULL);
+    if (is_class_bound)
+        prepend_member(d, existential, NULL, new_nominal(d, RM_TYPE_SWIFT_PROTOCOL, "AnyObject"));
+    bool is_complete = pop(d, EMPTY_LIST);
+    while (!is_complete) {
+        is_complete = pop(d, FIRST_ELEMENT);
+        const node *referenced = pop(d, PROTOCOL);
+        rm_type *protocol = referenced ? referenced->type : pop_nominal(d, RM_TYPE_SWIFT_PROTOCOL);
+        if (!protocol)
+            return NULL;
+        prepend_member(d, existential, NULL, protocol);
+    }
+    return existential;
+}
+
+static rm_type *pop_tuple(demangler *d) {
+    rm_type *tuple = new_type(d, RM_TYPE_SWIFT_TUPLE, NULL);
+    bool is_complete = pop(d, EMPTY_LIST);
+    while (!is_complete) {
+        is_complete = pop(d, FIRST_ELEMENT);
+        const char *label = pop_identifier(d);
+        rm_type *element = pop_type(d);
+        if (!element)
+            return NULL;
+        prepend_member(d, tuple, label, element);
+    }
+    return tuple;
+}
+
+// Several parameters are mangled as a tuple, and one as itself.
+static bool pop_parameters(demangler *d, rm_type *function) {
+    if (pop(d, EMPTY_LIST))
+        return true;
+    rm_type *parameters = pop_type(d);
+    if (!parameters)
+        return false;
+    if (parameters->kind == RM_TYPE_SWIFT_TUPLE)
+        function->members = parameters->members;
+    else
+        prepend_member(d, function, NULL, parameters);
     return true;
+}
+
+static rm_type *pop_function(demangler *d, rm_type_kind kind) {
+    rm_type *function = new_type(d, kind, NULL);
+    function->name = "";
+    for (const node *effect = pop(d, EFFECT); effect; effect = pop(d, EFFECT))
+        function->name = rm_format(d->arena, "%s%s", effect->text, function->name);
+    if (!pop_parameters(d, function))
+        return NULL;
+    bool returns_void = pop(d, EMPTY_LIST);
+    function->element = returns_void ? new_nominal(d, RM_TYPE_SWIFT_VALUE, "Void") : pop_type(d);
+    return function->element ? function : NULL;
+}
+
+// Reading the mangling. Its end reads as a NUL.
+
+static uint8_t peek(const demangler *d) {
+    return d->bytes[d->at];
 }
 
 static uint8_t take(demangler *d) {
     return d->at < d->length ? d->bytes[d->at++] : 0;
 }
 
+static bool take_if(demangler *d, uint8_t wanted) {
+    if (peek(d) != wanted)
+        return false;
+    d->at++;
+    return true;
+}
+
+// 0 when there is none.
 static size_t take_number(demangler *d) {
     size_t number = 0;
-    while (isdigit(d->bytes[d->at]) && number <= RM_MAX_SWIFT_MANGLING)
-        number = 10 * number + (size_t)(take(d) - '0');
+    while (isdigit(peek(d)) && number <= RM_MAX_SWIFT_MANGLING) {
+        size_t digit = (size_t)(take(d) - '0');
+        number = 10 * number + digit;
+    }
     return number;
 }
 
+static size_t index_of_letter(uint8_t letter) {
+    return (size_t)(tolower(letter) - 'a');
+}
+
+static bool ends_word(uint8_t previous, uint8_t next) {
+    return next == '_' || (isupper(next) && !isupper(previous));
+}
+
 // Words begin at anything but a digit or "_", and end before "_" or a capital after a small letter.
-static void remember_words(demangler *d, const char *text, size_t length) {
-    const char *start = NULL;
-    for (const char *at = text; at <= text + length; at++) {
-        unsigned char c = at < text + length ? (unsigned char)*at : '_';
-        if (start && (c == '_' || (isupper(c) && !isupper((unsigned char)at[-1])))) {
-            if (at - start >= 2 && d->word_count < MAX_WORDS)
-                d->words[d->word_count++] = (rm_text){start, (size_t)(at - start), false};
-            start = NULL;
+// Those of one character are not numbered.
+static void remember_words(demangler *d, const uint8_t *text, size_t length) {
+    size_t start = 0;
+    while (start < length) {
+        if (text[start] == '_' || isdigit(text[start])) {
+            start++;
+            continue;
         }
-        if (!start && c != '_' && !isdigit(c))
-            start = at;
+        size_t end = start + 1;
+        while (end < length && !ends_word(text[end - 1], text[end]))
+            end++;
+        if (end - start >= 2 && d->word_count < MAX_WORDS)
+            d->words[d->word_count++] = (rm_text){(const char *)text + start, end - start, false};
+        start = end;
     }
 }
 
-// "4User", or after a "0" a mix of such parts and of letters that stand for earlier words.
+static const char *append(demangler *d, const char *name, rm_text more) {
+    return rm_format(d->arena, "%s%.*s", name, (int)more.length, more.bytes);
+}
+
+// "4User", or after a "0" a mix of such parts and of letters that stand for earlier words. The last
+// such letter is a capital, and a "0" stands for a last part that is empty.
 static bool take_identifier(demangler *d) {
-    bool has_words = d->bytes[d->at] == '0';
+    bool has_more_words = take_if(d, '0');
     const char *name = "";
-    d->at += has_words;
     do {
-        while (has_words && isalpha(d->bytes[d->at])) {
-            has_words = islower(d->bytes[d->at]);
-            size_t index = (size_t)(tolower(take(d)) - 'a');
+        while (has_more_words && isalpha(peek(d))) {
+            uint8_t letter = take(d);
+            size_t index = index_of_letter(letter);
             if (index >= d->word_count || strlen(name) > RM_MAX_SWIFT_TYPE_NAME)
                 return false;
-            name = FORMAT(d, "%s%.*s", name, (int)d->words[index].length, d->words[index].bytes);
+            name = append(d, name, d->words[index]);
+            has_more_words = islower(letter);
         }
-        if (d->bytes[d->at] == '0') {
-            d->at++;
+        if (take_if(d, '0'))
             break;
-        }
         size_t length = take_number(d);
         if (length == 0 || length > d->length - d->at)
             return false;
-        const char *part = (const char *)d->bytes + d->at;
-        remember_words(d, part, length);
-        name = FORMAT(d, "%s%.*s", name, (int)length, part);
+        const uint8_t *part = d->bytes + d->at;
         d->at += length;
-    } while (has_words);
-    return *name && push_substitutable(d, named(NAME, name, RM_SWIFT_VALUE));
+        remember_words(d, part, length);
+        name = append(d, name, (rm_text){(const char *)part, length, false});
+    } while (has_more_words);
+    return *name && push_substitutable(d, text_node(IDENTIFIER, name));
 }
 
-static bool take_reference(demangler *d, uint8_t form) {
+// A symbolic reference: the offset of a type's descriptor, or of a pointer to it.
+static rm_type *take_reference(demangler *d, bool is_indirect) {
     // An identifier can run into a reference, so that one of its bytes seems to begin another.
-    if (d->length - d->at < 4)
-        return false;
+    if (d->length - d->at < OFFSET_SIZE)
+        return NULL;
     uint64_t target = rm_relative(d->address + d->at, d->bytes + d->at);
-    d->at += 4;
-    if (form == INDIRECT_REFERENCE && !rm_read_word(d->request, target, "a Swift type", &target))
-        return false;
+    d->at += OFFSET_SIZE;
+    if (is_indirect && !rm_read_word(d->request, target, "a Swift type", &target))
+        return NULL;
+    uint64_t descriptor = rm_strip_code(d->request, target);
     unsigned kind = 0;
-    const char *name =
-        rm_read_swift_context(d->request, rm_strip_code(d->request, target), d->steps_left, &kind);
-    return (kind == RM_SWIFT_PROTOCOL || (kind >= RM_SWIFT_CLASS && kind <= RM_SWIFT_ENUM)) &&
-           push_substitutable(d, named(kind == RM_SWIFT_PROTOCOL ? PROTOCOL : TYPE, name,
-                                       kind == RM_SWIFT_CLASS ? RM_SWIFT_OBJECT : RM_SWIFT_VALUE));
+    const char *name = rm_read_swift_context(d->request, descriptor, d->steps_left, &kind);
+    switch (kind) {
+    case RM_SWIFT_CLASS:
+        return new_nominal(d, RM_TYPE_SWIFT_CLASS, name);
+    case RM_SWIFT_STRUCT:
+    case RM_SWIFT_ENUM:
+        return new_nominal(d, RM_TYPE_SWIFT_VALUE, name);
+    case RM_SWIFT_PROTOCOL:
+        return new_nominal(d, RM_TYPE_SWIFT_PROTOCOL, name);
+    default:
+        return NULL;
+    }
 }
 
-static const char *pop_qualified_name(demangler *d) {
-    node name, parent;
-    return pop(d, NAME, &name) && (pop(d, NAME, &parent) || pop(d, TYPE, &parent))
-               ? rm_qualify_swift_name(d->request->arena, parent.type.name, name.type.name)
-               : NULL;
-}
-
-static const char *with_suffix(demangler *d, const node *base, const char *suffix) {
-    return FORMAT(d, base->needs_brackets ? "(%s)%s" : "%s%s", base->type.name, suffix);
-}
-
-static bool make_optional(demangler *d) {
-    node wrapped;
-    if (!pop(d, TYPE, &wrapped))
-        return false;
-    node optional = named(TYPE, with_suffix(d, &wrapped, "?"), wrapped.type.shape);
-    optional.type.optionals = wrapped.type.optionals + 1;
-    return push_substitutable(d, optional);
-}
-
-static bool take_standard_type(demangler *d) {
-    static const char *const names[128] = {
-        ['a'] = "Array",
+static rm_type *standard_type(demangler *d, uint8_t letter) {
+    static const char *const collections[128] = {
+        ['a'] = "Array", ['D'] = "Dictionary", ['h'] = "Set"};
+    static const char *const values[128] = {
         ['b'] = "Bool",
-        ['D'] = "Dictionary",
         ['d'] = "Double",
         ['f'] = "Float",
-        ['h'] = "Set",
         ['i'] = "Int",
         ['J'] = "Character",
         ['N'] = "ClosedRange",
@@ -180,219 +360,181 @@ static bool take_standard_type(demangler *d) {
         ['V'] = "UnsafeRawPointer",
         ['v'] = "UnsafeMutableRawPointer",
     };
-    size_t repeats = take_number(d);
-    uint8_t letter = take(d);
-    if (letter == 'g')
-        return make_optional(d);
-    if (letter == 'o')
-        return push(d, named(NAME, "__C", RM_SWIFT_VALUE));
-    if (letter == 'c')
-        return take(d) == 'T' && push(d, named(TYPE, "Task", RM_SWIFT_VALUE));
-    bool is_collection = letter == 'a' || letter == 'D' || letter == 'h';
-    node standard = named(TYPE, letter < RM_COUNT_OF(names) ? names[letter] : NULL,
-                          is_collection ? RM_SWIFT_COLLECTION : RM_SWIFT_VALUE);
-    for (; repeats > 1; repeats--)
-        if (!push(d, standard))
-            return false;
-    return push(d, standard);
+    if (letter >= RM_COUNT_OF(values))
+        return NULL;
+    if (collections[letter])
+        return new_nominal(d, RM_TYPE_SWIFT_COLLECTION, collections[letter]);
+    return new_nominal(d, RM_TYPE_SWIFT_VALUE, values[letter]);
 }
 
-// Small letters, then one capital, each perhaps with a number of repeats before it.
+// What follows "S": a short form for something in the standard library.
+static bool take_standard_substitution(demangler *d) {
+    size_t repeats = take_number(d);
+    uint8_t letter = take(d);
+    switch (letter) {
+    case 'g':
+        return push_substitutable_type(d, pop_wrapped(d, RM_TYPE_SWIFT_OPTIONAL));
+    case 'o': // the module of everything imported from C and Objective-C
+        return push(d, text_node(IDENTIFIER, "__C"));
+    case 'c': // a type of the concurrency library
+        return take_if(d, 'T') && push_type(d, new_nominal(d, RM_TYPE_SWIFT_VALUE, "Task"));
+    default: {
+        rm_type *type = standard_type(d, letter);
+        return type && push_repeatedly(d, type_node(type), repeats);
+    }
+    }
+}
+
+// What follows "A": letters that stand for earlier nodes, each perhaps after a number of repeats.
+// The last is a capital.
 static bool take_substitutions(demangler *d) {
     for (;;) {
         size_t repeats = take_number(d);
         uint8_t letter = take(d);
-        size_t index = (size_t)(tolower(letter) - 'a');
+        size_t index = index_of_letter(letter);
         if (!isalpha(letter) || index >= d->substitution_count)
             return false;
-        for (size_t i = 0; i == 0 || i < repeats; i++)
-            if (!push(d, d->substitutions[index]))
-                return false;
+        if (!push_repeatedly(d, d->substitutions[index], repeats))
+            return false;
         if (isupper(letter))
             return true;
     }
 }
 
-static const char *prepend(demangler *d, const char *item, const char *separator,
-                           const char *list) {
-    if (list && strlen(list) > RM_MAX_SWIFT_TYPE_NAME) // too long already for `push` to take
-        return list;
-    return list ? FORMAT(d, "%s%s%s", item, separator, list) : item;
-}
-
-static bool bind_arguments(demangler *d) {
-    const char *list = NULL;
-    size_t count = 0;
-    node argument = {0}, last = {0}, base;
-    for (; pop(d, TYPE, &argument); count++) {
-        last = count == 0 ? argument : last;
-        list = prepend(d, argument.type.name, ", ", list);
-    }
-    if (!list || !pop(d, EMPTY_LIST, NULL) || !pop(d, TYPE, &base))
-        return false;
-    const char *name = base.type.name;
-    name = strcmp(name, "Array") == 0 ? FORMAT(d, "[%s]", list)
-           : strcmp(name, "Dictionary") == 0 && count == 2
-               ? FORMAT(d, "[%s: %s]", argument.type.name, last.type.name)
-               : FORMAT(d, "%s<%s>", name, list);
-    return push_substitutable(d, named(TYPE, name, base.type.shape));
-}
-
-static bool make_existential(demangler *d, bool is_class_bound) {
-    const char *list = is_class_bound ? "AnyObject" : NULL;
-    for (bool is_first = pop(d, EMPTY_LIST, NULL); !is_first;) {
-        is_first = pop(d, FIRST_ELEMENT, NULL);
-        node protocol;
-        const char *name = pop(d, PROTOCOL, &protocol) ? protocol.type.name : pop_qualified_name(d);
-        if (!name)
-            return false;
-        list = prepend(d, name, " & ", list);
-    }
-    bool is_boxed = list && strcmp(list, "Error") == 0;
-    node made = named(TYPE, list ? list : "Any", is_boxed ? RM_SWIFT_VALUE : RM_SWIFT_EXISTENTIAL);
-    made.needs_brackets = list && strchr(list, '&');
-    return push(d, made);
-}
-
-static bool make_tuple(demangler *d) {
-    const char *list = NULL;
-    for (bool is_first = pop(d, EMPTY_LIST, NULL); !is_first;) {
-        is_first = pop(d, FIRST_ELEMENT, NULL);
-        node label, element;
-        bool has_label = pop(d, NAME, &label);
-        if (!pop(d, TYPE, &element))
-            return false;
-        list = prepend(d,
-                       has_label ? FORMAT(d, "%s: %s", label.type.name, element.type.name)
-                                 : element.type.name,
-                       ", ", list);
-    }
-    node tuple = named(TYPE, FORMAT(d, "(%s)", list ? list : ""), RM_SWIFT_VALUE);
-    tuple.is_tuple = true;
-    return push(d, tuple);
-}
-
-static bool make_function(demangler *d, const char *convention, rm_swift_shape shape) {
-    const char *effects = "";
-    node effect, result = named(TYPE, "Void", RM_SWIFT_VALUE);
-    node parameters = named(TYPE, "", RM_SWIFT_VALUE);
-    while (pop(d, EFFECT, &effect))
-        effects = FORMAT(d, "%s%s", effect.type.name, effects);
-    if ((!pop(d, EMPTY_LIST, NULL) && !pop(d, TYPE, &parameters)) ||
-        (!pop(d, EMPTY_LIST, NULL) && !pop(d, TYPE, &result)))
-        return false;
-    node function = named(TYPE,
-                          FORMAT(d, parameters.is_tuple ? "%s%s%s -> %s" : "%s(%s)%s -> %s",
-                                 convention, parameters.type.name, effects, result.type.name),
-                          shape);
-    function.needs_brackets = true;
-    return push(d, function);
-}
-
-static bool make_metatype(demangler *d) {
-    node instance;
-    return pop(d, TYPE, &instance) &&
-           push(d, named(TYPE, with_suffix(d, &instance, ".Type"), RM_SWIFT_VALUE));
-}
-
-static bool take_special_type(demangler *d) {
+// What follows "X".
+static rm_type *take_special_type(demangler *d) {
     switch (take(d)) {
     case 'B':
-        return make_function(d, "@convention(block) ", RM_SWIFT_BLOCK);
+        return pop_function(d, RM_TYPE_SWIFT_BLOCK);
     case 'C':
-        return make_function(d, "@convention(c) ", RM_SWIFT_VALUE);
+        return pop_function(d, RM_TYPE_SWIFT_C_FUNCTION);
     case 'l':
-        return make_existential(d, true);
+        return pop_existential(d, true);
     case 'p':
-        return make_metatype(d);
+        return pop_wrapped(d, RM_TYPE_SWIFT_METATYPE);
+    default:
+        return NULL;
+    }
+}
+
+// What follows "Y".
+static bool take_function_annotation(demangler *d) {
+    switch (take(d)) {
+    case 'a':
+        return push(d, text_node(EFFECT, " async"));
+    case 'b': // @Sendable, which is not shown
+        return push(d, text_node(EFFECT, ""));
     default:
         return false;
     }
 }
 
 static bool take_operator(demangler *d) {
-    if (isdigit(d->bytes[d->at]))
+    if (isdigit(peek(d)))
         return take_identifier(d);
     uint8_t code = take(d);
     switch (code) {
     case DIRECT_REFERENCE:
     case INDIRECT_REFERENCE:
-        return take_reference(d, code);
+        return push_substitutable_type(d, take_reference(d, code == INDIRECT_REFERENCE));
     case 'A':
         return take_substitutions(d);
     case 'C':
-        return push_substitutable(d, named(TYPE, pop_qualified_name(d), RM_SWIFT_OBJECT));
-    case 'O':
-    case 'V':
-    case 'a':
-        return push_substitutable(d, named(TYPE, pop_qualified_name(d), RM_SWIFT_VALUE));
+        return push_substitutable_type(d, pop_nominal(d, RM_TYPE_SWIFT_CLASS));
+    case 'O': // an enum
+    case 'V': // a struct
+    case 'a': // a type alias
+        return push_substitutable_type(d, pop_nominal(d, RM_TYPE_SWIFT_VALUE));
     case 'G':
-        return bind_arguments(d);
+        return push_substitutable_type(d, pop_generic(d));
     case 'K':
-        return push(d, named(EFFECT, " throws", RM_SWIFT_VALUE));
+        return push(d, text_node(EFFECT, " throws"));
     case 'S':
-        return take_standard_type(d);
+        return take_standard_substitution(d);
     case 'X':
-        return take_special_type(d);
-    case 'Y': // async, or @Sendable, which is left out
-        code = take(d);
-        return (code == 'a' || code == 'b') &&
-               push(d, named(EFFECT, code == 'a' ? " async" : "", RM_SWIFT_VALUE));
+        return push_type(d, take_special_type(d));
+    case 'Y':
+        return take_function_annotation(d);
     case '_':
-        return push(d, named(FIRST_ELEMENT, "", RM_SWIFT_VALUE));
+        return push(d, (node){.kind = FIRST_ELEMENT});
     case 'c':
-        return make_function(d, "", RM_SWIFT_CLOSURE);
+        return push_type(d, pop_function(d, RM_TYPE_SWIFT_CLOSURE));
     case 'm':
-        return make_metatype(d);
+        return push_type(d, pop_wrapped(d, RM_TYPE_SWIFT_METATYPE));
     case 'p':
-        return make_existential(d, false);
+        return push_type(d, pop_existential(d, false));
     case 's':
-        return push(d, named(NAME, "Swift", RM_SWIFT_VALUE));
+        return push(d, text_node(IDENTIFIER, "Swift"));
     case 't':
-        return make_tuple(d);
+        return push_type(d, pop_tuple(d));
     case 'y':
-        return push(d, named(EMPTY_LIST, "", RM_SWIFT_VALUE));
+        return push(d, (node){.kind = EMPTY_LIST});
     default:
         return false;
     }
 }
 
-// Finds the end, past references that may hold zero bytes, and takes the ownership off it.
-static bool measure(demangler *d, size_t available, rm_strength *ownership) {
-    size_t plain = 0; // characters since the last reference
+// The ownership that the two characters at `suffix` give, if any.
+static rm_strength ownership_of(const uint8_t *suffix) {
+    if (suffix[0] != 'X')
+        return RM_STRENGTH_UNKNOWN;
+    switch (suffix[1]) {
+    case 'w':
+        return RM_WEAK;
+    case 'o':
+        return RM_UNOWNED;
+    case 'u':
+        return RM_UNRETAINED;
+    default:
+        return RM_STRENGTH_UNKNOWN;
+    }
+}
+
+// Reads the bytes and finds their end, past references that may hold zero bytes. The ownership is
+// taken off that end, so that it is known even when the rest is not understood.
+static bool load_mangling(demangler *d, rm_strength *ownership) {
+    size_t available = rm_read_some(d->request, d->address, RM_MAX_SWIFT_MANGLING, d->bytes);
+    size_t last_reference_end = 0;
     while (d->length < available && d->bytes[d->length]) {
         uint8_t byte = d->bytes[d->length];
-        d->length += byte <= LAST_REFERENCE ? 5 : byte < ' ' ? 9 : 1;
-        plain = byte < ' ' ? 0 : plain + 1;
+        d->length++;
+        if (byte <= LAST_REFERENCE) {
+            d->length += byte <= LAST_RELATIVE_REFERENCE ? OFFSET_SIZE : POINTER_SIZE;
+            last_reference_end = d->length;
+        }
     }
     if (d->length >= available)
         return false;
-    if (plain >= 2 && d->bytes[d->length - 2] == 'X') {
-        uint8_t letter = d->bytes[d->length - 1];
-        *ownership = letter == 'w'   ? RM_WEAK
-                     : letter == 'o' ? RM_UNOWNED
-                     : letter == 'u' ? RM_UNRETAINED
-                                     : RM_STRENGTH_UNKNOWN;
-    }
-    d->length -= *ownership ? 2 : 0;
+    if (d->length - last_reference_end >= 2)
+        *ownership = ownership_of(d->bytes + d->length - 2);
+    if (*ownership)
+        d->length -= 2;
     d->bytes[d->length] = '\0';
     return true;
 }
 
-rm_swift_type rm_read_swift_type(rm_request *request, uint64_t address, size_t *steps_left) {
+// Null unless the whole mangling is one type.
+static rm_type *demangle(demangler *d) {
+    while (d->at < d->length)
+        if (!take_operator(d))
+            return NULL;
+    return d->depth == 1 ? pop_type(d) : NULL;
+}
+
+rm_type *rm_read_swift_type(rm_request *request, uint64_t address, size_t *steps_left) {
     demangler *d = rm_alloc(request->arena, 1, sizeof *d);
     d->request = request;
+    d->arena = request->arena;
     d->steps_left = steps_left;
     d->address = address;
     rm_strength ownership = RM_STRENGTH_UNKNOWN;
-    bool is_understood =
-        measure(d, rm_read_some(request, address, RM_MAX_SWIFT_MANGLING, d->bytes), &ownership);
-    while (is_understood && d->at < d->length)
-        is_understood = take_operator(d);
-    node whole = {0};
-    if (is_understood && d->depth == 1)
-        pop(d, TYPE, &whole);
-    whole.type.ownership = ownership;
+    rm_type *type = load_mangling(d, &ownership) ? demangle(d) : NULL;
+    if (!type)
+        type = new_type(d, RM_TYPE_OPAQUE, NULL);
+    if (ownership) {
+        type = new_type(d, RM_TYPE_SWIFT_OWNERSHIP, type);
+        type->ownership = ownership;
+    }
     rm_release(request->arena, d);
-    return whole.type;
+    return type;
 }

@@ -1,64 +1,80 @@
-// Objective-C type encodings: parsing them, laying them out, and spelling them as C.
+// The type tree, and Objective-C's side of it: parsing type encodings and spelling them as C.
 #pragma once
 
 #include "runtime_model/base/arena.h"
+#include "runtime_model/types/strength.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
+// Types within types, in one encoding.
 #define RM_MAX_TYPE_DEPTH 128
 
 typedef enum rm_type_kind {
-    RM_TYPE_OPAQUE, // clang encodes nothing for vectors and some other types
+    RM_TYPE_OPAQUE, // unknown: clang encodes nothing for vectors, and not every mangling is read
     RM_TYPE_VOID,
     RM_TYPE_FUNCTION,
     RM_TYPE_BOOL,
     RM_TYPE_SIGNED,
     RM_TYPE_UNSIGNED,
     RM_TYPE_FLOAT,
-    RM_TYPE_COMPLEX,
-    RM_TYPE_BITFIELD,
-    RM_TYPE_OBJECT,
+    RM_TYPE_COMPLEX,  // `count` is 2, of `element`
+    RM_TYPE_BITFIELD, // `count` bits
+    RM_TYPE_OBJECT,   // `name` is "Class<Protocol>", or null
     RM_TYPE_BLOCK,
     RM_TYPE_CLASS,
     RM_TYPE_SELECTOR,
     RM_TYPE_C_STRING,
-    RM_TYPE_POINTER,
-    RM_TYPE_ARRAY,
-    RM_TYPE_STRUCT,
+    RM_TYPE_POINTER, // to `element`
+    RM_TYPE_ARRAY,   // `count` of `element`
+    RM_TYPE_STRUCT,  // `name` is the tag, or null
     RM_TYPE_UNION,
+
+    // Swift's kinds come last. The first four have only a `name`, such as "App.User".
+    RM_TYPE_SWIFT_CLASS,
+    RM_TYPE_SWIFT_VALUE,      // a struct or an enum, whose contents are not read
+    RM_TYPE_SWIFT_COLLECTION, // Array, Dictionary or Set
+    RM_TYPE_SWIFT_PROTOCOL,
+    RM_TYPE_SWIFT_GENERIC,     // `element`, with `members` as its generic arguments
+    RM_TYPE_SWIFT_OPTIONAL,    // of `element`
+    RM_TYPE_SWIFT_METATYPE,    // of `element`
+    RM_TYPE_SWIFT_TUPLE,       // of `members`, whose names are the labels
+    RM_TYPE_SWIFT_EXISTENTIAL, // `members` are its protocols; Any has none
+    RM_TYPE_SWIFT_OWNERSHIP,   // `element`, held as `ownership` says
+    // Functions: `members` are the parameters, `element` is the result, and `name` has the effects,
+    // such as " async throws".
+    RM_TYPE_SWIFT_CLOSURE,
+    RM_TYPE_SWIFT_BLOCK,      // @convention(block)
+    RM_TYPE_SWIFT_C_FUNCTION, // @convention(c)
 } rm_type_kind;
 
 typedef struct rm_member {
-    const char *name; // null when the encoding gives none
+    const char *name; // null when it has none, or the encoding leaves it out
     struct rm_type *type;
     bool is_anonymous; // a struct or union whose members C names as members of the enclosing one
     bool is_placed;    // false when the encoding fits more than one position
     uint64_t bit_offset;
-    uint64_t trial_bit_offset; // rm_lay_out_type's scratch
 } rm_member;
 
+// The kind says which fields are in use.
 typedef struct rm_type {
     rm_type_kind kind;
-    char code;        // the encoding's letter
-    const char *name; // a scalar's C name, a struct's tag, an object's "Class<Protocol>"; or null
+    rm_strength ownership;
+    char code; // the encoding's letter
     bool is_const, is_atomic;
-    struct rm_type *element; // of a pointer, an array or a complex number
-    uint64_t count;          // an array's elements, or a bitfield's bits
+    const char *name;
+    struct rm_type *element;
+    uint64_t count;
     RM_ARRAY(rm_member) members;
-
-    uint64_t size;       // of scalars always; of the rest after rm_lay_out_type
-    uint64_t trial_size; // rm_lay_out_type's scratch
+    uint64_t size; // of C's scalars always; of its other types after rm_lay_out_type
 } rm_type;
+
+// The types that one letter encodes, by that letter. Every other entry is all zeros.
+extern const rm_type rm_simple_types[128];
 
 // Parses one type and moves the cursor past it; a method encoding has a number next. Returns null
 // for a malformed encoding.
 rm_type *rm_parse_type(rm_arena *arena, const char **cursor);
-
-// Finds the offsets inside a type whose real size and alignment are known. An encoding says nothing
-// of packing or of a bitfield's declared type, so every rule that gives this size is tried, and
-// only positions on which they agree count as placed. False when none gives this size.
-bool rm_lay_out_type(rm_type *type, uint64_t size, uint64_t alignment, uint64_t long_double_size);
 
 // The C declaration of `name`; with "" the type alone ("NSString *", "int[4]").
 const char *rm_declare(rm_arena *arena, const rm_type *type, const char *name);
@@ -66,4 +82,13 @@ const char *rm_declare(rm_arena *arena, const rm_type *type, const char *name);
 // An object or a block: what ARC counts.
 static inline bool rm_is_reference(const rm_type *type) {
     return type->kind == RM_TYPE_OBJECT || type->kind == RM_TYPE_BLOCK;
+}
+
+// A struct or a union.
+static inline bool rm_is_record(const rm_type *type) {
+    return type->kind == RM_TYPE_STRUCT || type->kind == RM_TYPE_UNION;
+}
+
+static inline bool rm_is_swift_type(const rm_type *type) {
+    return type->kind >= RM_TYPE_SWIFT_CLASS;
 }

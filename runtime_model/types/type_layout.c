@@ -1,101 +1,149 @@
+#include "runtime_model/types/type_layout.h"
+
 #include "runtime_model/base/arithmetic.h"
-#include "runtime_model/types/type.h"
+#include "runtime_model/types/swift_type.h"
 
-// One guess at what the encoding leaves out.
-typedef struct rule {
-    uint64_t long_double_size;
-    uint64_t max_alignment; // below 16 for a packed struct
-    uint64_t bitfield_size; // of the type that bitfields were declared with
-    bool met_bitfield;
-} rule;
+// What a walk over a type does with the sizes and offsets that its rule gives.
+typedef enum layout_action {
+    MEASURE, // nothing
+    STORE,   // writes them into the type
+    COMPARE, // unplaces each member for which they differ from those stored
+} layout_action;
 
-static uint64_t try_rule(rm_type *type, rule *rule);
+typedef struct layout_walk {
+    const rm_layout_rule *rule;
+    layout_action action;
+    bool has_bitfield;
+} layout_walk;
 
-// Returns the alignment that the bitfield gives its struct.
-static uint64_t place_bitfield(rm_member *member, uint64_t next_bit, rule *rule) {
-    uint64_t width = member->type->count, unit = 8 * rule->bitfield_size;
-    rule->met_bitfield = true;
-    while (unit < width)
-        unit *= 2;
-    bool straddles = rule->max_alignment == 16 && next_bit % unit + width > unit;
-    member->trial_bit_offset = width == 0 || straddles ? rm_round_up(next_bit, unit) : next_bit;
-    return width == 0 ? 1 : rm_min(unit / 8, rule->max_alignment);
+typedef struct extent {
+    uint64_t size;
+    uint64_t alignment; // 0 when the type has no known size
+    bool differs;       // for COMPARE: its size, or that of its elements, is not the one stored
+} extent;
+
+typedef struct placement {
+    uint64_t bit_offset, bits;
+    uint64_t alignment; // that the member gives its record; 0 when it has no known size
+    bool differs;
+} placement;
+
+static extent walk_type(layout_walk *walk, rm_type *type);
+
+static placement place_bitfield(layout_walk *walk, uint64_t width, uint64_t next_bit) {
+    const rm_layout_rule *rule = walk->rule;
+    walk->has_bitfield = true;
+    uint64_t unit_bits = 8 * rule->bitfield_size;
+    while (unit_bits < width)
+        unit_bits *= 2;
+    uint64_t next_unit = rm_round_up(next_bit, unit_bits);
+    // A bitfield of no width only ends the current unit.
+    if (width == 0)
+        return (placement){.bit_offset = next_unit, .alignment = 1};
+    bool is_packed = rule->max_alignment != RM_NATURAL_ALIGNMENT;
+    bool fits_in_unit = next_bit % unit_bits + width <= unit_bits;
+    return (placement){.bit_offset = is_packed || fits_in_unit ? next_bit : next_unit,
+                       .bits = width,
+                       .alignment = rm_min(unit_bits / 8, rule->max_alignment)};
 }
 
-static uint64_t try_record(rm_type *type, rule *rule) {
-    uint64_t alignment = 1, end_bit = 0;
+static placement place_member(layout_walk *walk, rm_type *type, uint64_t next_bit) {
+    if (type->kind == RM_TYPE_BITFIELD)
+        return place_bitfield(walk, type->count, next_bit);
+    extent own = walk_type(walk, type);
+    if (!own.alignment)
+        return (placement){0};
+    return (placement){.bit_offset = rm_round_up(next_bit, 8 * own.alignment),
+                       .bits = 8 * own.size,
+                       .alignment = own.alignment,
+                       .differs = own.differs};
+}
+
+static void record_placement(layout_action action, placement placed, rm_member *member) {
+    if (action == STORE) {
+        member->bit_offset = placed.bit_offset;
+        member->is_placed = true;
+    }
+    if (action == COMPARE && (placed.differs || placed.bit_offset != member->bit_offset))
+        member->is_placed = false;
+}
+
+static extent walk_record(layout_walk *walk, rm_type *type) {
+    // With no members the size is 0 in C, 1 in C++, or anything when they were left out.
+    if (type->members.count == 0)
+        return (extent){0};
+    uint64_t alignment = 1;
+    uint64_t end_bit = 0;
     for (size_t i = 0; i < type->members.count; i++) {
         rm_member *member = &type->members.items[i];
         uint64_t next_bit = type->kind == RM_TYPE_UNION ? 0 : end_bit;
-        uint64_t member_alignment, bits;
-        if (member->type->kind == RM_TYPE_BITFIELD) {
-            member_alignment = place_bitfield(member, next_bit, rule);
-            bits = member->type->count;
-        } else {
-            if (!(member_alignment = try_rule(member->type, rule)))
-                return 0;
-            member->trial_bit_offset = rm_round_up(next_bit, 8 * member_alignment);
-            bits = 8 * member->type->trial_size;
-        }
-        alignment = rm_max(alignment, member_alignment);
-        end_bit = rm_max(end_bit, member->trial_bit_offset + bits);
+        placement placed = place_member(walk, member->type, next_bit);
+        if (!placed.alignment)
+            return (extent){0};
+        record_placement(walk->action, placed, member);
+        alignment = rm_max(alignment, placed.alignment);
+        end_bit = rm_max(end_bit, placed.bit_offset + placed.bits);
     }
-    type->trial_size = rm_round_up(end_bit, 8 * alignment) / 8;
-    // With no members the size is 0 in C, 1 in C++, or anything when they were left out.
-    return type->members.count > 0 && type->trial_size <= UINT32_MAX ? alignment : 0;
+    return (extent){.size = rm_round_up(end_bit, 8 * alignment) / 8, .alignment = alignment};
 }
 
-// Sets the trial sizes and offsets. Returns the alignment, or 0 when the type has no known size.
-static uint64_t try_rule(rm_type *type, rule *rule) {
-    if (type->kind == RM_TYPE_STRUCT || type->kind == RM_TYPE_UNION)
-        return try_record(type, rule);
-    if (type->kind == RM_TYPE_ARRAY || type->kind == RM_TYPE_COMPLEX) {
-        uint64_t alignment = try_rule(type->element, rule);
-        type->trial_size = type->count * type->element->trial_size;
-        return type->trial_size <= UINT32_MAX ? alignment : 0;
+static extent walk_type(layout_walk *walk, rm_type *type) {
+    extent found = {0};
+    if (rm_is_record(type)) {
+        found = walk_record(walk, type);
+    } else if (type->kind == RM_TYPE_ARRAY || type->kind == RM_TYPE_COMPLEX) {
+        found = walk_type(walk, type->element);
+        found.size *= type->count;
+    } else {
+        bool is_long_double = type->code == 'D';
+        found.size = is_long_double ? walk->rule->long_double_size : type->size;
+        found.alignment = rm_min(found.size, walk->rule->max_alignment);
     }
-    type->trial_size = type->code == 'D' ? rule->long_double_size : type->size;
-    return rm_min(type->trial_size, rule->max_alignment);
-}
-
-// Keeps the first rule that fits; a later one takes away what it disagrees with. Returns whether
-// the type's own size and elements stayed where they were.
-static bool keep_trial(rm_type *type, bool is_first) {
-    bool agrees = is_first || type->size == type->trial_size;
-    if (is_first)
-        type->size = type->trial_size;
-    if (type->kind == RM_TYPE_ARRAY || type->kind == RM_TYPE_COMPLEX)
-        return keep_trial(type->element, is_first) && agrees;
-    for (size_t i = 0; i < type->members.count; i++) {
-        rm_member *member = &type->members.items[i];
-        if (is_first) {
-            member->bit_offset = member->trial_bit_offset;
-            member->is_placed = true;
-        }
-        member->is_placed &= keep_trial(member->type, is_first);
-        member->is_placed &= member->bit_offset == member->trial_bit_offset;
-    }
-    return agrees;
-}
-
-static bool lay_out_with_packing(rm_type *type, uint64_t size, uint64_t alignment, rule rule) {
-    bool found = false;
-    for (rule.bitfield_size = 1; rule.bitfield_size <= 8; rule.bitfield_size *= 2) {
-        uint64_t trial_alignment = try_rule(type, &rule);
-        if (trial_alignment && type->trial_size == size &&
-            (!rule.met_bitfield || trial_alignment == alignment)) {
-            keep_trial(type, !found);
-            found = true;
-        }
-        if (!rule.met_bitfield)
-            break;
-    }
+    if (found.size > UINT32_MAX)
+        return (extent){0};
+    if (walk->action == STORE)
+        type->size = found.size;
+    found.differs |= type->size != found.size;
     return found;
 }
 
-bool rm_lay_out_type(rm_type *type, uint64_t size, uint64_t alignment, uint64_t long_double_size) {
-    rule natural = {.long_double_size = long_double_size, .max_alignment = 16};
-    rule packed = {.long_double_size = long_double_size, .max_alignment = alignment};
-    return lay_out_with_packing(type, size, alignment, natural) ||
-           (alignment < 16 && lay_out_with_packing(type, size, alignment, packed));
+rm_measurement rm_measure_type(rm_type *type, const rm_layout_rule *rule) {
+    layout_walk walk = {.rule = rule, .action = MEASURE};
+    extent found = walk_type(&walk, type);
+    return (rm_measurement){found.size, found.alignment, walk.has_bitfield};
+}
+
+// Tries the rule with each size that bitfields may have been declared with.
+static bool try_bitfield_sizes(rm_type *type, uint64_t size, uint64_t alignment,
+                               rm_layout_rule rule) {
+    bool has_fitted = false;
+    for (rule.bitfield_size = 1; rule.bitfield_size <= 8; rule.bitfield_size *= 2) {
+        rm_measurement measured = rm_measure_type(type, &rule);
+        bool has_size = measured.alignment && measured.size == size;
+        // The alignment is evidence of the bitfields' declared type. It is no evidence against any
+        // other layout, since an attribute may have raised it.
+        bool has_alignment = !measured.has_bitfield || measured.alignment == alignment;
+        if (has_size && has_alignment) {
+            layout_walk walk = {.rule = &rule, .action = has_fitted ? COMPARE : STORE};
+            walk_type(&walk, type);
+            has_fitted = true;
+        }
+        if (!measured.has_bitfield)
+            break;
+    }
+    return has_fitted;
+}
+
+const rm_type *rm_lay_out_type(rm_type *type, uint64_t size, uint64_t alignment,
+                               uint64_t long_double_size) {
+    if (rm_is_swift_type(type))
+        return rm_swift_storage(type, size);
+    rm_layout_rule rule = {.long_double_size = long_double_size,
+                           .max_alignment = RM_NATURAL_ALIGNMENT};
+    if (try_bitfield_sizes(type, size, alignment, rule))
+        return type;
+    if (alignment >= RM_NATURAL_ALIGNMENT)
+        return NULL;
+    rule.max_alignment = alignment;
+    return try_bitfield_sizes(type, size, alignment, rule) ? type : NULL;
 }

@@ -1,8 +1,7 @@
 // The compilers' manglings. The input is read as a Swift type, with the descriptors that it refers
 // to, as a Swift class's name, and as the symbol of a block's descriptor.
 #include "runtime_model/blocks/helpers.h"
-#include "runtime_model/types/swift_mangling.h"
-#include "runtime_model/types/swift_name.h"
+#include "runtime_model/types/types.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>
@@ -39,8 +38,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     rm_begin_request(&target, &process, fresh_arena(), (rm_monitor){0}, &request);
     request.masks = (rm_pointer_masks){UINT16_MAX, UINT16_MAX};
     size_t steps_left = STEPS;
-    rm_swift_type type = rm_read_swift_type(&request, START, &steps_left);
-    REQUIRE(steps_left <= STEPS && (!type.name || type.name[0]));
+    rm_type *type = rm_read_swift_type(&request, START, &steps_left);
+    const char *type_name = rm_swift_type_name(request.arena, type);
+    REQUIRE(steps_left <= STEPS && (!type_name || type_name[0]));
+    REQUIRE(!type_name || strlen(type_name) <= RM_MAX_SWIFT_TYPE_NAME);
+    for (uint64_t ivar_size = 8; ivar_size <= 32; ivar_size += 8) {
+        const rm_type *storage = rm_lay_out_type(type, ivar_size, 8, 16);
+        REQUIRE(!storage || (storage->size == ivar_size && !rm_is_swift_type(storage)));
+        REQUIRE(rm_swift_reference_in(type, ivar_size).offset + 8 <= ivar_size);
+    }
 
     const char *name = take_text(&in, request.arena);
     REQUIRE(!name[0] || rm_demangle_swift_name(request.arena, name)[0]);

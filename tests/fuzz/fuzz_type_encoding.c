@@ -1,7 +1,7 @@
 // A type encoding: parsed, spelled, laid out, read as a method's types, and dumped as an ivar. The
 // input is a size (2 bytes), an alignment and the size of long double (1 byte), and the encoding.
 #include "runtime_model/objc/interface/methods.h"
-#include "runtime_model/types/swift_name.h"
+#include "runtime_model/types/types.h"
 #include "tests/fuzz/debugger.h"
 
 #include <string.h>
@@ -59,8 +59,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         REQUIRE(strstr(rm_declare(arena, type, "name"), "name"));
         is_laid_out = lay_out(type, ivar_size, form);
         // A size that one of the rules gives is more telling than one picked at random.
-        if (!is_laid_out)
-            is_laid_out = lay_out(type, ivar_size = type->trial_size, form);
+        if (!is_laid_out) {
+            rm_layout_rule rule = {.long_double_size = form & 32 ? 8 : 16,
+                                   .max_alignment =
+                                       rm_min(UINT64_C(1) << form % 32, RM_NATURAL_ALIGNMENT),
+                                   .bitfield_size = 8};
+            ivar_size = rm_measure_type(type, &rule).size;
+            is_laid_out = lay_out(type, ivar_size, form);
+        }
     }
     const char *selector = form & 64 ? encoding : &"set:at:"[form % 8];
     REQUIRE(rm_declare_method(arena, '-', &(rm_method){selector, encoding})[0] == '-');

@@ -3,9 +3,11 @@
 #include "runtime_model/memory/memory.h"
 #include "runtime_model/objc/classes/sizes.h"
 #include "runtime_model/objc/classes/swift_ivars.h"
-#include "runtime_model/types/swift_name.h"
+#include "runtime_model/types/types.h"
 
 #include <stdlib.h>
+
+enum { ISA_SIZE = 8, WORD_SIZE = 8 };
 
 bool rm_is_bitfield(const rm_ivar *ivar) {
     return ivar->type && ivar->type->kind == RM_TYPE_BITFIELD;
@@ -17,70 +19,136 @@ uint64_t rm_ivar_end(const rm_ivar *ivar) {
     return ivar->offset + ivar->size;
 }
 
+// False once the request has parsed as many bytes of nested encodings as it may.
+static bool may_parse(rm_request *request, const char *encoding) {
+    bool is_nested = encoding[0] != '@' && strpbrk(encoding, "{([^j");
+    if (!is_nested)
+        return true;
+    request->nested_encoding_bytes += strlen(encoding);
+    if (request->nested_encoding_bytes <= RM_MAX_NESTED_ENCODINGS)
+        return true;
+    request->process->is_stale = true; // another request may have room for this type
+    return false;
+}
+
 static void parse_encoding(rm_request *request, rm_ivar *ivar) {
-    const char *cursor = ivar->encoding;
-    if (strpbrk(cursor, "{([^j") && cursor[0] != '@') {
-        request->nested_encoding_bytes += strlen(cursor);
-        if (request->nested_encoding_bytes > RM_MAX_NESTED_ENCODINGS) {
-            request->process->is_stale = true; // another request may have room for this type
-            return;
-        }
-    }
-    rm_type *type = rm_parse_type(request->arena, &cursor);
-    if (!type || *cursor || !ivar->encoding[0])
+    // "?" is how Swift encodes a type that Objective-C does not have.
+    bool is_swift_only = ivar->owner->is_swift && strcmp(ivar->encoding, "?") == 0;
+    if (!ivar->encoding[0] || is_swift_only || !may_parse(request, ivar->encoding))
         return;
-    const rm_target *target = request->target;
-    uint64_t long_double_size = target->is_darwin && target->cpu == RM_CPU_ARM64 ? 8 : 16;
-    rm_demangle_object_type(request->arena, type);
+    rm_arena *arena = request->arena;
+    const struct rm_allocation *mark = arena->newest;
+    const char *rest = ivar->encoding;
+    rm_type *type = rm_parse_type(arena, &rest);
+    if (!type || *rest) {
+        rm_release_after(arena, mark);
+        return;
+    }
+    rm_demangle_object_type(arena, type);
     ivar->type = type;
-    ivar->type_name = rm_declare(request->arena, type, "");
-    ivar->is_laid_out = rm_lay_out_type(type, ivar->size, ivar->alignment, long_double_size);
+    ivar->type_name = rm_declare(arena, type, "");
+    uint64_t long_double_size = rm_long_double_size(request->target);
+    ivar->is_laid_out =
+        rm_lay_out_type(type, ivar->size, ivar->alignment, long_double_size) != NULL;
+}
+
+// Sets the ivar's type from its encoding or its Swift field record. For Swift it also sets the
+// strength, and adds the word that holds the reference to the layout's runs.
+static void find_type(rm_request *request, rm_swift_fields *fields, rm_ivar *ivar,
+                      rm_instance_layout *layout) {
+    rm_swift_field field;
+    if (!rm_read_swift_field(request, fields, ivar, &field)) {
+        parse_encoding(request, ivar);
+        return;
+    }
+    rm_arena *arena = request->arena;
+    ivar->strength = field.reference.strength;
+    if (ivar->strength && ivar->offset >= ISA_SIZE) {
+        uint64_t start = ivar->offset + field.reference.offset;
+        RM_PUSH(arena, layout->owned,
+                (rm_owned_run){start, start + WORD_SIZE, ivar->strength, ivar->owner});
+    }
+
+    // An encoding that fits is preferred, except that it would have a weak or unowned reference
+    // read as a plain pointer.
+    const struct rm_allocation *mark = arena->newest;
+    parse_encoding(request, ivar);
+    if (ivar->is_laid_out && ivar->strength != RM_WEAK && ivar->strength != RM_UNOWNED) {
+        rm_release(arena, field.type_name);
+        return;
+    }
+    rm_release_after(arena, mark);
+    ivar->type = field.storage;
+    ivar->type_name = field.type_name;
+    ivar->is_laid_out = field.storage != NULL;
+}
+
+// The first bit after `previous`, which is null for the first of the owner's ivars.
+static uint64_t bit_after(const rm_ivar *previous, const rm_class *owner) {
+    if (!previous)
+        return 8 * (uint64_t)owner->instance_start;
+    if (rm_is_bitfield(previous))
+        return 8 * previous->offset + previous->bit_offset + previous->type->count;
+    return 8 * rm_ivar_end(previous);
 }
 
 // The list gives a bitfield's first byte but not its bit, and leaves unnamed bitfields out. It
 // follows the one before, or starts a new unit; at any other byte its bit is unknown.
-static void place_bitfield(const rm_ivar *previous, rm_ivar *ivar) {
+static void place_bitfield(const rm_instance_layout *layout, rm_ivar *ivar) {
     if (ivar->type->count > 64)
         return;
-    bool follows_bitfield = previous && rm_is_bitfield(previous);
-    if (follows_bitfield && !previous->is_laid_out && ivar->offset <= rm_ivar_end(previous))
+    size_t count = layout->ivars.count;
+    const rm_ivar *previous = count > 0 ? &layout->ivars.items[count - 1] : NULL;
+    bool follows_unplaced_bitfield = previous && rm_is_bitfield(previous) && !previous->is_laid_out;
+    if (follows_unplaced_bitfield && ivar->offset <= rm_ivar_end(previous))
         return;
-    uint64_t next_bit = follows_bitfield
-                            ? 8 * previous->offset + previous->bit_offset + previous->type->count
-                        : previous ? 8 * rm_ivar_end(previous)
-                                   : 8 * (uint64_t)ivar->owner->instance_start;
-    if (next_bit / 8 == ivar->offset)
+    uint64_t next_bit = bit_after(previous, ivar->owner);
+    bool follows_previous = next_bit / 8 == ivar->offset;
+    bool starts_unit = 8 * ivar->offset > next_bit && ivar->offset % ivar->alignment == 0;
+    if (follows_previous)
         ivar->bit_offset = next_bit % 8;
-    ivar->is_laid_out = next_bit / 8 == ivar->offset ||
-                        (8 * ivar->offset > next_bit && ivar->offset % ivar->alignment == 0);
+    ivar->is_laid_out = follows_previous || starts_unit;
 }
 
 uint64_t rm_ivar_alignment(const uint8_t *entry) {
+    // All ones stands for the alignment of a word.
     uint32_t log_alignment = rm_u32(entry + RM_IVAR_ALIGNMENT);
-    return log_alignment < 32 ? UINT64_C(1) << log_alignment : 8;
+    return log_alignment < 32 ? UINT64_C(1) << log_alignment : WORD_SIZE;
+}
+
+static uint64_t pointer_in(rm_request *request, const uint8_t *entry, size_t offset) {
+    return rm_strip(request, rm_u64(entry + offset));
+}
+
+// "" for a null pointer; null when the text cannot be read.
+static const char *read_optional_name(rm_request *request, uint64_t address, const char *what) {
+    return address ? rm_read_name(request, address, what) : "";
 }
 
 static bool read_ivar(rm_request *request, const uint8_t *entry, rm_ivar *ivar) {
-    uint32_t offset;
-    uint64_t name = rm_strip(request, rm_u64(entry + RM_IVAR_NAME));
-    uint64_t encoding = rm_strip(request, rm_u64(entry + RM_IVAR_TYPE));
     // The variable is 64 bits wide on x86_64, but the runtime updates only the low 32.
-    if (!rm_read_u32(request, rm_strip(request, rm_u64(entry + RM_IVAR_OFFSET)), "an ivar offset",
-                     &offset) ||
-        !(ivar->name = name ? rm_read_name(request, name, "an ivar name") : "") ||
-        !(ivar->encoding = encoding ? rm_read_name(request, encoding, "an ivar type") : ""))
+    uint32_t offset;
+    if (!rm_read_u32(request, pointer_in(request, entry, RM_IVAR_OFFSET), "an ivar offset",
+                     &offset))
         return false;
     ivar->offset = offset;
     ivar->size = rm_u32(entry + RM_IVAR_BYTES);
     ivar->alignment = rm_ivar_alignment(entry);
-    parse_encoding(request, ivar);
-    return true;
+    ivar->name =
+        read_optional_name(request, pointer_in(request, entry, RM_IVAR_NAME), "an ivar name");
+    if (!ivar->name)
+        return false;
+    ivar->encoding =
+        read_optional_name(request, pointer_in(request, entry, RM_IVAR_TYPE), "an ivar type");
+    return ivar->encoding != NULL;
 }
 
 bool rm_read_ivar_list(rm_request *request, const rm_class *cls, rm_entries *entries) {
     static const rm_list_form form = {"the ivar list", RM_IVAR_SIZE, RM_MAX_IVARS, 0};
     *entries = (rm_entries){0};
-    return !cls->ivars || cls->is_metaclass || rm_read_entries(request, cls->ivars, &form, entries);
+    if (!cls->ivars || cls->is_metaclass)
+        return true;
+    return rm_read_entries(request, cls->ivars, &form, entries);
 }
 
 static bool check_limits(rm_request *request, const rm_class *cls, size_t count, size_t text_size) {
@@ -88,19 +156,20 @@ static bool check_limits(rm_request *request, const rm_class *cls, size_t count,
         return rm_fail(request, RM_OVER_LIMIT, cls->ivars,
                        "the ivar list at " RM_ADDRESS " takes its class past the limit of %d ivars",
                        cls->ivars, RM_MAX_IVARS);
-    return text_size <= RM_MAX_IVAR_TEXT ||
-           rm_fail(request, RM_OVER_LIMIT, cls->ivars,
-                   "the ivar list at " RM_ADDRESS " has more than %d bytes of names and types",
-                   cls->ivars, RM_MAX_IVAR_TEXT);
+    if (text_size > RM_MAX_IVAR_TEXT)
+        return rm_fail(request, RM_OVER_LIMIT, cls->ivars,
+                       "the ivar list at " RM_ADDRESS " has more than %d bytes of names and types",
+                       cls->ivars, RM_MAX_IVAR_TEXT);
+    return true;
 }
 
 static void prefetch_ivars(rm_request *request, const rm_class *cls, const rm_entries *entries) {
     rm_batch batch = {0};
     for (size_t i = 0; i < entries->count; i++) {
         const uint8_t *entry = rm_entry(entries, i);
-        rm_want(request, &batch, rm_strip(request, rm_u64(entry + RM_IVAR_OFFSET)), 4);
-        rm_want_name(request, &batch, rm_strip(request, rm_u64(entry + RM_IVAR_NAME)));
-        rm_want_name(request, &batch, rm_strip(request, rm_u64(entry + RM_IVAR_TYPE)));
+        rm_want(request, &batch, pointer_in(request, entry, RM_IVAR_OFFSET), sizeof(uint32_t));
+        rm_want_name(request, &batch, pointer_in(request, entry, RM_IVAR_NAME));
+        rm_want_name(request, &batch, pointer_in(request, entry, RM_IVAR_TYPE));
     }
     rm_want_name(request, &batch, cls->ivar_layout);
     rm_want_name(request, &batch, cls->weak_ivar_layout);
@@ -124,17 +193,15 @@ static bool add_own_ivars(rm_request *request, const rm_class *cls, rm_instance_
         layout->text_size += strlen(ivar.name) + strlen(ivar.encoding);
         if (!check_limits(request, cls, entries.count, layout->text_size))
             return false;
-        if (cls->is_swift)
-            rm_apply_swift_field(request, &fields, &ivar, layout);
+        find_type(request, &fields, &ivar, layout);
         if (rm_is_bitfield(&ivar))
-            place_bitfield(
-                layout->ivars.count ? &layout->ivars.items[layout->ivars.count - 1] : NULL, &ivar);
-        if (rm_ivar_end(&ivar) > rm_round_up(cls->unaligned_size, 8))
+            place_bitfield(layout, &ivar);
+        if (rm_ivar_end(&ivar) > rm_instance_size(cls))
             return rm_fail(request, RM_INVALID, cls->ivars,
                            "the ivar list at " RM_ADDRESS " puts %.80s outside the instance",
                            cls->ivars, ivar.name);
         // The root class's isa is the first word, however it is declared.
-        if (ivar.offset >= 8)
+        if (ivar.offset >= ISA_SIZE)
             RM_PUSH(request->arena, layout->ivars, ivar);
         else if (cls->is_swift && strcmp(ivar.name, "isa") != 0)
             RM_PUSH(request->arena, layout->unplaced, ivar);
@@ -143,18 +210,26 @@ static bool add_own_ivars(rm_request *request, const rm_class *cls, rm_instance_
     return true;
 }
 
-// Each byte of a layout string skips some words, then marks some.
+// Each byte of a layout string skips as many words as its high nibble says, then marks as many as
+// its low nibble says.
 static bool add_owned_runs(rm_request *request, const rm_class *cls, uint64_t address,
                            rm_strength strength, rm_instance_layout *layout) {
-    const char *runs = address ? rm_read_name(request, address, "the ivar layout") : "";
-    uint64_t offset = rm_round_up(cls->instance_start, 8);
-    for (const char *run = runs; run && *run && offset < cls->unaligned_size; run++) {
-        uint64_t start = offset + UINT64_C(8) * ((uint8_t)*run >> 4);
-        offset = start + UINT64_C(8) * ((uint8_t)*run & 0xf);
-        if (offset > start)
-            RM_PUSH(request->arena, layout->owned, (rm_owned_run){start, offset, strength, cls});
+    if (!address)
+        return true;
+    char *runs = (char *)rm_read_name(request, address, "the ivar layout");
+    if (!runs)
+        return false;
+    uint64_t end = rm_round_up(cls->instance_start, WORD_SIZE);
+    for (const char *run = runs; *run && end < cls->unaligned_size; run++) {
+        uint64_t skipped_words = rm_field((uint8_t)*run, 4, 4);
+        uint64_t marked_words = rm_field((uint8_t)*run, 0, 4);
+        uint64_t start = end + WORD_SIZE * skipped_words;
+        end = start + WORD_SIZE * marked_words;
+        if (marked_words > 0)
+            RM_PUSH(request->arena, layout->owned, (rm_owned_run){start, end, strength, cls});
     }
-    return runs != NULL;
+    rm_release(request->arena, runs);
+    return true;
 }
 
 static const rm_instance_layout *read_own_ivars(rm_request *request, const rm_class *cls) {
@@ -162,11 +237,12 @@ static const rm_instance_layout *read_own_ivars(rm_request *request, const rm_cl
     size_t failures = request->reads.failures;
     if (!add_own_ivars(request, cls, own))
         return NULL;
-    if (cls->ro_flags & (RM_RO_IS_ARC | RM_RO_HAS_WEAK_WITHOUT_ARC) &&
-        (!add_owned_runs(request, cls, cls->ivar_layout, RM_STRONG, own) ||
-         !add_owned_runs(request, cls, cls->weak_ivar_layout, RM_WEAK, own)))
+    bool has_layout_strings = cls->ro_flags & (RM_RO_IS_ARC | RM_RO_HAS_WEAK_WITHOUT_ARC);
+    if (has_layout_strings && (!add_owned_runs(request, cls, cls->ivar_layout, RM_STRONG, own) ||
+                               !add_owned_runs(request, cls, cls->weak_ivar_layout, RM_WEAK, own)))
         return NULL;
-    // A Swift type that could not be read is merely unknown, and must not stay so for good.
+    // A failed read leaves a Swift type unknown and is no error there. This result is cached, so
+    // fail here, and let the next request try again.
     if (request->reads.failures != failures) {
         rm_fail_read(request, cls->ivars, "the types of the ivar list");
         return NULL;
@@ -178,8 +254,8 @@ static const rm_instance_layout *read_own_ivars(rm_request *request, const rm_cl
 static const rm_instance_layout *own_ivars_of(rm_request *request, const rm_class *cls) {
     static const rm_instance_layout none = {0};
     // NSObject has only its isa, which is not worth the reads.
-    bool is_bare_root = !cls->superclass && !cls->is_swift && cls->unaligned_size <= 8;
-    if (!cls->ivars || cls->is_metaclass || is_bare_root)
+    bool has_only_isa = !cls->superclass && !cls->is_swift && cls->unaligned_size <= ISA_SIZE;
+    if (!cls->ivars || cls->is_metaclass || has_only_isa)
         return &none;
     rm_class_memos *memos = rm_memos_of(cls);
     if (memos->own_ivars)
@@ -221,29 +297,39 @@ static void add_all(rm_arena *arena, const rm_instance_layout *own, rm_instance_
 
 static int by_position(const void *left, const void *right) {
     const rm_ivar *a = left, *b = right;
-    return a->offset != b->offset ? RM_ORDER(a->offset, b->offset)
-           : a->owner != b->owner ? RM_ORDER(a->owner->depth, b->owner->depth)
-                                  : RM_ORDER(a->declared_index, b->declared_index);
+    if (a->offset != b->offset)
+        return RM_ORDER(a->offset, b->offset);
+    if (a->owner != b->owner)
+        return RM_ORDER(a->owner->depth, b->owner->depth);
+    return RM_ORDER(a->declared_index, b->declared_index);
 }
 
-static int by_start(const void *left, const void *right) {
+static int by_owner_and_start(const void *left, const void *right) {
     const rm_owned_run *a = left, *b = right;
-    return a->owner != b->owner ? RM_ORDER(a->owner->depth, b->owner->depth)
-                                : RM_ORDER(a->start, b->start);
+    if (a->owner != b->owner)
+        return RM_ORDER(a->owner->depth, b->owner->depth);
+    return RM_ORDER(a->start, b->start);
 }
 
-static int against_run(const void *key, const void *item) {
+// For bsearch: a word is equal to the run that holds it.
+static int compare_word_to_run(const void *key, const void *item) {
     const rm_owned_run *word = key, *run = item;
-    return word->owner != run->owner || word->start < run->start ? by_start(word, run)
-                                                                 : word->start >= run->end;
+    if (word->owner != run->owner || word->start < run->start)
+        return by_owner_and_start(word, run);
+    return word->start < run->end ? 0 : 1;
+}
+
+static const rm_owned_run *run_at(const rm_instance_layout *layout, const rm_class *owner,
+                                  uint64_t offset) {
+    if (layout->owned.count == 0)
+        return NULL;
+    rm_owned_run word = {.start = offset, .owner = owner};
+    return bsearch(&word, layout->owned.items, layout->owned.count, sizeof word,
+                   compare_word_to_run);
 }
 
 rm_strength rm_strength_at(const rm_instance_layout *layout, const rm_ivar *ivar, uint64_t offset) {
-    rm_owned_run word = {.start = offset, .owner = ivar->owner};
-    const rm_owned_run *run = layout->owned.count
-                                  ? bsearch(&word, layout->owned.items, layout->owned.count,
-                                            sizeof(rm_owned_run), against_run)
-                                  : NULL;
+    const rm_owned_run *run = run_at(layout, ivar->owner, offset);
     if (run)
         return run->strength;
     // Swift sets the ARC flag and records no layout.
@@ -253,7 +339,7 @@ rm_strength rm_strength_at(const rm_instance_layout *layout, const rm_ivar *ivar
 
 static void assign_strengths(rm_instance_layout *layout) {
     if (layout->owned.count)
-        qsort(layout->owned.items, layout->owned.count, sizeof(rm_owned_run), by_start);
+        qsort(layout->owned.items, layout->owned.count, sizeof(rm_owned_run), by_owner_and_start);
     for (size_t i = 0; i < layout->ivars.count; i++) {
         rm_ivar *ivar = &layout->ivars.items[i];
         if (ivar->type && rm_is_reference(ivar->type))
@@ -264,12 +350,13 @@ static void assign_strengths(rm_instance_layout *layout) {
 static void sort_and_measure(rm_instance_layout *layout) {
     if (layout->ivars.count)
         qsort(layout->ivars.items, layout->ivars.count, sizeof(rm_ivar), by_position);
-    uint64_t covered = layout->used = 8;
+    layout->used = ISA_SIZE;
+    uint64_t covered = ISA_SIZE; // bitfields share bytes, and each byte counts once
     for (size_t i = 0; i < layout->ivars.count; i++) {
         const rm_ivar *ivar = &layout->ivars.items[i];
         uint64_t end = rm_ivar_end(ivar);
         if (end > covered) {
-            layout->used += end - (ivar->offset > covered ? ivar->offset : covered);
+            layout->used += end - rm_max(ivar->offset, covered);
             covered = end;
         }
     }
@@ -292,17 +379,18 @@ const rm_instance_layout *rm_layout_of(rm_request *request, const rm_class *cls)
         add_all(arena, own_ivars_of(request, owner), layout);
     assign_strengths(layout);
     sort_and_measure(layout);
-    return memos->layout = layout;
+    memos->layout = layout;
+    return layout;
 }
 
 const rm_instance_layout *rm_final_layout_of(rm_request *request, const rm_class *cls) {
-    const rm_instance_layout *now = rm_layout_of(request, cls);
-    if (!now || cls->is_realized)
-        return now;
+    const rm_instance_layout *current = rm_layout_of(request, cls);
+    if (!current || cls->is_realized)
+        return current;
     rm_instance_layout *layout = rm_alloc(request->arena, 1, sizeof *layout);
-    layout->unplaced = now->unplaced;
-    for (size_t i = 0; i < now->ivars.count; i++) {
-        rm_ivar ivar = now->ivars.items[i];
+    layout->unplaced = current->unplaced;
+    for (size_t i = 0; i < current->ivars.count; i++) {
+        rm_ivar ivar = current->ivars.items[i];
         const rm_final_size *final = rm_final_size_of(request, ivar.owner);
         if (!final)
             return NULL;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime_model/objc/classes/ivars.h"
+#include "runtime_model/types/swift_type.h"
 
 typedef struct rm_swift_fields {
     uint64_t records; // 0 when the class has no descriptor that matches its ivar list
@@ -12,7 +13,13 @@ typedef struct rm_swift_fields {
 
 rm_swift_fields rm_find_swift_fields(rm_request *request, const rm_class *cls, size_t ivar_count);
 
-// Gives an ivar of a Swift class what its field record tells, and adds the word that it owns to the
-// layout's runs. What the record does not tell, or cannot be read, stays unknown.
-void rm_apply_swift_field(rm_request *request, rm_swift_fields *fields, rm_ivar *ivar,
-                          rm_instance_layout *layout);
+// What a field record says of its ivar.
+typedef struct rm_swift_field {
+    char *type_name;        // an allocation of its own; null when the type is unknown
+    const rm_type *storage; // to read the ivar's bytes through; null when there is no such type
+    rm_swift_reference reference;
+} rm_swift_field;
+
+// False when the ivar has no record that can be read. Only `type_name` is left in the arena.
+bool rm_read_swift_field(rm_request *request, rm_swift_fields *fields, const rm_ivar *ivar,
+                         rm_swift_field *field);

@@ -1,0 +1,34 @@
+// Where the parts of a type lie in its bytes.
+#pragma once
+
+#include "runtime_model/types/type.h"
+
+// Lays out a type whose real size and alignment are known. Returns the type to read its bytes
+// through, or null when no layout gives this size.
+//
+// For a C type that is the type itself, with its sizes and offsets filled in. An encoding says
+// nothing of packing or of a bitfield's declared type, so every rule that gives this size is tried,
+// and only positions on which they agree count as placed.
+//
+// For a Swift type it is the C type with the same bytes, which does not depend on `type` living on.
+const rm_type *rm_lay_out_type(rm_type *type, uint64_t size, uint64_t alignment,
+                               uint64_t long_double_size);
+
+// No type is more aligned than this, so as a rule's `max_alignment` it means no packing.
+enum { RM_NATURAL_ALIGNMENT = 16 };
+
+// One assumption about what an encoding leaves out.
+typedef struct rm_layout_rule {
+    uint64_t long_double_size;
+    uint64_t max_alignment; // as in #pragma pack
+    uint64_t bitfield_size; // of the type that bitfields were declared with
+} rm_layout_rule;
+
+typedef struct rm_measurement {
+    uint64_t size;
+    uint64_t alignment; // 0 when the type has no known size
+    bool has_bitfield;
+} rm_measurement;
+
+// What one rule makes of a C type. The type is not changed.
+rm_measurement rm_measure_type(rm_type *type, const rm_layout_rule *rule);

@@ -1,0 +1,21 @@
+// The types of ivars, properties and methods, in both languages, as one tree of rm_type.
+//
+//   Language     Read by              Spelled by           Laid out by
+//   Objective-C  rm_parse_type        rm_declare           rm_lay_out_type
+//   Swift        rm_read_swift_type   rm_swift_type_name   rm_lay_out_type
+//
+// What must hold:
+// - Encodings and manglings come from the target, so their depth, size and cost are bounded. One
+//   that is malformed or over a limit gives an unknown type.
+// - Bytes are read only through a type that rm_lay_out_type has returned. Such a type has C's kinds
+//   alone, and each of its placed members lies inside it.
+// - Nothing here knows of classes or objects.
+#pragma once
+
+#include "runtime_model/types/floats.h"
+#include "runtime_model/types/strength.h"
+#include "runtime_model/types/swift_mangling.h"
+#include "runtime_model/types/swift_name.h"
+#include "runtime_model/types/swift_type.h"
+#include "runtime_model/types/type.h"
+#include "runtime_model/types/type_layout.h"
