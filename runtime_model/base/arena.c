@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+// The header before each allocation. An arena is a doubly linked list of them.
 typedef struct rm_allocation {
     _Alignas(max_align_t) struct rm_allocation *older;
     struct rm_allocation *newer;
@@ -20,7 +21,10 @@ static size_t total_size(rm_arena *arena, size_t count, size_t size) {
 static void *link_in(rm_arena *arena, rm_allocation *allocation) {
     if (allocation->older)
         allocation->older->newer = allocation;
-    *(allocation->newer ? &allocation->newer->older : &arena->newest) = allocation;
+    if (allocation->newer)
+        allocation->newer->older = allocation;
+    else
+        arena->newest = allocation;
     return allocation + 1;
 }
 
@@ -61,7 +65,10 @@ void rm_release(rm_arena *arena, void *memory) {
     rm_allocation *allocation = (rm_allocation *)memory - 1;
     if (allocation->older)
         allocation->older->newer = allocation->newer;
-    *(allocation->newer ? &allocation->newer->older : &arena->newest) = allocation->older;
+    if (allocation->newer)
+        allocation->newer->older = allocation->older;
+    else
+        arena->newest = allocation->older;
     free(allocation);
 }
 
@@ -73,7 +80,9 @@ void *rm_grow(rm_arena *arena, void *items, size_t *capacity, size_t size) {
 }
 
 char *rm_copy_string(rm_arena *arena, const char *text, size_t length) {
-    return memcpy(rm_alloc(arena, length + 1, 1), text, length);
+    char *copy = rm_alloc(arena, length + 1, 1);
+    memcpy(copy, text, length);
+    return copy;
 }
 
 char *rm_release_since(rm_arena *arena, const rm_allocation *mark, const char *text) {
@@ -87,14 +96,15 @@ char *rm_release_since(rm_arena *arena, const rm_allocation *mark, const char *t
 }
 
 char *rm_vformat(rm_arena *arena, const char *format, va_list arguments) {
-    char usual[256];
+    // Most texts are short, and need to be formatted only once.
+    char buffer[256];
     va_list again;
     va_copy(again, arguments);
-    int written = vsnprintf(usual, sizeof usual, format, again);
+    int written = vsnprintf(buffer, sizeof buffer, format, again);
     va_end(again);
     size_t length = written < 0 ? 0 : (size_t)written;
-    if (length < sizeof usual)
-        return rm_copy_string(arena, usual, length);
+    if (length < sizeof buffer)
+        return rm_copy_string(arena, buffer, length);
     char *text = rm_alloc(arena, length + 1, 1);
     vsnprintf(text, length + 1, format, arguments);
     return text;

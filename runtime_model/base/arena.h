@@ -30,6 +30,7 @@ void rm_release_after(rm_arena *arena, const struct rm_allocation *mark);
 // The same, and returns a copy of `text`, which may have been part of it.
 char *rm_release_since(rm_arena *arena, const struct rm_allocation *mark, const char *text);
 
+// These add the final NUL.
 char *rm_copy_string(rm_arena *arena, const char *text, size_t length);
 char *rm_format(rm_arena *arena, const char *format, ...) RM_PRINTF(2);
 char *rm_vformat(rm_arena *arena, const char *format, va_list arguments)
@@ -52,5 +53,6 @@ char *rm_vformat(rm_arena *arena, const char *format, va_list arguments)
         (array).items[(array).count++] = rm_item_;                                                 \
     } while (0)
 
+// For RM_PUSH.
 void *rm_grow(rm_arena *arena, void *items, size_t *capacity, size_t size)
     __attribute__((returns_nonnull));

@@ -15,11 +15,13 @@ static inline uint64_t rm_max(uint64_t a, uint64_t b) {
     return a > b ? a : b;
 }
 
-// `width` is at most 64, and `shift` less.
+// The `width` bits from bit `shift` up. `width` is at most 64, and `shift` at most 63.
 static inline uint64_t rm_field(uint64_t word, unsigned shift, unsigned width) {
-    return word >> shift & (width < 64 ? (UINT64_C(1) << width) - 1 : UINT64_MAX);
+    uint64_t mask = width < 64 ? (UINT64_C(1) << width) - 1 : UINT64_MAX;
+    return (word >> shift) & mask;
 }
 
+// The low `width` bits as a signed number.
 static inline int64_t rm_sign_extend(uint64_t value, unsigned width) {
     return (int64_t)(value << (64 - width)) >> (64 - width);
 }
@@ -41,5 +43,6 @@ static inline uint64_t rm_range_end(rm_range range) {
 }
 
 static inline bool rm_range_has(rm_range range, uint64_t address) {
+    // An address below the start wraps round to a large distance.
     return address - range.start < range.size;
 }

@@ -14,7 +14,7 @@ static inline uint64_t rm_hash_bytes(const void *bytes, size_t size) {
     uint64_t hash = UINT64_C(0xcbf29ce484222325);
     for (size_t i = 0; i < size; i++)
         hash = (hash ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001b3);
-    return hash ^ hash >> 32;
+    return hash ^ (hash >> 32);
 }
 
 static inline uint64_t rm_hash_name(const char *name) {

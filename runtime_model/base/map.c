@@ -1,12 +1,13 @@
 #include "runtime_model/base/map.h"
 
-enum { FEWEST_BITS = 4 };
+enum { MIN_BITS = 4 };
 
+// A map is never more than half full, so that probes stay short and always end.
 void rm_map_reserve(rm_arena *arena, rm_map *map, size_t count) {
     size_t capacity = rm_map_capacity(map);
     if (count <= capacity / 2)
         return;
-    rm_map larger = {.count = map->count, .bits = FEWEST_BITS};
+    rm_map larger = {.count = map->count, .bits = MIN_BITS};
     while (((size_t)1 << larger.bits) / 2 < count)
         larger.bits++;
     larger.entries = rm_alloc(arena, (size_t)1 << larger.bits, sizeof(rm_map_entry));

@@ -21,7 +21,7 @@ typedef struct rm_capture {
     rm_strength strength; // for a cell: of the block's hold on it, not of the variable
 } rm_capture;
 
-// In order of offset. Each call refills it, in the runtime's arena; start with all zeros.
+// In order of offset. Each call refills it, in the request's arena; start with all zeros.
 typedef RM_ARRAY(rm_capture) rm_captures;
 
 // Reads only the descriptor. Heap blocks with one descriptor have one answer, which can be kept.

@@ -1,6 +1,7 @@
+// A block as an object: its count, its name and its fields.
 #include "runtime_model/blocks/blocks.h"
 
-// The top of the flags.
+// The byte of the flags that changes least, for rm_count_word: the top one, which has no count.
 enum { STEADY_BYTE = 3 };
 
 static bool claims(rm_request *request, const rm_class *cls) {
@@ -19,7 +20,7 @@ static bool is_pinned(uint32_t flags) {
 
 rm_count_state rm_decode_block_flags(uint32_t flags) {
     return (rm_count_state){.is_valid = (flags & RM_BLOCK_ON_HEAP) && !is_pinned(flags),
-                            .count = (flags & RM_BLOCK_COUNT_MASK) >> 1,
+                            .count = rm_block_count(flags),
                             .is_deallocating = flags & RM_BLOCK_DEALLOCATING};
 }
 
@@ -48,16 +49,20 @@ static rm_retain_count count_retains(rm_request *request, const rm_object *objec
 
 static bool looks_alive(rm_request *request, const rm_object *object) {
     rm_block block;
-    return rm_read_block(request, object->address, &block) && (block.flags & RM_BLOCK_ON_HEAP) &&
-           !(block.flags & RM_BLOCK_DEALLOCATING);
+    if (!rm_read_block(request, object->address, &block))
+        return false;
+    return (block.flags & RM_BLOCK_ON_HEAP) && !(block.flags & RM_BLOCK_DEALLOCATING);
 }
 
 // clang names the code "__main_block_invoke_2" or "__15-[Client start]_block_invoke".
 static const char *enclosing_function(rm_arena *arena, const char *symbol) {
-    const char *end = strstr(symbol, "_block_invoke");
-    if (!end || strncmp(symbol, "__", 2) != 0 || end <= symbol + 2)
+    if (strncmp(symbol, "__", 2) != 0)
         return symbol;
-    const char *start = symbol + 2 + strspn(symbol + 2, "0123456789");
+    const char *start = symbol + 2;
+    const char *end = strstr(symbol, "_block_invoke");
+    if (!end || end <= start)
+        return symbol;
+    start += strspn(start, "0123456789"); // the length of a method's name
     return rm_copy_string(arena, start, (size_t)(end - start));
 }
 
@@ -96,6 +101,7 @@ static void add_bytes_up_to(field_builder *b, uint64_t end) {
     b->has_unknown_words = false;
 }
 
+// The type to show for the __block variable that the word at `slot` points to.
 static const char *describe_cell(field_builder *b, uint64_t slot) {
     uint64_t pointer;
     rm_byref cell;
@@ -119,9 +125,11 @@ static void add_capture(field_builder *b, rm_capture capture) {
     }
     rm_arena *arena = b->request->arena;
     add_bytes_up_to(b, capture.offset);
-    const char *name = rm_format(arena, "capture%zu", b->references++);
+    const char *name = rm_format(arena, "capture%zu", b->references);
+    b->references++;
     if (capture.kind == RM_CAPTURED_OBJECT) {
-        add_field(b, (rm_fixed_field){name, "@", capture.offset, 8})->strength = capture.strength;
+        rm_ivar *ivar = add_field(b, (rm_fixed_field){name, "@", capture.offset, 8});
+        ivar->strength = capture.strength;
         return;
     }
     const char *type_name = describe_cell(b, b->block->address + capture.offset);
@@ -136,7 +144,7 @@ static void add_capture(field_builder *b, rm_capture capture) {
 static bool read_fields(rm_request *request, const rm_object *object, rm_fields *fields) {
     static const rm_fixed_field header[] = {
         {"flags", "I", RM_BLOCK_FLAGS, 4},
-        {"reserved", "i", RM_BLOCK_FLAGS + 4, 4},
+        {"reserved", "i", RM_BLOCK_RESERVED, 4},
         {"invoke", "^?", RM_BLOCK_INVOKE, 8},
         {"descriptor", "^v", RM_BLOCK_DESCRIPTOR, 8},
     };

@@ -1,5 +1,5 @@
 // What a block's copy helper copies, which clang spells out in the descriptor's symbol:
-// "__block_descriptor_56_e8_32s40r48w_e5_v8?0l". Private to block_captures.c.
+// "__block_descriptor_56_e8_32s40r48w_e5_v8?0l". Private to captures.c.
 #pragma once
 
 #include <stdbool.h>

@@ -5,12 +5,14 @@
 
 enum {
     RM_BLOCK_FLAGS = 8,
+    RM_BLOCK_RESERVED = 12,
     RM_BLOCK_INVOKE = 16,
     RM_BLOCK_DESCRIPTOR = 24,
     RM_BLOCK_HEADER_SIZE = 32,
 
     RM_BLOCK_DEALLOCATING = 1,
     RM_BLOCK_COUNT_MASK = 0xfffe,
+    RM_BLOCK_COUNT_SHIFT = 1,
     RM_BLOCK_INLINE_LAYOUT = 1 << 21, // only a small descriptor needs to say so
     RM_BLOCK_SMALL_DESCRIPTOR = 1 << 22,
     RM_BLOCK_NO_ESCAPE = 1 << 23,
@@ -19,7 +21,8 @@ enum {
     RM_BLOCK_HAS_SIGNATURE = 1 << 30,
     RM_BLOCK_HELPERS_SIZE = 16,
 
-    RM_DESCRIPTOR_LAYOUT = 24, // later by the helpers' size, where there are helpers
+    RM_DESCRIPTOR_BLOCK_SIZE = 8, // a small descriptor starts with it, as a u32
+    RM_DESCRIPTOR_LAYOUT = 24,    // later by the helpers' size, where there are helpers
     RM_SMALL_DESCRIPTOR_LAYOUT = 8,
     // A descriptor may have flags: its first word, or the u32 before a small one. These ask the
     // runtime to do the helpers' work.
@@ -56,5 +59,5 @@ typedef enum rm_layout_operation {
     RM_LAYOUT_BYREF,
     RM_LAYOUT_WEAK,
     RM_LAYOUT_UNRETAINED,
-    RM_LAYOUT_LAST_RESERVED_WORDS = 0xa,
+    RM_LAYOUT_LAST_RESERVED_WORDS = 0xa, // the operations up to this skip words of unknown meaning
 } rm_layout_operation;

@@ -1,11 +1,12 @@
-// CoreFoundation's objects and Foundation's collections, which share their classes in part.
+// The decoders of CoreFoundation's objects and of collections. A class such as __NSCFArray is both.
 #include "runtime_model/foundation/collections.h"
 #include "runtime_model/foundation/foundation.h"
 #include "runtime_model/objc/classes/class_state.h"
 
 // Other classes share CF's prefix, but only its bridged types override retain.
 static bool is_bridged(rm_request *request, const rm_class *cls) {
-    return strncmp(cls->name, "__NSCF", 6) == 0 && !rm_has_default_rr(request, cls);
+    static const char prefix[] = "__NSCF";
+    return strncmp(cls->name, prefix, strlen(prefix)) == 0 && !rm_has_default_rr(request, cls);
 }
 
 static bool is_collection(rm_request *request, const rm_class *cls) {

@@ -13,6 +13,7 @@
                                        .capacity = {16, 58, 6}, .copy_on_write = 24
 #define CF_HASH RM_FORM_CF_HASH, .count = {16, 32, 32}, .capacity = {24, 16, 8}, .values = 40
 
+// Each {a, b, c} is an rm_bit_field: the offset of a word, then a shift and a width in bits.
 static const rm_collection_layout layouts[] = {
     {"__NSArray0", RM_KIND_ARRAY, RM_FORM_EMPTY, .size = 8},
     {"__NSSingleObjectArrayI", RM_KIND_ARRAY, RM_FORM_SINGLE, .size = 16, .values = 8},
@@ -51,7 +52,8 @@ static const rm_collection_layout layouts[] = {
 
 const rm_collection_layout *rm_collection_layout_named(const char *class_name) {
     // Nearly every class is asked about, and nearly none is a collection.
-    if (strncmp(class_name + strspn(class_name, "_"), "NS", 2) != 0)
+    const char *without_underscores = class_name + strspn(class_name, "_");
+    if (strncmp(without_underscores, "NS", 2) != 0)
         return NULL;
     for (size_t i = 0; i < RM_COUNT_OF(layouts); i++)
         if (strcmp(layouts[i].class_name, class_name) == 0)

@@ -7,10 +7,10 @@
 
 typedef enum rm_collection_form {
     RM_FORM_EMPTY,
-    RM_FORM_SINGLE,       // one entry, in the object
-    RM_FORM_INLINE_LIST,  // `count` slots follow the object's fields
-    RM_FORM_LIST,         // a pointer to `count` slots; keys have a list of their own
-    RM_FORM_RING,         // a pointer to `capacity` slots, used from `first` on and round the end
+    RM_FORM_SINGLE,      // one entry, in the object
+    RM_FORM_INLINE_LIST, // `count` slots follow the object's fields
+    RM_FORM_LIST,        // a pointer to `count` slots; keys have a list of their own
+    RM_FORM_RING,        // a pointer to `capacity` slots, used from `first` and wrapping at the end
     RM_FORM_INLINE_TABLE, // a hash table follows the object's fields, each key before its value
     RM_FORM_TABLE,        // a pointer to a hash table, all the keys before all the values
     RM_FORM_CF_ARRAY,
@@ -29,7 +29,8 @@ typedef struct rm_collection_layout {
     uint8_t size;          // of the fields; for all but CF's and the empty ones, the instance size
     uint8_t values, keys;  // where the slots are, or the pointer to them
     uint8_t copy_on_write; // where the pointer to the shared state is; 0 without one
-    rm_bit_field count, first;
+    rm_bit_field count;
+    rm_bit_field first;    // of a ring, the slot of element 0
     rm_bit_field capacity; // of a hash table, an index for rm_hash_table_size
     bool is_constant;      // made by the compiler, of objects that are never released
 } rm_collection_layout;
@@ -61,7 +62,7 @@ enum {
     RM_CF_HASH_CALLBACKS = 24,             // a word of indexes into a table of functions
     RM_CF_HASH_KEY_RETAIN_SHIFT = 24,
     RM_CF_HASH_VALUE_RETAIN_SHIFT = 34,
-    RM_CF_HASH_RETAIN_TO_RELEASE = 20,
+    RM_CF_HASH_RETAIN_TO_RELEASE = 20, // bits from a retain callback to its release callback
     RM_CF_HASH_CALLBACK_BITS = 10,
     RM_CF_HASH_STATE = 32,
     RM_CF_HASH_CALLBACKS_OFF = 1 << 1,

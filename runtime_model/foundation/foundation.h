@@ -1,5 +1,11 @@
-// The objects of Foundation and CoreFoundation. Most of these classes are closed, so each layout
-// cites where it was published, and is checked against what the object shows before it is trusted.
+// The objects of Foundation and CoreFoundation: collections, string literals and zombies.
+//
+// What must hold:
+// - Most of these classes are closed source, so each layout cites where it was published.
+// - A layout is checked against the object before it is trusted: its class's size, its count
+//   against its capacity, and the slots in use. A collection that fails gives an error and no
+//   elements.
+// - Counts and capacities come from the target, so RM_MAX_COLLECTION_SLOTS bounds each walk.
 #pragma once
 
 #include "runtime_model/objc/objects/object.h"

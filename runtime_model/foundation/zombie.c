@@ -1,5 +1,5 @@
-// With NSZombieEnabled, dealloc leaves the memory allocated, and gives it a class that keeps only
-// the name of the one it had.
+// With NSZombieEnabled, dealloc leaves the memory allocated and changes the object's class: a User
+// becomes a _NSZombie_User. That class has no ivars, so the former one is looked up by name.
 #include "runtime_model/foundation/foundation.h"
 #include "runtime_model/objc/classes/lookup.h"
 
@@ -16,10 +16,10 @@ static rm_retain_count count_retains(rm_request *request, const rm_object *objec
 
 static bool read_fields(rm_request *request, const rm_object *object, rm_fields *fields) {
     const rm_class *former = rm_only_class_named(request, rm_zombie_of(object->cls));
-    rm_object as_it_was = *object;
+    rm_object before_dealloc = *object;
     if (former)
-        as_it_was.cls = former;
-    if (!rm_read_instance_fields(request, &as_it_was, fields))
+        before_dealloc.cls = former;
+    if (!rm_read_instance_fields(request, &before_dealloc, fields))
         return false;
     fields->is_allocation_size = former != NULL;
     fields->caveat = former

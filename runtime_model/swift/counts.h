@@ -13,30 +13,53 @@ enum {
     RM_SWIFT_ENTRY_SIZE = 28,
 };
 
+// The bits of the count word.
+enum {
+    RM_SWIFT_UNOWNED_SHIFT = 1,
+    RM_SWIFT_UNOWNED_BITS = 31,
+    RM_SWIFT_DEINITING_BIT = 32,
+    RM_SWIFT_STRONG_SHIFT = 33,
+    RM_SWIFT_STRONG_BITS = 30,
+    RM_SWIFT_SLOW_BIT = 63, // UseSlowRC: the word does not hold the counts
+
+    // With the slow bit, this one says that the bits below it are a side entry's address, shifted.
+    RM_SWIFT_SIDE_ENTRY_BIT = 62,
+    RM_SWIFT_SIDE_ENTRY_SHIFT = 3,
+
+    // No real unowned count comes near this, but half of a pointer is usually above it.
+    RM_SWIFT_LIKELY_UNOWNED_LIMIT = 1 << 20,
+};
+
 typedef struct rm_swift_counts {
-    bool is_inline; // the next three hold; otherwise one of the last two may
+    bool is_inline; // the word holds the counts itself
+
+    // When it is inline.
     uint32_t strong, unowned;
     bool is_deiniting;
+
+    // When it is not.
     bool is_immortal;
-    uint64_t side_entry;
+    uint64_t side_entry; // 0 when there is none
 } rm_swift_counts;
 
 static inline rm_swift_counts rm_decode_swift_counts(uint64_t word) {
-    bool is_slow = word >> 63, is_deiniting = rm_field(word, 32, 1);
-    bool is_immortal = is_slow && (uint32_t)word == UINT32_MAX;
-    return (rm_swift_counts){
+    bool is_slow = rm_field(word, RM_SWIFT_SLOW_BIT, 1);
+    rm_swift_counts counts = {
         .is_inline = !is_slow,
-        // The field is the count less one, until deinit begins.
-        .strong = (uint32_t)rm_field(word, 33, 30) + !is_deiniting,
-        .unowned = (uint32_t)rm_field(word, 1, 31),
-        .is_deiniting = is_deiniting,
-        .is_immortal = is_immortal,
-        .side_entry = word >> 62 == 3 && !is_immortal ? rm_field(word, 0, 62) << 3 : 0,
+        .strong = (uint32_t)rm_field(word, RM_SWIFT_STRONG_SHIFT, RM_SWIFT_STRONG_BITS),
+        .unowned = (uint32_t)rm_field(word, RM_SWIFT_UNOWNED_SHIFT, RM_SWIFT_UNOWNED_BITS),
+        .is_deiniting = rm_field(word, RM_SWIFT_DEINITING_BIT, 1),
+        .is_immortal = is_slow && (uint32_t)word == UINT32_MAX,
     };
+    // The field is the count less one, until deinit begins.
+    if (!counts.is_deiniting)
+        counts.strong++;
+    if (is_slow && !counts.is_immortal && rm_field(word, RM_SWIFT_SIDE_ENTRY_BIT, 1))
+        counts.side_entry = rm_field(word, 0, RM_SWIFT_SIDE_ENTRY_BIT) << RM_SWIFT_SIDE_ENTRY_SHIFT;
+    return counts;
 }
 
-// An object that is not yet freed has an unowned count of at least 1. No real one comes near the
-// upper limit, but half of a pointer that is read as counts usually passes it.
+// An object that is not yet freed has an unowned count of at least 1.
 static inline bool rm_is_likely_unowned_count(uint32_t count) {
-    return count >= 1 && count <= UINT32_C(1) << 20;
+    return count >= 1 && count <= RM_SWIFT_LIKELY_UNOWNED_LIMIT;
 }

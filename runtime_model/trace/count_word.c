@@ -24,8 +24,12 @@ bool rm_read_count_word(rm_request *request, const rm_count_word *word, uint64_t
     return rm_read(request, word->address, word->size, "the count", value);
 }
 
+static unsigned spill_bits(const rm_request *request) {
+    return request->abi->layout->fields[RM_EXTRA_RC].width - 1;
+}
+
 uint64_t rm_spill_size(rm_request *request) {
-    return UINT64_C(1) << (request->abi->layout->fields[RM_EXTRA_RC].width - 1);
+    return UINT64_C(1) << spill_bits(request);
 }
 
 uint64_t rm_count_after(rm_request *request, uint64_t count, const rm_count_state *before,
@@ -34,8 +38,9 @@ uint64_t rm_count_after(rm_request *request, uint64_t count, const rm_count_stat
         return 0;
     if (!after->uses_side_table)
         return after->count;
-    // The table holds whole spills, so the isa gives the change modulo a spill.
-    unsigned width = request->abi->layout->fields[RM_EXTRA_RC].width - 1;
-    int64_t nearest = (int64_t)count + rm_sign_extend(after->count - before->count, width);
-    return nearest < (int64_t)after->count ? after->count : (uint64_t)nearest;
+    // The table holds whole spills, so the isa gives the change modulo a spill. Take the smallest.
+    int64_t change = rm_sign_extend(after->count - before->count, spill_bits(request));
+    int64_t total = (int64_t)count + change;
+    // The total is never less than the isa's part of it.
+    return total < (int64_t)after->count ? after->count : (uint64_t)total;
 }

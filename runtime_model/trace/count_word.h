@@ -8,7 +8,8 @@ bool rm_find_count_word(rm_request *request, const rm_object *object, rm_count_w
                         uint64_t *count);
 bool rm_read_count_word(rm_request *request, const rm_count_word *word, uint64_t *value);
 
-// How much a spill moves to the side table, and a borrow takes back: objc4's RC_HALF.
+// When the count in the isa overflows, the runtime spills this much to the side table. When it runs
+// out, the runtime borrows as much back. This is objc4's RC_HALF.
 uint64_t rm_spill_size(rm_request *request);
 // The count that `after` stands for, when `before` stood for `count`. Where the side table has a
 // part, this is right for changes of less than half a spill, and reads nothing: the table is not

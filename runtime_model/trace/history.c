@@ -8,18 +8,23 @@
 const rm_function *rm_intern_function(rm_history *history, const char *name,
                                       rm_code_origin origin) {
     uint64_t key = rm_hash_name(name);
-    rm_function *function;
-    for (; (function = rm_map_get(&history->functions_by_hash, key)); key++)
-        if (function->origin == origin && strcmp(function->name, name) == 0)
-            return function;
-    function = rm_alloc(&history->arena, 1, sizeof *function);
-    *function = (rm_function){rm_copy_string(&history->arena, name, strlen(name)), origin,
-                              history->functions.count};
+    for (;; key++) {
+        const rm_function *known = rm_map_get(&history->functions_by_hash, key);
+        if (!known)
+            break;
+        if (known->origin == origin && strcmp(known->name, name) == 0)
+            return known;
+    }
+    rm_function *function = rm_alloc(&history->arena, 1, sizeof *function);
+    *function = (rm_function){.name = rm_copy_string(&history->arena, name, strlen(name)),
+                              .origin = origin,
+                              .index = history->functions.count};
     RM_PUSH(&history->arena, history->functions, function);
     rm_map_put(&history->arena, &history->functions_by_hash, key, function);
     return function;
 }
 
+// The innermost frame of the program's own; failing that, of the system's; failing that, frame 0.
 static size_t site_of(const rm_frame *const *frames, size_t count) {
     size_t site = 0;
     for (size_t i = 1; i < count; i++)
@@ -32,14 +37,17 @@ rm_backtrace *rm_intern_backtrace(rm_history *history, const rm_frame *const *fr
                                   bool is_cut) {
     size_t size = count * sizeof(const rm_frame *);
     uint64_t key = rm_hash_bytes(frames, size);
-    rm_backtrace *backtrace;
-    for (; (backtrace = rm_map_get(&history->backtraces_by_hash, key)); key++)
-        if (backtrace->count == count && memcmp(backtrace->frames, frames, size) == 0)
-            return backtrace;
+    for (;; key++) {
+        rm_backtrace *known = rm_map_get(&history->backtraces_by_hash, key);
+        if (!known)
+            break;
+        if (known->count == count && memcmp(known->frames, frames, size) == 0)
+            return known;
+    }
     size_t site = site_of(frames, count);
     if (history->backtraces.count >= RM_MAX_TRACE_BACKTRACES && site + 1 < count)
         return rm_intern_backtrace(history, frames, site + 1, true);
-    backtrace = rm_alloc(&history->arena, 1, sizeof *backtrace + size);
+    rm_backtrace *backtrace = rm_alloc(&history->arena, 1, sizeof *backtrace + size);
     *backtrace = (rm_backtrace){.is_cut = is_cut, .site = site, .count = count};
     memcpy(backtrace->frames, frames, size);
     RM_PUSH(&history->arena, history->backtraces, backtrace);
@@ -53,12 +61,13 @@ void rm_add_event(rm_history *history, rm_event event) {
     else
         history->ring.items[history->event_total % history->event_limit] = event;
     history->event_total++;
-    rm_tally change = {event.kind == RM_RETAIN ? event.times : 0,
-                       event.kind == RM_RELEASE ? event.times : 0};
+    rm_tally change = {.retains = event.kind == RM_RETAIN ? event.times : 0,
+                       .releases = event.kind == RM_RELEASE ? event.times : 0};
     rm_add_tally(&history->total, change);
     rm_add_tally(event.backtrace ? &event.backtrace->tally : &history->unattributed, change);
 }
 
 const rm_event *rm_event_at(const rm_history *history, size_t index) {
+    // The oldest event is the one that the next would overwrite.
     return &history->ring.items[(history->event_total + index) % history->ring.count];
 }

@@ -3,11 +3,12 @@
 
 #include "runtime_model/trace/stack_walk.h"
 
+// The most events that a history can be asked to keep.
 #define RM_MAX_TRACE_EVENTS 100000
 // Past this many, a new backtrace keeps only its frames up to the site.
 #define RM_MAX_TRACE_BACKTRACES 65536
 
-// The nearest to the user comes first.
+// In order of interest to the user, whose own code comes first.
 typedef enum rm_code_origin { RM_IN_PROGRAM, RM_IN_SYSTEM, RM_IN_RUNTIME } rm_code_origin;
 
 typedef struct rm_function {
@@ -59,9 +60,9 @@ typedef struct rm_history {
     rm_map functions_by_hash, backtraces_by_hash;
     RM_ARRAY(rm_function *) functions;
     RM_ARRAY(rm_backtrace *) backtraces;
-    RM_ARRAY(rm_event) ring;
+    RM_ARRAY(rm_event) ring; // the latest `event_limit` events; read it with rm_event_at
     size_t event_limit;
-    uint64_t event_total; // with those that have gone
+    uint64_t event_total; // including those that the ring has dropped
     rm_tally total;
     rm_tally unattributed; // the part of it that has no backtrace
 } rm_history;

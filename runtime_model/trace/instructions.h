@@ -10,20 +10,30 @@ typedef struct rm_encoding {
 
 #define RM_ARM64_LOAD_EXCLUSIVE ((rm_encoding){0x3fe00000, 0x08400000})      // ldxr, ldaxr
 #define RM_ARM64_LOAD_EXCLUSIVE_PAIR ((rm_encoding){0xbfe00000, 0x88600000}) // ldxp, ldaxp
-#define RM_ARM64_SWAP ((rm_encoding){0xbfa07c00, 0x88a07c00})                // cas, of 4 or 8 bytes
+#define RM_ARM64_CAS ((rm_encoding){0xbfa07c00, 0x88a07c00})                 // of 4 or 8 bytes
 #define RM_ARM64_BRANCH ((rm_encoding){0xfc000000, 0x14000000})              // b
 #define RM_ARM64_CALL ((rm_encoding){0xfc000000, 0x94000000})                // bl
 #define RM_ARM64_BRANCH_IF ((rm_encoding){0xff000000, 0x54000000})           // b.cond
 #define RM_ARM64_COMPARE_BRANCH ((rm_encoding){0x7e000000, 0x34000000})      // cbz, cbnz
 #define RM_ARM64_TEST_BRANCH ((rm_encoding){0x7e000000, 0x36000000})         // tbz, tbnz
-#define RM_ARM64_LEAVE ((rm_encoding){0xfe200000, 0xd6000000})               // br, ret, signed too
+#define RM_ARM64_BRANCH_REGISTER ((rm_encoding){0xfe200000, 0xd6000000})     // br, ret, braa
 #define RM_ARM64_BREAK ((rm_encoding){0xffe0001f, 0xd4200000})               // brk
 #define RM_ARM64_UNDEFINED ((rm_encoding){0xffff0000, 0x00000000})           // udf
 
 enum {
+    RM_ARM64_INSTRUCTION_SIZE = 4,
+    // The register fields of cas.
+    RM_ARM64_REGISTER_BITS = 5,
+    RM_ARM64_CAS_OLD_SHIFT = 16,
+    RM_ARM64_CAS_NEW_SHIFT = 0,
+};
+
+enum {
     RM_X86_LOCK = 0xf0,
-    RM_X86_REX = 0x40,
-    RM_X86_REX_R = 4,
+    RM_X86_REX = 0x40, // a prefix, with flags in its low nibble
+    RM_X86_REX_MASK = 0xf0,
+    RM_X86_REX_R = 4,        // adds 8 to the number in ModRM's reg field
+    RM_X86_RM_HAS_SIB = 4,   // in ModRM's r/m field
     RM_X86_CMPXCHG = 0xb10f, // its two bytes, as a little-endian number
     RM_X86_ZERO_FLAG = 0x40,
 };

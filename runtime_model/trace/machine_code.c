@@ -12,42 +12,49 @@ typedef struct search {
     const char *function;
     rm_map seen;
     size_t instructions;
-    addresses branches, calls;
+    addresses branches, calls; // destinations that are yet to be followed
     bool has_swap;
 } search;
 
-static bool is(uint32_t instruction, rm_encoding encoding) {
+static bool matches(uint32_t instruction, rm_encoding encoding) {
     return (instruction & encoding.mask) == encoding.bits;
 }
 
+// A branch holds a signed count of instructions, in the `width` bits from `shift` up.
 static uint64_t destination(uint64_t pc, uint32_t instruction, unsigned shift, unsigned width) {
-    return pc + (uint64_t)rm_sign_extend(instruction >> shift, width) * 4;
+    int64_t distance = rm_sign_extend(instruction >> shift, width);
+    return pc + (uint64_t)distance * RM_ARM64_INSTRUCTION_SIZE;
 }
 
-// Reads on from `pc` until the code leaves, and notes where else it may go.
+static bool falls_through(uint32_t code) {
+    return !matches(code, RM_ARM64_BRANCH) && !matches(code, RM_ARM64_BRANCH_REGISTER) &&
+           !matches(code, RM_ARM64_BREAK) && !matches(code, RM_ARM64_UNDEFINED);
+}
+
+// Reads on from `pc` to the end of the straight run of code, and notes its branches and calls.
 static bool follow(search *s, uint64_t pc) {
     rm_request *request = s->request;
-    for (; !rm_map_get(&s->seen, pc); pc += 4) {
+    for (; !rm_map_get(&s->seen, pc); pc += RM_ARM64_INSTRUCTION_SIZE) {
         uint32_t code;
-        if (++s->instructions > RM_MAX_SEARCHED_INSTRUCTIONS)
+        s->instructions++;
+        if (s->instructions > RM_MAX_SEARCHED_INSTRUCTIONS)
             return rm_fail(request, RM_OVER_LIMIT, pc, "%s reaches too much code", s->function);
         if (!rm_read_u32(request, pc, "the runtime's code", &code))
             return false;
         rm_map_put(request->arena, &s->seen, pc, s);
-        if (is(code, RM_ARM64_LOAD_EXCLUSIVE) || is(code, RM_ARM64_LOAD_EXCLUSIVE_PAIR))
+        if (matches(code, RM_ARM64_LOAD_EXCLUSIVE) || matches(code, RM_ARM64_LOAD_EXCLUSIVE_PAIR))
             return rm_fail(request, RM_UNSUPPORTED, pc, "%s uses a load-exclusive loop",
                            s->function);
-        s->has_swap |= is(code, RM_ARM64_SWAP);
-        if (is(code, RM_ARM64_CALL))
+        s->has_swap |= matches(code, RM_ARM64_CAS);
+        if (matches(code, RM_ARM64_CALL))
             RM_PUSH(request->arena, s->calls, destination(pc, code, 0, 26));
-        else if (is(code, RM_ARM64_BRANCH))
+        else if (matches(code, RM_ARM64_BRANCH))
             RM_PUSH(request->arena, s->branches, destination(pc, code, 0, 26));
-        else if (is(code, RM_ARM64_BRANCH_IF) || is(code, RM_ARM64_COMPARE_BRANCH))
+        else if (matches(code, RM_ARM64_BRANCH_IF) || matches(code, RM_ARM64_COMPARE_BRANCH))
             RM_PUSH(request->arena, s->branches, destination(pc, code, 5, 19));
-        else if (is(code, RM_ARM64_TEST_BRANCH))
+        else if (matches(code, RM_ARM64_TEST_BRANCH))
             RM_PUSH(request->arena, s->branches, destination(pc, code, 5, 14));
-        if (is(code, RM_ARM64_BRANCH) || is(code, RM_ARM64_LEAVE) || is(code, RM_ARM64_BREAK) ||
-            is(code, RM_ARM64_UNDEFINED))
+        if (!falls_through(code))
             break;
     }
     return true;
@@ -63,17 +70,21 @@ static bool uses_only_swaps(rm_request *request, const char *function) {
     for (int depth = 0; depth <= RM_MAX_SEARCHED_CALL_DEPTH && !s.has_swap; depth++) {
         s.branches = s.calls;
         s.calls = (addresses){0};
-        while (s.branches.count > 0)
-            if (!follow(&s, s.branches.items[--s.branches.count]))
+        while (s.branches.count > 0) {
+            s.branches.count--;
+            if (!follow(&s, s.branches.items[s.branches.count]))
                 return false;
+        }
     }
-    return s.has_swap ||
-           rm_fail(request, RM_UNSUPPORTED, entry, "%s shows no compare-and-swap", function);
+    if (!s.has_swap)
+        return rm_fail(request, RM_UNSUPPORTED, entry, "%s shows no compare-and-swap", function);
+    return true;
 }
 
 bool rm_check_retain_is_watchable(rm_request *request) {
-    if (request->target->cpu != RM_CPU_ARM64 ||
-        (uses_only_swaps(request, "objc_retain") && uses_only_swaps(request, "objc_release")))
+    if (request->target->cpu != RM_CPU_ARM64)
+        return true;
+    if (uses_only_swaps(request, "objc_retain") && uses_only_swaps(request, "objc_release"))
         return true;
     return rm_fail(request, request->error.kind, request->error.address,
                    "%s, so a watchpoint could hang the program; trace it on a Mac or on an arm64e "
@@ -81,35 +92,58 @@ bool rm_check_retain_is_watchable(rm_request *request) {
                    request->error.message);
 }
 
-static bool arm64_swap(const uint8_t *end, rm_swap *swap) {
-    uint32_t code = rm_u32(end - 4);
+static bool decode_arm64_swap(const uint8_t *end, rm_swap *swap) {
+    uint32_t code = rm_u32(end - RM_ARM64_INSTRUCTION_SIZE);
+    unsigned old_register =
+        (unsigned)rm_field(code, RM_ARM64_CAS_OLD_SHIFT, RM_ARM64_REGISTER_BITS);
+    unsigned new_register =
+        (unsigned)rm_field(code, RM_ARM64_CAS_NEW_SHIFT, RM_ARM64_REGISTER_BITS);
     *swap = (rm_swap){0};
-    snprintf(swap->old_value, sizeof swap->old_value, "x%u", code >> 16 & 31);
-    snprintf(swap->new_value, sizeof swap->new_value, "x%u", code & 31);
-    return is(code, RM_ARM64_SWAP);
+    snprintf(swap->old_value, sizeof swap->old_value, "x%u", old_register);
+    snprintf(swap->new_value, sizeof swap->new_value, "x%u", new_register);
+    return matches(code, RM_ARM64_CAS);
 }
 
-// lock [rex] cmpxchg modrm [sib] [disp8]: no count is further than that from its base register.
-static bool x86_swap(const uint8_t *end, rm_swap *swap) {
+// Decodes "lock [rex] cmpxchg modrm [sib] [disp8]", given how many bytes follow the ModRM byte. No
+// count is so far from its base register that it needs a longer displacement.
+static bool decode_cmpxchg(const uint8_t *end, unsigned bytes_after_modrm, rm_swap *swap) {
     static const char *const names[] = {"rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi",
                                         "r8",  "r9",  "r10", "r11", "r12", "r13", "r14", "r15"};
-    for (int tail = 0; tail <= 2; tail++) {
-        const uint8_t *opcode = end - tail - 3;
-        int mode = opcode[2] >> 6, has_rex = (opcode[-1] & 0xf0) == RM_X86_REX;
-        if (rm_u16(opcode) != RM_X86_CMPXCHG || opcode[-1 - has_rex] != RM_X86_LOCK || mode > 1 ||
-            tail != mode + ((opcode[2] & 7) == 4))
-            continue;
-        int source = (opcode[2] >> 3 & 7) + (has_rex && opcode[-1] & RM_X86_REX_R ? 8 : 0);
-        *swap = (rm_swap){.old_value = "rax", .sets_zero_flag = true};
-        snprintf(swap->new_value, sizeof swap->new_value, "%s", names[source]);
-        return true;
-    }
+    const uint8_t *modrm = end - bytes_after_modrm - 1;
+    const uint8_t *opcode = modrm - 2;
+    bool has_rex = (opcode[-1] & RM_X86_REX_MASK) == RM_X86_REX;
+    uint8_t rex = has_rex ? opcode[-1] : 0;
+    uint8_t prefix = has_rex ? opcode[-2] : opcode[-1];
+    if (prefix != RM_X86_LOCK || rm_u16(opcode) != RM_X86_CMPXCHG)
+        return false;
+
+    // ModRM's mod field is 0 for no displacement, and 1 for one byte of it.
+    uint64_t mod = rm_field(*modrm, 6, 2);
+    uint64_t reg = rm_field(*modrm, 3, 3);
+    uint64_t sib_bytes = rm_field(*modrm, 0, 3) == RM_X86_RM_HAS_SIB ? 1 : 0;
+    if (mod > 1 || bytes_after_modrm != sib_bytes + mod)
+        return false;
+    if (rex & RM_X86_REX_R)
+        reg += 8;
+    *swap = (rm_swap){.old_value = "rax", .sets_zero_flag = true};
+    snprintf(swap->new_value, sizeof swap->new_value, "%s", names[reg]);
+    return true;
+}
+
+// Only the instruction's end is known, so each length is tried.
+static bool decode_x86_swap(const uint8_t *end, rm_swap *swap) {
+    for (unsigned bytes_after_modrm = 0; bytes_after_modrm <= 2; bytes_after_modrm++)
+        if (decode_cmpxchg(end, bytes_after_modrm, swap))
+            return true;
     return false;
 }
 
 bool rm_swap_before(rm_request *request, uint64_t pc, rm_swap *swap) {
-    uint8_t code[8];
+    uint8_t code[8]; // enough for the longest form
     if (rm_read_some(request, pc - sizeof code, sizeof code, code) != sizeof code)
         return false;
-    return (request->target->cpu == RM_CPU_ARM64 ? arm64_swap : x86_swap)(code + sizeof code, swap);
+    const uint8_t *end = code + sizeof code;
+    if (request->target->cpu == RM_CPU_ARM64)
+        return decode_arm64_swap(end, swap);
+    return decode_x86_swap(end, swap);
 }

@@ -3,6 +3,7 @@
 
 #include "runtime_model/objc/abi/abi.h"
 
+// How far the code of objc_retain or objc_release is searched.
 #define RM_MAX_SEARCHED_INSTRUCTIONS 16384
 #define RM_MAX_SEARCHED_CALL_DEPTH 3
 
@@ -17,5 +18,5 @@ typedef struct rm_swap {
     bool sets_zero_flag; // when it succeeds; otherwise nothing says whether it did
 } rm_swap;
 
-// Whether the instruction that ends at `pc` is one.
+// Whether the instruction that ends at `pc` is a compare-and-swap.
 bool rm_swap_before(rm_request *request, uint64_t pc, rm_swap *swap);

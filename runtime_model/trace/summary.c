@@ -8,7 +8,7 @@ typedef struct builder {
     rm_trace_summary summary;
     rm_site *site_of_function;
     RM_ARRAY(rm_branch *) branches; // parents before their children
-    rm_map children;
+    rm_map children;                // by the parent's index and the function's
 } builder;
 
 static rm_site *site_of(const builder *b, const rm_backtrace *backtrace) {
@@ -22,9 +22,11 @@ static rm_branch *new_branch(builder *b, rm_branch *parent, const rm_function *f
     return branch;
 }
 
+// The branch at the end of the path from the outermost frame to the site. Makes those that are new.
 static rm_branch *branch_of(builder *b, const rm_backtrace *backtrace) {
     rm_branch *branch = b->summary.root;
-    for (size_t i = backtrace->count; i-- > backtrace->site;) {
+    for (size_t end = backtrace->count; end > backtrace->site; end--) {
+        size_t i = end - 1;
         const rm_function *function = backtrace->frames[i]->function;
         if (function->origin != RM_IN_PROGRAM && i != backtrace->site)
             continue;
@@ -46,12 +48,15 @@ static int compare_branches(const void *left, const void *right) {
     return order ? order : RM_ORDER(a->index, b->index);
 }
 
-// The trunk, which holds every change, does not fold: a leak nets to zero there once the object's
-// first owner has let go.
+// Sums each branch into its parent, and folds those whose retains and releases cancel out. A branch
+// that holds every retain, the trunk, never folds: a leaked object's changes also cancel out there,
+// once its first owner has released it.
 static void fold(builder *b) {
-    for (size_t i = b->branches.count; i-- > 0;)
-        if (b->branches.items[i]->parent)
-            rm_add_tally(&b->branches.items[i]->parent->tally, b->branches.items[i]->tally);
+    for (size_t i = b->branches.count; i > 0; i--) {
+        const rm_branch *branch = b->branches.items[i - 1];
+        if (branch->parent)
+            rm_add_tally(&branch->parent->tally, branch->tally);
+    }
     for (size_t i = 0; i < b->branches.count; i++) {
         rm_branch *branch = b->branches.items[i];
         bool is_trunk = branch->tally.retains == b->summary.root->tally.retains;
@@ -75,6 +80,8 @@ static bool is_pool_drain(const rm_backtrace *backtrace) {
     return goes_through(backtrace, "utoreleasePoolP"); // ...Pop, and AutoreleasePoolPage
 }
 
+// Whether this is a retain or release of the site's own, rather than one made for it on behalf of a
+// variable, a property, a block, an association or a pool.
 static bool is_by_hand(const rm_backtrace *backtrace) {
     static const char *const automatic[] = {
         "objc_storeStrong", "objc_setProperty", "objc_getProperty",    "objc_retainAutorelease",
@@ -100,7 +107,8 @@ static void add_to_site(builder *b, const rm_backtrace *backtrace, const rm_bran
     if (branch->is_folded)
         return;
     site->unfolded += rm_net(tally);
-    site->drained += is_pool_drain(backtrace) ? rm_net(tally) : 0;
+    if (is_pool_drain(backtrace))
+        site->drained += rm_net(tally);
     bool by_hand = is_by_hand(backtrace);
     site->retains_by_hand |= by_hand && tally.retains;
     site->releases_by_hand |= by_hand && tally.releases;
@@ -115,14 +123,17 @@ static int compare_lines(const void *left, const void *right) {
 static void merge_lines(rm_site *site) {
     if (site->lines.count == 0)
         return;
-    rm_site_line *lines = site->lines.items, *last = lines;
+    rm_site_line *lines = site->lines.items;
     qsort(lines, site->lines.count, sizeof *lines, compare_lines);
-    for (size_t i = 1; i < site->lines.count; i++)
+    size_t kept = 1;
+    for (size_t i = 1; i < site->lines.count; i++) {
+        rm_site_line *last = &lines[kept - 1];
         if (compare_lines(last, &lines[i]) == 0)
             rm_add_tally(&last->tally, lines[i].tally);
         else
-            *++last = lines[i];
-    site->lines.count = (size_t)(last - lines) + 1;
+            lines[kept++] = lines[i];
+    }
+    site->lines.count = kept;
 }
 
 // Pairs each release with the latest open retain, its own function's before any other.
@@ -146,12 +157,16 @@ static void pair_in_time(builder *b) {
         } else if (event->kind == RM_RELEASE) {
             bool is_paired = false;
             while (!is_paired && open.count > 0) {
-                rm_tally *other = &held[open.items[--open.count]->function->index];
+                open.count--;
+                rm_tally *other = &held[open.items[open.count]->function->index];
+                // Skip a retain that its own function has released already.
                 is_paired = other->releases == 0;
-                other->releases -= !is_paired;
+                if (!is_paired)
+                    other->releases--;
                 other->retains--;
             }
-            site->unpaired -= !is_paired;
+            if (!is_paired)
+                site->unpaired--;
         }
     }
     for (size_t i = 0; i < history->functions.count; i++)
@@ -164,9 +179,12 @@ static void pair_in_time(builder *b) {
 static unsigned suspicion_of(const rm_trace *trace, rm_site *site) {
     if (rm_net(site->tally) == 0)
         return 0;
-    int64_t own = site->unfolded - site->drained, net = own > 0 ? own : site->unfolded;
-    int64_t first = (int64_t)trace->first_count, last = (int64_t)trace->count;
-    bool fits = site->fits = net > 0 ? net <= last : net < 0 && last < first;
+    int64_t own = site->unfolded - site->drained;
+    int64_t net = own > 0 ? own : site->unfolded;
+    int64_t first = (int64_t)trace->first_count;
+    int64_t last = (int64_t)trace->count;
+    bool fits = net > 0 ? net <= last : net < 0 && last < first;
+    site->fits = fits;
     bool suffices = fits && (net > 0 ? net >= last - first : -net <= first);
     const bool tests[] = {
         true,

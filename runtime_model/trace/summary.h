@@ -9,6 +9,7 @@ typedef struct rm_site_line {
     rm_tally tally;
 } rm_site_line;
 
+// A function that retained or released, as the `site` of some backtraces.
 typedef struct rm_site {
     const rm_function *function;
     rm_tally tally;
@@ -20,7 +21,7 @@ typedef struct rm_site {
     int64_t unpaired; // its net once each release has undone the latest retain
     bool retains_by_hand, releases_by_hand; // not for a variable, a property or a pool
     bool made_last_release;
-    bool fits; // what is left in the end has room for its imbalance
+    bool fits; // its imbalance could be part of how the count ended up
     unsigned suspicion;
 } rm_site;
 

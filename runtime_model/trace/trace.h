@@ -1,4 +1,14 @@
 // Turns the stores that a watchpoint reports into the events of one object's life.
+//
+// Every retain and release writes one word (count_word.h). The debugger watches it, and at each
+// stop gives rm_update_trace the stores that it saw (machine_code.h) with their backtraces
+// (stack_walk.h). The events go into a history (history.h), which summary.h sums up.
+//
+// What must hold:
+// - The events account for every change of the count. One that no store explains is recorded too,
+//   with no thread and no backtrace: it is never blamed on a guess.
+// - Once the word may belong to another object, the trace is lost and records nothing more.
+// - The history is bounded and refers to nothing in the target, so it outlives the process.
 #pragma once
 
 #include "runtime_model/trace/count_word.h"
@@ -24,8 +34,9 @@ typedef struct rm_trace {
     uint64_t value;     // of the word, when last seen
     uint64_t first_count, count;
     bool is_count_known;
-    bool doubts_side_table; // changes may have gone unseen, and the table has yet to settle it
-    bool has_merged_hits, has_unseen_changes;
+    bool must_recheck_side_table; // it was locked when last read, so it may have been changing
+    bool has_merged_hits;         // one stop reported the stores of several threads
+    bool has_unseen_changes;      // some change came with no store to explain it
 } rm_trace;
 
 typedef enum rm_store_outcome {
@@ -48,6 +59,6 @@ bool rm_begin_trace(rm_request *request, const rm_object *object, rm_trace *trac
 
 // Brings the trace up to date with the stopped program. What the stores do not explain is recorded
 // without thread or backtrace. `may_have_missed` says that the word was not watched all the time.
-// The stores are used up.
+// The outcomes and values in `stores` are overwritten.
 void rm_update_trace(rm_request *request, rm_trace *trace, rm_store *stores, size_t count,
                      bool may_have_missed);

@@ -14,7 +14,7 @@
 #define STRUCT(tag, list, bytes)                                                                   \
     {                                                                                              \
         .kind = RM_TYPE_STRUCT, .code = '{', .name = (tag),                                        \
-        .members = {(rm_member *)(list), RM_COUNT_OF(list)}, .size = (bytes)                       \
+        .members = {.items = (rm_member *)(list), .count = RM_COUNT_OF(list)}, .size = (bytes)     \
     }
 
 static const rm_type object = {.kind = RM_TYPE_OBJECT, .code = '@', .size = 8};

@@ -7,8 +7,8 @@
 // What must hold:
 // - Encodings and manglings come from the target, so their depth, size and cost are bounded. One
 //   that is malformed or over a limit gives an unknown type.
-// - Bytes are read only through a type that rm_lay_out_type has returned. Such a type has C's kinds
-//   alone, and each of its placed members lies inside it.
+// - A type with parts is read only as rm_lay_out_type has returned it. It then has C's kinds alone,
+//   and each of its placed members lies inside it.
 // - Nothing here knows of classes or objects.
 #pragma once
 

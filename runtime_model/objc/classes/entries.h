@@ -6,9 +6,10 @@
 // The bytes of one entry.
 #define RM_MAX_ENTRY_SIZE 256
 
+// What to expect of one kind of list.
 typedef struct rm_list_form {
-    const char *what;
-    size_t least_entry_size, most_entries;
+    const char *what; // for errors: "the ivar list"
+    size_t min_entry_size, max_count;
     uint32_t flag_mask; // the bits of the first word that are not the size
 } rm_list_form;
 
@@ -19,6 +20,7 @@ typedef struct rm_entries {
     uint32_t flags;
 } rm_entries;
 
+// The entries' bytes are in the request's arena, and may be freed with rm_release.
 bool rm_read_entries(rm_request *request, uint64_t address, const rm_list_form *form,
                      rm_entries *entries);
 

@@ -3,65 +3,83 @@
 
 #include <stdlib.h>
 
-static int against_ivar(const void *offset, const void *item) {
+// For bsearch: an offset is equal to the ivar that covers it.
+static int compare_offset_to_ivar(const void *key, const void *item) {
+    uint64_t offset = *(const uint64_t *)key;
     const rm_ivar *ivar = item;
-    return *(const uint64_t *)offset < ivar->offset
-               ? -1
-               : *(const uint64_t *)offset >= rm_ivar_end(ivar);
+    if (offset < ivar->offset)
+        return -1;
+    return offset < rm_ivar_end(ivar) ? 0 : 1;
 }
 
 const rm_ivar *rm_ivar_at(const rm_instance_layout *layout, uint64_t offset) {
-    return layout && layout->ivars.count
-               ? bsearch(&offset, layout->ivars.items, layout->ivars.count, sizeof(rm_ivar),
-                         against_ivar)
-               : NULL;
+    if (!layout || layout->ivars.count == 0)
+        return NULL;
+    return bsearch(&offset, layout->ivars.items, layout->ivars.count, sizeof(rm_ivar),
+                   compare_offset_to_ivar);
 }
 
-// One level down in an array or a struct: moves `offset` into the part that covers it, and gives
-// that part's index. Null for any other type; no member of a union is known to be the live one.
-static const rm_type *part_at(const rm_type *type, uint64_t *offset, uint64_t *index) {
-    if (type->kind == RM_TYPE_ARRAY && type->element->size) {
-        *index = *offset / type->element->size;
-        *offset %= type->element->size;
-        return type->element;
+// An element of an array or a member of a struct, and a position inside it.
+typedef struct part {
+    const rm_type *type; // null when there is no such part
+    uint64_t index, offset;
+} part;
+
+// The part of `type` that covers `offset`. A union has none: no member is known to be the live one.
+static part part_at(const rm_type *type, uint64_t offset) {
+    if (type->kind == RM_TYPE_ARRAY && type->element->size > 0) {
+        uint64_t stride = type->element->size;
+        return (part){.type = type->element, .index = offset / stride, .offset = offset % stride};
     }
-    for (size_t i = 0; type->kind == RM_TYPE_STRUCT && i < type->members.count; i++) {
+    if (type->kind != RM_TYPE_STRUCT)
+        return (part){0};
+    for (size_t i = 0; i < type->members.count; i++) {
         const rm_member *member = &type->members.items[i];
-        if (member->is_placed && *offset - member->bit_offset / 8 < member->type->size) {
-            *index = i;
-            *offset -= member->bit_offset / 8;
-            return member->type;
-        }
+        rm_range bytes = {member->bit_offset / 8, member->type->size};
+        if (member->is_placed && rm_range_has(bytes, offset))
+            return (part){.type = member->type, .index = i, .offset = offset - bytes.start};
     }
-    return NULL;
+    return (part){0};
+}
+
+static const char *extend_path(rm_arena *arena, const char *path, const rm_type *outer,
+                               uint64_t index) {
+    if (outer->kind == RM_TYPE_ARRAY)
+        return rm_format(arena, "%s[%" PRIu64 "]", path, index);
+    const char *name = outer->members.items[index].name;
+    if (name)
+        return rm_format(arena, "%s.%s", path, name);
+    return rm_format(arena, "%s.%" PRIu64, path, index);
 }
 
 const char *rm_path_in_ivar(rm_arena *arena, const rm_ivar *ivar, uint64_t offset) {
     if (ivar->label)
         return ivar->label;
     const char *path = ivar->name;
-    uint64_t index;
-    offset -= ivar->offset;
-    uint64_t offset_in_path = offset;
-    for (const rm_type *type = ivar->type, *part;
-         ivar->is_laid_out && (part = part_at(type, &offset, &index)); type = part) {
-        if (type->kind == RM_TYPE_ARRAY)
-            path = rm_format(arena, "%s[%" PRIu64 "]", path, index);
-        else if (type->members.items[index].is_anonymous)
-            continue;
-        else if (type->members.items[index].name)
-            path = rm_format(arena, "%s.%s", path, type->members.items[index].name);
-        else
-            path = rm_format(arena, "%s.%" PRIu64, path, index);
-        offset_in_path = offset;
+    part outer = {.type = ivar->is_laid_out ? ivar->type : NULL, .offset = offset - ivar->offset};
+    uint64_t offset_in_path = outer.offset;
+    while (outer.type) {
+        part inner = part_at(outer.type, outer.offset);
+        if (!inner.type)
+            break;
+        bool is_anonymous = outer.type->kind == RM_TYPE_STRUCT &&
+                            outer.type->members.items[inner.index].is_anonymous;
+        if (!is_anonymous) {
+            path = extend_path(arena, path, outer.type, inner.index);
+            offset_in_path = inner.offset;
+        }
+        outer = inner;
     }
     return offset_in_path ? rm_format(arena, "%s + %" PRIu64, path, offset_in_path) : path;
 }
 
 const rm_ivar *rm_ivar_named(const rm_instance_layout *layout, const char *name) {
-    for (size_t i = layout->ivars.count; i-- > 0;)
-        if (strcmp(layout->ivars.items[i].name, name) == 0)
-            return &layout->ivars.items[i];
+    // From the end, where the subclasses' ivars are.
+    for (size_t i = layout->ivars.count; i > 0; i--) {
+        const rm_ivar *ivar = &layout->ivars.items[i - 1];
+        if (strcmp(ivar->name, name) == 0)
+            return ivar;
+    }
     return NULL;
 }
 
@@ -74,11 +92,9 @@ rm_strength rm_word_strength(const rm_instance_layout *layout, uint64_t offset) 
     rm_strength strength = rm_strength_at(layout, ivar, offset);
     if (strength != RM_UNRETAINED || ivar->is_byref)
         return strength;
-    // ARC leaves out of its layouts both unretained objects and all that is no object.
-    uint64_t index;
-    offset -= ivar->offset;
-    const rm_type *inner = ivar->is_laid_out ? ivar->type : NULL;
-    while (inner && !rm_is_reference(inner))
-        inner = part_at(inner, &offset, &index);
-    return inner ? RM_UNRETAINED : RM_STRENGTH_UNKNOWN;
+    // ARC's layouts leave out unretained objects and plain data alike. The type tells them apart.
+    part inner = {.type = ivar->is_laid_out ? ivar->type : NULL, .offset = offset - ivar->offset};
+    while (inner.type && !rm_is_reference(inner.type))
+        inner = part_at(inner.type, inner.offset);
+    return inner.type ? RM_UNRETAINED : RM_STRENGTH_UNKNOWN;
 }

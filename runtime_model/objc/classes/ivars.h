@@ -24,11 +24,12 @@ typedef struct rm_ivar {
     bool is_laid_out;     // the type accounts for the size, so that values can be read through it
     unsigned bit_offset;  // of a laid-out bitfield, within the byte at `offset`
     rm_strength strength; // of an object or a block
-    const char *label;    // for a reference from it, where its name would say nothing; or null
+    const char *label;    // shown in paths in place of a made-up name such as "capture0"; or null
     bool is_byref;        // in a block: it points to the cell of a __block variable
 } rm_ivar;
 
-// The owner's record of which words are strong and weak, as sorted runs of bytes.
+// Consecutive words of an instance that hold references with one strength. The offsets are in
+// bytes.
 typedef struct rm_owned_run {
     uint64_t start, end;
     rm_strength strength;
@@ -36,11 +37,11 @@ typedef struct rm_owned_run {
 } rm_owned_run;
 
 typedef struct rm_instance_layout {
-    RM_ARRAY(rm_ivar) ivars; // in memory order, inherited ones too, without the isa
-    RM_ARRAY(rm_owned_run) owned;
-    RM_ARRAY(rm_ivar) unplaced; // Swift gives these their offsets when the class is first used
-    uint64_t used;              // the isa and every byte that an ivar takes
-    size_t text_size;           // of the names and encodings
+    RM_ARRAY(rm_ivar) ivars;      // in memory order, inherited ones too, without the isa
+    RM_ARRAY(rm_owned_run) owned; // by owner, the root class first, then by offset
+    RM_ARRAY(rm_ivar) unplaced;   // Swift gives these their offsets when the class is first used
+    uint64_t used;                // the isa and every byte that an ivar takes
+    size_t text_size;             // of the names and encodings
 } rm_instance_layout;
 
 // `cls` comes from rm_class_at, and the result lasts as long as it does.
@@ -50,6 +51,7 @@ const rm_instance_layout *rm_final_layout_of(rm_request *request, const rm_class
 
 // The class's own ivar list as stored, to be freed with rm_release.
 bool rm_read_ivar_list(rm_request *request, const rm_class *cls, rm_entries *entries);
+// In bytes, for an entry of that list.
 uint64_t rm_ivar_alignment(const uint8_t *entry);
 bool rm_is_bitfield(const rm_ivar *ivar);
 

@@ -12,23 +12,29 @@ static bool align_slide(rm_request *request, const rm_class *cls, uint64_t *slid
     rm_entries entries;
     if (!rm_read_ivar_list(request, cls, &entries))
         return false;
-    for (size_t i = 0; i < entries.count; i++)
-        if (rm_u64(rm_entry(&entries, i) + RM_IVAR_OFFSET))
-            *slide = rm_round_up(*slide, rm_ivar_alignment(rm_entry(&entries, i)));
+    for (size_t i = 0; i < entries.count; i++) {
+        const uint8_t *entry = rm_entry(&entries, i);
+        bool is_unnamed_bitfield = !rm_u64(entry + RM_IVAR_OFFSET);
+        if (!is_unnamed_bitfield)
+            *slide = rm_round_up(*slide, rm_ivar_alignment(entry));
+    }
     rm_release(request->arena, entries.bytes);
-    return *slide + cls->unaligned_size <= RM_MAX_INSTANCE_SIZE ||
-           rm_fail(request, RM_INVALID, cls->ivars,
-                   "the ivar list at " RM_ADDRESS " gives an impossible instance size", cls->ivars);
+    if (*slide + cls->unaligned_size > RM_MAX_INSTANCE_SIZE)
+        return rm_fail(request, RM_INVALID, cls->ivars,
+                       "the ivar list at " RM_ADDRESS " gives an impossible instance size",
+                       cls->ivars);
+    return true;
+}
+
+static bool awaits_swift_layout(const rm_class *cls) {
+    return !cls->is_realized && (cls->ro_flags & RM_RO_HAS_SWIFT_INITIALIZER);
 }
 
 const rm_final_size *rm_final_size_of(rm_request *request, const rm_class *cls) {
     rm_class_memos *memos = rm_memos_of(cls);
     if (memos->final_size)
         return memos->final_size;
-    rm_final_size size = {
-        .is_provisional = !cls->is_realized && (cls->ro_flags & RM_RO_HAS_SWIFT_INITIALIZER),
-    };
-    size.is_provisional |= rm_is_disowned(cls);
+    rm_final_size size = {.is_provisional = awaits_swift_layout(cls) || rm_is_disowned(cls)};
     if (!cls->is_realized && !cls->is_metaclass && cls->superclass) {
         const rm_final_size *inherited = rm_final_size_of(request, cls->superclass);
         if (!inherited)
@@ -44,29 +50,39 @@ const rm_final_size *rm_final_size_of(rm_request *request, const rm_class *cls) 
     size.instance_size = rm_round_up(size.unaligned_size, 8);
     rm_final_size *kept = rm_alloc(memos->arena, 1, sizeof *kept);
     *kept = size;
-    return memos->final_size = kept;
+    memos->final_size = kept;
+    return kept;
 }
 
-// False where the sizes do not add up to the bytes used: bitfields share theirs, a root class lists
-// the isa, and Swift may not have placed its ivars.
-static bool add_own_sizes(rm_request *request, const rm_class *cls, uint64_t *used) {
-    rm_entries entries;
-    if (!cls->superclass || (!cls->is_realized && (cls->ro_flags & RM_RO_HAS_SWIFT_INITIALIZER)) ||
-        !rm_read_ivar_list(request, cls, &entries))
+// Whether an ivar is known to have all of its bytes to itself, as a bitfield does not.
+static bool has_own_bytes(rm_request *request, const uint8_t *entry) {
+    uint64_t encoding = rm_strip(request, rm_u64(entry + RM_IVAR_TYPE));
+    char code = '\0';
+    if (encoding && !rm_read_some(request, encoding, 1, &code))
         return false;
-    bool is_plain = true;
+    bool is_unnamed_bitfield = !rm_u64(entry + RM_IVAR_OFFSET);
+    return code != 'b' && !is_unnamed_bitfield;
+}
+
+// Adds the sizes of the class's own ivars to `used`. False where that sum is not the bytes that
+// they use: bitfields share theirs, a root class lists the isa, and Swift may not have placed its
+// ivars.
+static bool add_own_sizes(rm_request *request, const rm_class *cls, uint64_t *used) {
+    if (!cls->superclass || awaits_swift_layout(cls))
+        return false;
+    rm_entries entries;
+    if (!rm_read_ivar_list(request, cls, &entries))
+        return false;
+    bool are_separate = true;
     uint64_t own = 0;
-    for (size_t i = 0; i < entries.count && is_plain; i++) {
+    for (size_t i = 0; i < entries.count && are_separate; i++) {
         const uint8_t *entry = rm_entry(&entries, i);
-        uint64_t encoding = rm_strip(request, rm_u64(entry + RM_IVAR_TYPE));
-        char code = '\0';
-        is_plain = (!encoding || rm_read_some(request, encoding, 1, &code)) && code != 'b' &&
-                   rm_u64(entry + RM_IVAR_OFFSET);
+        are_separate = has_own_bytes(request, entry);
         own += rm_u32(entry + RM_IVAR_BYTES);
     }
     rm_release(request->arena, entries.bytes);
     *used += own;
-    return is_plain && own <= cls->unaligned_size - cls->instance_start;
+    return are_separate && own <= cls->unaligned_size - cls->instance_start;
 }
 
 bool rm_count_used_bytes(rm_request *request, const rm_class *cls, uint64_t *used) {
