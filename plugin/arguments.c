@@ -96,8 +96,10 @@ static bool take_option(invocation *call, const command_line *line, size_t *inde
     if (!o->value_name && value[0])
         return fail(call, "%s takes no value", o->name);
     if (o->value_name) {
-        if (!equals && *index + 1 < line->words.count && !is_flag(call, line, *index + 1))
-            value = line->words.items[++*index].plain;
+        if (!equals && *index + 1 < line->words.count && !is_flag(call, line, *index + 1)) {
+            *index += 1;
+            value = line->words.items[*index].plain;
+        }
         if (value[0] && strcmp(o->value_name, "FILE") == 0)
             value = take_file_name(call, line, equals != NULL, index);
         if (!value[0])
@@ -112,13 +114,16 @@ static bool read_overrides(invocation *call) {
     for (size_t i = 0; i < RM_ISA_LAYOUT_COUNT; i++)
         layout_names[i] = rm_isa_layouts[i].name;
     size_t layout = SIZE_MAX, rule = SIZE_MAX;
+    // RM_RULE_UNKNOWN comes first, and cannot be chosen.
+    const char *const *rule_names = count_rule_names + RM_RULE_COUNT;
+    size_t rule_count = RM_COUNT_OF(count_rule_names) - RM_RULE_COUNT;
     if (!choice_option(call, "--layout", layout_names, RM_ISA_LAYOUT_COUNT, &layout) ||
-        !choice_option(call, "--count-rule", count_rule_names + 1, 2, &rule))
+        !choice_option(call, "--count-rule", rule_names, rule_count, &rule))
         return false;
     if (layout != SIZE_MAX)
         call->overrides.layout = &rm_isa_layouts[layout];
     if (rule != SIZE_MAX)
-        call->overrides.count_rule = (rm_count_rule)(rule + 1);
+        call->overrides.count_rule = (rm_count_rule)(RM_RULE_COUNT + rule);
     return true;
 }
 

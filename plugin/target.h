@@ -5,5 +5,5 @@
 
 // Fails, naming the state, unless there is a stopped process or a core.
 bool require_stopped_process(invocation *call);
-// Sets `call->runtime`, once. Fails with no stopped process or no Objective-C runtime.
+// Sets `call->request`, once. Fails with no stopped process or no Objective-C runtime.
 bool open_runtime(invocation *call);

@@ -108,7 +108,8 @@ static bool start(invocation *call, trace_session *kept) {
 
     free_trace(kept, kept->starting);
     kept->starting = NULL;
-    trace *t = kept->starting = rm_alloc(&kept->arena, 1, sizeof *t);
+    trace *t = rm_alloc(&kept->arena, 1, sizeof *t);
+    kept->starting = t;
     *t = (trace){
         .model.history = {.arena.on_exhaustion = call->arena->on_exhaustion,
                           .event_limit = event_limit},

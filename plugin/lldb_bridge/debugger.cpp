@@ -50,11 +50,12 @@ void bridge_finish(bridge *lldb, const char *error) {
     if (error) {
         lldb->result.Clear();
         lldb->result.SetError(error);
+        lldb->result.SetStatus(lldb::eReturnStatusFailed);
+    } else if (lldb->result.GetOutputSize() > 0) {
+        lldb->result.SetStatus(lldb::eReturnStatusSuccessFinishResult);
+    } else {
+        lldb->result.SetStatus(lldb::eReturnStatusSuccessFinishNoResult);
     }
-    lldb->result.SetStatus(error ? lldb::eReturnStatusFailed
-                           : lldb->result.GetOutputSize()
-                               ? lldb::eReturnStatusSuccessFinishResult
-                               : lldb::eReturnStatusSuccessFinishNoResult);
 }
 
 const char *bridge_run(bridge *lldb, const char *command) {

@@ -65,7 +65,7 @@ bool bridge_watchpoint_at(bridge *lldb, uint32_t index, bridge_watchpoint *watch
     return found.IsValid();
 }
 
-// No release of the API tells a "modify" watchpoint from a "write" one, so this reads LLDB's text.
+// The API does not tell a "modify" watchpoint from a "write" one, so this reads LLDB's text.
 bool bridge_stops_only_on_change(bridge *lldb, int32_t id) {
     lldb::SBStream description;
     lldb->target.FindWatchpointByID(id).GetDescription(description, lldb::eDescriptionLevelBrief);

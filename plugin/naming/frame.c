@@ -82,10 +82,12 @@ static bool find_dollar_name(invocation *call, const char *name, operand *result
 
 static bool fail_unknown_variable(invocation *call, const char *name, const rm_class *own_class) {
     near_names near = {.typed = name};
-    const char *variable;
-    for (uint32_t i = 0;
-         i < MAX_SUGGESTED_NAMES && (variable = bridge_variable_name(call->lldb, i)); i++)
+    for (uint32_t i = 0; i < MAX_SUGGESTED_NAMES; i++) {
+        const char *variable = bridge_variable_name(call->lldb, i);
+        if (!variable)
+            break;
         consider_name(&near, variable + strspn(variable, ":"));
+    }
     const rm_instance_layout *layout = own_class ? rm_layout_of(call->request, own_class) : NULL;
     for (size_t i = 0; layout && i < layout->ivars.count; i++)
         consider_name(&near, layout->ivars.items[i].name);
@@ -99,11 +101,10 @@ static bool fail_unknown_variable(invocation *call, const char *name, const rm_c
 static const rm_class *class_of_self(invocation *call, const operand *self) {
     uint64_t pointer;
     rm_object object;
-    return self->value && read_operand(call, self, &pointer) && open_runtime(call) &&
-                   rm_identify_quickly(call->request, pointer, &object) &&
-                   object.kind == RM_INSTANCE
-               ? object.cls
-               : NULL;
+    if (!self->value || !read_operand(call, self, &pointer) || !open_runtime(call) ||
+        !rm_identify_quickly(call->request, pointer, &object))
+        return NULL;
+    return object.kind == RM_INSTANCE ? object.cls : NULL;
 }
 
 static bool has_ivar(invocation *call, const rm_class *cls, const char *name) {
@@ -117,7 +118,8 @@ bool find_name(invocation *call, const char *name, operand *result) {
         return fail(call, "'%s' is not a number, and cannot be looked up: %s", name, call->error);
     if (name[0] == '$')
         return find_dollar_name(call, name, result);
-    if ((result->value = bridge_local(call->lldb, name)))
+    result->value = bridge_local(call->lldb, name);
+    if (result->value)
         return true;
     operand self = {.spelling = "self", .value = bridge_local(call->lldb, "self")};
     const rm_class *own_class = class_of_self(call, &self);

@@ -3,6 +3,7 @@
 #include "plugin/naming/near.h"
 #include "plugin/naming/number.h"
 #include "plugin/naming/path.h"
+#include "plugin/prefix.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -15,7 +16,8 @@ enum {
     MIN_WORDS_OF_PROSE = 3,
 };
 
-// What the words around an address say of it. The last role that a line has decides.
+// What the words around an address say of it, from the weakest role to the strongest. The address
+// with the strongest is the one that the line is about.
 typedef enum role {
     ROLE_INCIDENTAL, // a thread, an allocator, or a field of another object
     ROLE_UNSTATED,
@@ -66,10 +68,6 @@ typedef struct address {
 } address;
 
 typedef RM_ARRAY(address) address_list;
-
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 static bool is_preceded_by(const char *text, const char *at, const char *prefix) {
     return (size_t)(at - text) >= strlen(prefix) && starts_with(at - strlen(prefix), prefix);
@@ -132,10 +130,12 @@ static void track_nesting(const char *text, const char *at, nesting *state) {
         else if (is_one_of(*at, ")}"))
             state->contents_depth--;
     } else if (*at == '<') {
-        if (state->angle_depth++ == 0)
+        if (state->angle_depth == 0)
             state->description = at + 1;
+        state->angle_depth++;
     } else if (*at == '>' && state->angle_depth > 0) {
-        if (--state->angle_depth == 0)
+        state->angle_depth--;
+        if (state->angle_depth == 0)
             state->description = NULL;
     } else if (state->angle_depth == 0 && is_one_of(*at, "({") && is_preceded_by(text, at, ">")) {
         state->contents_depth = 1;
@@ -255,7 +255,7 @@ static bool contains(const address_list *addresses, const address *wanted) {
     return false;
 }
 
-// The different addresses that have the deciding role: one more than can be listed, at most.
+// The different addresses that have the strongest role: one more than can be listed, at most.
 static address_list find_candidates(rm_arena *arena, const char *text) {
     address_list all = find_addresses(arena, text), best = {0};
     for (size_t i = 0; i < all.count; i++) {

@@ -12,6 +12,7 @@ static bool same_letter(char a, char b) {
 // Insertions, deletions, changes and swaps of neighbours, ignoring case. Gives up past `allowed`.
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length,
                             size_t allowed) {
+    // Each row of the table of distances needs only the two before it.
     size_t rows[3][LONGEST_NAME + 1];
     for (size_t i = 0; i <= a_length; i++) {
         size_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
@@ -73,7 +74,9 @@ void consider_name(near_names *near, const char *name) {
 }
 
 const char *list_separator(size_t index, size_t count) {
-    return index == 0 ? "" : index + 1 == count ? " or " : ", ";
+    if (index == 0)
+        return "";
+    return index + 1 == count ? " or " : ", ";
 }
 
 const char *suggest_names(rm_arena *arena, const near_names *near) {

@@ -2,6 +2,7 @@
 
 #include "plugin/naming/collection.h"
 #include "plugin/naming/near.h"
+#include "plugin/prefix.h"
 #include "plugin/target.h"
 
 static const rm_type untyped_word = {.kind = RM_TYPE_OBJECT, .size = 8};
@@ -11,7 +12,7 @@ static bridge_value unwrapped(invocation *call, bridge_value value, bridge_value
     for (int i = 0; i < MAX_WRAPPERS; i++) {
         *info = bridge_describe(call->lldb, value);
         bridge_value inner = 0;
-        if (strncmp(info->type_name, "Swift.Optional<", 15) == 0)
+        if (starts_with(info->type_name, "Swift.Optional<"))
             inner = bridge_member(call->lldb, value, "some");
         else if (info->is_reference)
             inner = bridge_dereference(call->lldb, value);
@@ -64,13 +65,16 @@ static const rm_ivar *find_ivar(invocation *call, const rm_class *cls, const cha
         fail_with_model(call);
         return NULL;
     }
-    if (ivar)
+    if (ivar) {
         note(call, "%s was read from its backing ivar %s; no getter ran", name, ivar->name);
-    else if ((ivar = rm_ivar_named(layout, FORMAT(call, "_%s", name))))
+        return ivar;
+    }
+    ivar = rm_ivar_named(layout, FORMAT(call, "_%s", name));
+    if (ivar) {
         note(call, "%s has no recorded backing ivar, so %s was read; no getter ran", name,
              ivar->name);
-    if (ivar)
         return ivar;
+    }
     near_names near = {.typed = name};
     for (size_t i = 0; i < layout->ivars.count; i++)
         consider_name(&near, layout->ivars.items[i].name);
@@ -155,18 +159,21 @@ static bool step_to_encoded_member(invocation *call, const char *name, operand *
 
 static bool step_from_variable(invocation *call, const char *name, operand *step) {
     bridge_value_info info;
-    bridge_value value = unwrapped(call, step->value, &info), child;
+    bridge_value value = unwrapped(call, step->value, &info);
     if (info.is_objc || info.is_integer)
         return step_to_ivar(call, name, step);
-    if ((child = bridge_member(call->lldb, value, name))) {
+    bridge_value child = bridge_member(call->lldb, value, name);
+    if (child) {
         *step = (operand){.value = child};
         return true;
     }
     near_names near = {.typed = name};
     uint32_t count = 0;
-    while (count < MAX_SUGGESTED_NAMES && (child = bridge_child(call->lldb, value, count, false))) {
+    for (; count < MAX_SUGGESTED_NAMES; count++) {
+        child = bridge_child(call->lldb, value, count, false);
+        if (!child)
+            break;
         consider_name(&near, bridge_describe(call->lldb, child).name);
-        count++;
     }
     // A `void *` or a Swift reference may still be an object whose ivars the runtime knows.
     if (info.size == 8 && (count == 0 || bridge_frame_is_swift(call->lldb)))

@@ -36,11 +36,15 @@ static const char *after_name(const char *text) {
 
 // What follows "(Type) ", or null.
 static const char *after_type(const char *text) {
+    if (*text != '(')
+        return NULL;
     size_t depth = 0;
-    for (const char *at = text; *at && (depth > 0 || at == text); at++) {
+    for (const char *at = text; *at; at++) {
         if (*at == '(')
             depth++;
-        else if (*at == ')' && depth > 0 && --depth == 0)
+        else if (*at == ')')
+            depth--;
+        if (depth == 0)
             return at[1] == ' ' ? at + 2 : NULL;
     }
     return NULL;

@@ -1,6 +1,7 @@
 #include "plugin/naming/path.h"
 
 #include "plugin/naming/number.h"
+#include "plugin/prefix.h"
 
 #include <ctype.h>
 
@@ -25,8 +26,9 @@ static bool is_negative_number(const char *text) {
 
 static bool take(parser *p, const char *token) {
     p->at = skip_spaces(p->at);
-    if (strncmp(p->at, token, strlen(token)) != 0 || ++p->tokens > MAX_PATH_TOKENS)
+    if (!starts_with(p->at, token) || p->tokens == MAX_PATH_TOKENS)
         return false;
+    p->tokens++;
     p->at += strlen(token);
     return true;
 }

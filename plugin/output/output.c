@@ -1,5 +1,6 @@
 #include "plugin/output/output.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,6 +51,7 @@ character next_character(const char *bytes, size_t length) {
     if (code < smallest[size] || code > 0x10ffff || is_surrogate)
         return invalid;
     bool is_control = code < 0x20 || (code >= 0x7f && code < 0xa0);
+    // Separators of lines, and the marks that change the direction of text.
     bool moves_text = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) ||
                       code == 0x61c || code == 0x200e || code == 0x200f;
     return (character){code, size, true, !is_control && !moves_text};
@@ -64,10 +66,13 @@ size_t plain_prefix(const char *bytes, size_t length) {
 }
 
 const char *format_real(rm_arena *arena, double value, bool is_single) {
-    if (!isfinite(value))
-        return isnan(value) ? "nan" : value < 0 ? "-inf" : "inf";
+    if (isnan(value))
+        return "nan";
+    if (isinf(value))
+        return value < 0 ? "-inf" : "inf";
+    // The fewest digits that read back as the same number.
     char digits[40];
-    for (int precision = is_single ? 6 : 15; precision <= 17; precision++) {
+    for (int precision = is_single ? FLT_DIG : DBL_DIG; precision <= DBL_DECIMAL_DIG; precision++) {
         snprintf(digits, sizeof digits, "%.*g", precision, value);
         if ((is_single ? strtof(digits, NULL) : strtod(digits, NULL)) == value)
             break;
@@ -84,9 +89,10 @@ const char *format_integer(rm_arena *arena, __int128 value, bool is_signed) {
     char digits[41], *end = digits + sizeof digits, *start = end;
     bool is_negative = is_signed && value < 0;
     unsigned __int128 rest = is_negative ? -(unsigned __int128)value : (unsigned __int128)value;
-    do
+    do {
         *--start = (char)('0' + rest % 10);
-    while (rest /= 10);
+        rest /= 10;
+    } while (rest > 0);
     if (is_negative)
         *--start = '-';
     return rm_copy_string(arena, start, (size_t)(end - start));

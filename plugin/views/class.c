@@ -22,9 +22,7 @@ void note_class(invocation *call, const rm_class *cls, const rm_final_size *size
     if (!cls->runtime_name)
         note(call, "this Swift class is named lazily: it has no name until the program asks for "
                    "it, as class_getName does");
-    if (rm_observed_class(cls))
-        note(call, "%s is the subclass that key-value observing (KVO) made of %s", cls->name,
-             rm_observed_class(cls));
+    note_observing(call, cls);
     if (size && size->is_provisional)
         note(call,
              "%s is unrealized, and Swift lays it out only on first use: its size and offsets "

@@ -13,11 +13,11 @@ const char *describe_sum(invocation *call, const rm_object *object, const rm_ret
                                             count->in_side_table, count->side.stripe.index)
                                    : NULL,
     };
-    const char *joint = " = ";
+    const char *separator = " = ";
     for (size_t i = 0; i < RM_COUNT_OF(parts); i++)
         if (parts[i]) {
-            total = FORMAT(call, "%s%s%s", total, joint, parts[i]);
-            joint = " + ";
+            total = FORMAT(call, "%s%s%s", total, separator, parts[i]);
+            separator = " + ";
         }
     return total;
 }

@@ -23,8 +23,9 @@ static void print_diagram(output *out, const rm_isa *isa, const rm_isa_field *fi
     for (size_t i = count; i-- > 0;) {
         rm_bits bits = isa->layout->fields[fields[i]];
         char digits[65] = "";
-        for (unsigned bit = 0; bit < bits.width; bit++)
-            digits[bit] = isa->word >> (bits.shift + bits.width - 1 - bit) & 1 ? '1' : '0';
+        unsigned highest = bits.shift + bits.width - 1;
+        for (unsigned digit = 0; digit < bits.width; digit++)
+            digits[digit] = rm_field(isa->word, highest - digit, 1) ? '1' : '0';
         starts[i] = out->column ? out->column + 1 : DIAGRAM_INDENT;
         text_pad_to(out, starts[i]);
         text_styled(out, fields[i] == RM_SHIFTCLS ? STYLE_ADDRESS : STYLE_PLAIN, digits);
@@ -118,8 +119,10 @@ void json_isa(output *out, const rm_isa *isa) {
         if (field != RM_NONPOINTER && !rm_isa_has(isa, field))
             continue;
         uint64_t value = rm_isa_value(isa, field);
-        (field == RM_SHIFTCLS ? json_address : json_count)(out, rm_isa_field_name(isa, field),
-                                                           value);
+        if (field == RM_SHIFTCLS)
+            json_address(out, rm_isa_field_name(isa, field), value);
+        else
+            json_count(out, rm_isa_field_name(isa, field), value);
         if (field == RM_DEALLOCATING && isa->count_rule == RM_RULE_UNKNOWN)
             json_count(out, "unused", value);
     }

@@ -25,7 +25,9 @@ const char *describe_count(invocation *call, const rm_retain_count *count) {
     if (count->certainty != RM_UNKNOWN)
         return FORMAT(call, "%s%" PRIu64, count->certainty == RM_AT_LEAST ? "at least " : "",
                       count->total);
-    return count->is_pinned ? "pinned" : count->home == RM_COUNTED_NOWHERE ? "none" : "unknown";
+    if (count->is_pinned)
+        return "pinned";
+    return count->home == RM_COUNTED_NOWHERE ? "none" : "unknown";
 }
 
 const char *describe_string(invocation *call, rm_text text) {
@@ -59,6 +61,12 @@ bool note_disowned(invocation *call, const rm_class *cls) {
     return true;
 }
 
+void note_observing(invocation *call, const rm_class *cls) {
+    if (rm_observed_class(cls))
+        note(call, "%s is the subclass that key-value observing (KVO) made of %s", cls->name,
+             rm_observed_class(cls));
+}
+
 void note_object(invocation *call, const rm_object *object, const rm_retain_count *count) {
     if (object->kind == RM_NIL)
         return;
@@ -66,9 +74,7 @@ void note_object(invocation *call, const rm_object *object, const rm_retain_coun
     if (object->decoder->is_dead)
         note(call, "this is a zombie: the %s at this address has been deallocated",
              rm_zombie_of(cls));
-    if (rm_observed_class(cls))
-        note(call, "%s is the subclass that key-value observing (KVO) made of %s", cls->name,
-             rm_observed_class(cls));
+    note_observing(call, cls);
     if (!note_disowned(call, cls) && !cls->is_realized)
         note(call,
              "%s is unrealized: the runtime has not used it yet, and may still move its ivars",
@@ -97,8 +103,8 @@ void json_class(output *out, const char *key, const rm_class *cls) {
 
 void json_superclasses(output *out, const rm_class *cls) {
     json_open_array(out, "superclasses");
-    while (cls && (cls = cls->superclass))
-        json_string(out, NULL, cls->name);
+    for (; cls && cls->superclass; cls = cls->superclass)
+        json_string(out, NULL, cls->superclass->name);
     json_close_array(out);
 }
 

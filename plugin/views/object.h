@@ -25,5 +25,7 @@ void json_superclasses(output *out, const rm_class *cls);
 void json_retain_count(output *out, const rm_retain_count *count);
 // A number, a string, or null.
 void json_tagged_value(output *out, const char *key, const rm_tagged_value *value);
+// Says so of a subclass that key-value observing made.
+void note_observing(invocation *call, const rm_class *cls);
 // Says so, and returns true, for a class whose weak-linked superclass is missing.
 bool note_disowned(invocation *call, const rm_class *cls);

@@ -15,28 +15,30 @@ bool rm_is_dump_full(const rm_value_reader *reader) {
     return reader->values > RM_MAX_DUMP_VALUES || reader->text > RM_MAX_DUMP_TEXT;
 }
 
-// Arrays and unions repeat a few bytes of the target without end, and each name with them.
+// Counts values and text against the dump's limits. A limit on bytes is not enough: arrays and
+// unions can turn a few bytes into any number of values, each with its own name.
 static bool spend(const source *from, uint64_t values, uint64_t text) {
     rm_value_reader *reader = from->reader;
     reader->values += values;
     reader->text += text;
-    bool is_text = reader->values <= RM_MAX_DUMP_VALUES;
-    return !rm_is_dump_full(reader) ||
-           rm_fail(reader->request, RM_OVER_LIMIT, 0,
-                   "%.80s takes the dump past its limit of %d %s", from->ivar->name,
-                   is_text ? RM_MAX_DUMP_TEXT : RM_MAX_DUMP_VALUES,
-                   is_text ? "bytes of text" : "values");
+    if (!rm_is_dump_full(reader))
+        return true;
+    bool has_too_many_values = reader->values > RM_MAX_DUMP_VALUES;
+    int limit = has_too_many_values ? RM_MAX_DUMP_VALUES : RM_MAX_DUMP_TEXT;
+    return rm_fail(reader->request, RM_OVER_LIMIT, 0,
+                   "%.80s takes the dump past its limit of %d %s", from->ivar->name, limit,
+                   has_too_many_values ? "values" : "bytes of text");
 }
 
 static size_t length_of(const char *text) {
     return text ? strlen(text) : 0;
 }
 
-static size_t spelled_length(const rm_type *type) {
-    return length_of(type->name) + (type->element ? 1 + spelled_length(type->element) : 0);
+static size_t type_name_length(const rm_type *type) {
+    return length_of(type->name) + (type->element ? 1 + type_name_length(type->element) : 0);
 }
 
-static size_t described_length(const rm_referent *referent) {
+static size_t referent_text_length(const rm_referent *referent) {
     const rm_class *cls =
         referent->object.as_class ? referent->object.as_class : referent->object.cls;
     const char *observed = cls ? rm_observed_class(cls) : NULL;
@@ -119,14 +121,16 @@ bool rm_follow_pointers(rm_value_reader *reader) {
             referent->problem = rm_keep_error(request);
         if (referent->is_object && referent->object.kind == RM_INSTANCE)
             RM_PUSH(request->arena, reader->references, referent);
-        if (!spend(&(source){.reader = reader, .ivar = next.ivar}, 0, described_length(referent)))
+        if (!spend(&(source){.reader = reader, .ivar = next.ivar}, 0,
+                   referent_text_length(referent)))
             return false;
     }
     return true;
 }
 
 static __int128 read_integer(const uint8_t *bytes, uint64_t size, bool is_signed) {
-    __int128 integer = is_signed && bytes[size - 1] >> 7 ? -1 : 0;
+    bool is_negative = is_signed && (int8_t)bytes[size - 1] < 0;
+    __int128 integer = is_negative ? -1 : 0; // the bytes that are not copied extend the sign
     memcpy(&integer, bytes, size);
     return integer;
 }
@@ -148,7 +152,7 @@ static bool read_value(const source *from, rm_value *value);
 static bool add_part(const source *from, rm_value part, rm_value *whole) {
     source inner = *from;
     inner.path_length += 1 + length_of(part.name);
-    if (!spend(from, 0, inner.path_length + spelled_length(part.type)))
+    if (!spend(from, 0, inner.path_length + type_name_length(part.type)))
         return false;
     rm_value *added = &whole->parts[whole->part_count++];
     *added = part;
@@ -175,7 +179,9 @@ static bool add_members(const source *from, const rm_value *record, rm_value *wh
                          .name = member->name,
                          .offset = record->offset + member->bit_offset / 8,
                          .bit_offset = member->bit_offset % 8};
-        if (member->is_anonymous ? !add_members(from, &part, whole) : !add_part(from, part, whole))
+        bool is_added =
+            member->is_anonymous ? add_members(from, &part, whole) : add_part(from, part, whole);
+        if (!is_added)
             return false;
     }
     return true;
@@ -198,6 +204,13 @@ static bool read_parts(const source *from, rm_value *value) {
     return true;
 }
 
+// A bool that holds neither 0 nor 1 is shown as the number that it holds.
+static rm_value_kind integer_kind(const rm_type *type, __int128 integer) {
+    if (type->kind == RM_TYPE_SIGNED)
+        return RM_VALUE_SIGNED;
+    return type->kind == RM_TYPE_BOOL && integer < 2 ? RM_VALUE_BOOL : RM_VALUE_UNSIGNED;
+}
+
 // Fills in a value whose type and position are set.
 static bool read_value(const source *from, rm_value *value) {
     const rm_type *type = value->type;
@@ -208,9 +221,7 @@ static bool read_value(const source *from, rm_value *value) {
     case RM_TYPE_SIGNED:
     case RM_TYPE_UNSIGNED:
         value->integer = read_integer(bytes, type->size, type->kind == RM_TYPE_SIGNED);
-        value->kind = type->kind == RM_TYPE_SIGNED                       ? RM_VALUE_SIGNED
-                      : type->kind == RM_TYPE_BOOL && value->integer < 2 ? RM_VALUE_BOOL
-                                                                         : RM_VALUE_UNSIGNED;
+        value->kind = integer_kind(type, value->integer);
         return true;
     case RM_TYPE_BITFIELD:
         read_bitfield(bytes, value);
@@ -245,6 +256,7 @@ bool rm_read_ivar_value(rm_value_reader *reader, const rm_instance_layout *layou
     source from = {reader, layout, ivar, bytes, strlen(ivar->name)};
     uint64_t text = from.path_length + strlen(ivar->encoding) + length_of(ivar->type_name) +
                     strlen(ivar->owner->name);
-    return ivar->is_laid_out ? spend(&from, 1, text) && read_value(&from, value)
-                             : spend(&from, 1, text + value->size);
+    if (!ivar->is_laid_out)
+        return spend(&from, 1, text + value->size);
+    return spend(&from, 1, text) && read_value(&from, value);
 }

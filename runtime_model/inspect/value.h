@@ -3,6 +3,7 @@
 
 #include "runtime_model/inspect/dump.h"
 
+// A pointer whose referent has not been read yet.
 typedef struct rm_unfollowed {
     const rm_value *value;
     const rm_ivar *ivar; // that it is part of

@@ -17,6 +17,11 @@ static inline uint64_t rm_strip_memory_tag(const rm_request *request, uint64_t p
     return pointer & ~rm_memory_tag_bits(request);
 }
 
+// False for a word with other high bits than a memory tag's, as most tagged pointers have.
+static inline bool rm_is_address_with_any_tag(const rm_request *request, uint64_t pointer) {
+    return rm_strip_memory_tag(request, pointer) >> RM_MEMORY_TAG_SHIFT == 0;
+}
+
 // For a pointer to data, which the runtime may have signed.
 static inline uint64_t rm_strip(const rm_request *request, uint64_t pointer) {
     return pointer & request->masks.data;

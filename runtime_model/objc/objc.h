@@ -1,6 +1,6 @@
 // Apple's Objective-C runtime, objc4. Each folder builds only on those before it:
 //
-//   abi/        which release and isa layout this is, from libobjc's symbols
+//   abi/        which release and isa layout this is, from libobjc's symbols; its hash tables
 //   classes/    class records, their ivars and sizes, and finding classes
 //   interface/  methods, properties, protocols and categories
 //   tables/     the side tables, weak references, associations and autorelease pools
@@ -18,6 +18,4 @@
 #include "runtime_model/objc/interface/packing.h"
 #include "runtime_model/objc/interface/retain_overrides.h"
 #include "runtime_model/objc/objects/object.h"
-#include "runtime_model/objc/tables/associations.h"
-#include "runtime_model/objc/tables/autorelease_pool.h"
-#include "runtime_model/objc/tables/weak_table.h"
+#include "runtime_model/objc/tables/tables.h"

@@ -95,7 +95,11 @@ class Structure(unittest.TestCase):
         for name, header, fault in (
             ("runtime_model/base/map.c", TARGET_HEADER, "a later folder"),
             ("runtime_model/base/map.c", "../target/target.h", "a later folder"),
-            ("runtime_model/objc/abi/abi.c", "runtime_model/objc/classes/class.h", "a later folder"),
+            (
+                "runtime_model/objc/abi/abi.c",
+                "runtime_model/objc/classes/class.h",
+                "a later folder",
+            ),
             ("runtime_model/trace/trace.c", PUBLIC_HEADER, "a later folder"),
             ("runtime_model/new/new.c", TARGET_HEADER, "missing from the order"),
             ("runtime_model/trace/trace.c", "plugin/command.h", "part of the plugin"),

@@ -56,12 +56,11 @@ static void print_ivars(invocation *call, const rm_class_report *report) {
 static void print_properties(invocation *call, const rm_properties *properties, bool are_of_class) {
     for (size_t i = 0; i < properties->count; i++) {
         const rm_property *property = &properties->items[i];
-        const char *ivar = rm_property_attribute(call->arena, property, 'V');
-        bool is_dynamic = rm_property_attribute(call->arena, property, 'D');
+        const char *comment = rm_property_attribute(call->arena, property, 'V'); // its ivar
+        if (!comment)
+            comment = rm_property_attribute(call->arena, property, 'D') ? "@dynamic" : "";
         print_declaration(call, 0, rm_declare_property(call->arena, property, are_of_class),
-                          ivar         ? ivar
-                          : is_dynamic ? "@dynamic"
-                                       : "");
+                          comment);
     }
 }
 

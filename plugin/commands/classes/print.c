@@ -24,8 +24,9 @@ static columns lay_out_columns(invocation *call, const class_listing *listing) {
         address_bits |= listing->rows.items[i].address;
     }
     size_t address = strlen(FORMAT(call, RM_ADDRESS, address_bits));
-    columns at = {(int)address,
-                  address + (listing->shows_padding ? 2 : 1) * (size_t)NUMBER_WIDTH + GAP, 0, 0};
+    size_t number_count = listing->shows_padding ? 2 : 1;
+    columns at = {.address_width = (int)address};
+    at.name = address + number_count * NUMBER_WIDTH + GAP;
     at.superclass = at.name + name + GAP;
     at.module = at.superclass + superclass + GAP;
     return at;
@@ -65,6 +66,17 @@ static void print_heading(output *out, const class_listing *listing, const colum
     text_end_line(out);
 }
 
+static const char *describe_superclass(const rm_class_summary *row) {
+    if (row->is_disowned)
+        return "(disowned)";
+    if (row->is_stub)
+        return "(stub)";
+    if (row->superclass)
+        return row->superclass;
+    // Without a size, the superclass may be one that could not be read.
+    return row->has_size ? "-" : "?";
+}
+
 static void print_row(output *out, const class_listing *listing, const columns *at,
                       const rm_class_summary *row) {
     text_style(out, STYLE_ADDRESS);
@@ -74,12 +86,7 @@ static void print_row(output *out, const class_listing *listing, const columns *
     if (listing->shows_padding)
         print_number(out, row->has_padding, row->padding);
     print_cell(out, at->name, at, STYLE_NAME, row->name);
-    print_cell(out, at->superclass, at, STYLE_PLAIN,
-               row->is_disowned  ? "(disowned)"
-               : row->is_stub    ? "(stub)"
-               : row->superclass ? row->superclass
-               : row->has_size   ? "-"
-                                 : "?");
+    print_cell(out, at->superclass, at, STYLE_PLAIN, describe_superclass(row));
     print_cell(out, at->module, at, STYLE_QUIET, row->image ? row->image : "(run time)");
     text_end_line(out);
 }

@@ -67,8 +67,8 @@ static const char *describe_answer(invocation *call, const rm_object *object,
 }
 
 void print_superclasses(invocation *call, const rm_class *cls) {
-    while ((cls = cls->superclass))
-        text_wrapped(&call->out, 2, FORMAT(call, " : %s", cls->name));
+    for (; cls->superclass; cls = cls->superclass)
+        text_wrapped(&call->out, 2, FORMAT(call, " : %s", cls->superclass->name));
     text_end_line(&call->out);
 }
 

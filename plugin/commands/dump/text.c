@@ -7,7 +7,7 @@
 // Without --all.
 enum { SHOWN_ELEMENTS = 32, SHOWN_WORDS_OF_ONE_ROW = 16 };
 
-enum { OFFSET, WORD, NAME, TYPE, VALUE, REMARK };
+enum { OFFSET, WORD, NAME, TYPE, VALUE, REMARK, OWNER };
 
 typedef struct nested_dump {
     const rm_dump *dump;
@@ -42,7 +42,7 @@ static void add_span(printer *p, uint64_t offset, uint64_t size, size_t word_lim
     if (offset >= p->next_word)
         fill_word(p, &row, offset / 8 * 8);
     table_add(&p->rows, row);
-    uint64_t end = offset + size < shown_end(p) ? offset + size : shown_end(p);
+    uint64_t end = rm_min(offset + size, shown_end(p));
     for (size_t words = 1; p->next_word + 8 <= end; words++) {
         table_row more = {0};
         if (words < word_limit) {
@@ -73,9 +73,12 @@ static size_t word_limit(const printer *p) {
 // Gives every byte before `end` that has no row yet to `label`.
 static void fill_to(printer *p, uint64_t end, const char *label, size_t words) {
     while (p->explained < end && p->explained < shown_end(p)) {
-        uint64_t offset = p->explained, word_end = offset / 8 * 8 + 8;
-        uint64_t size = (offset % 8 && word_end < end ? word_end : end) - offset;
-        size -= size > 8 ? size % 8 : 0;
+        // A row is a part of one word, or else whole words.
+        uint64_t offset = p->explained, size = end - offset;
+        if (offset % 8 != 0)
+            size = rm_min(size, 8 - offset % 8);
+        else if (size > 8)
+            size = rm_round_down(size, 8);
         const char *bytes = describe_bytes(p, offset, size);
         add_span(p, offset, size, words,
                  (table_row){.cells = {[NAME] = label, [REMARK] = bytes}, .spans = !bytes});
@@ -104,6 +107,15 @@ static const char *remark_on(printer *p, const rm_value *value, const char *name
 
 static void add_value(printer *p, const rm_value *value, const char *name, const char *type_name);
 
+static const char *name_of_part(printer *p, const rm_value *whole, size_t index,
+                                const char *prefix) {
+    const char *member = whole->parts[index].name;
+    if (whole->kind == RM_VALUE_LIST)
+        return FORMAT(p->call, "%s[%zu]", prefix, index);
+    return member ? FORMAT(p->call, "%s.%s", prefix, member)
+                  : FORMAT(p->call, "%s.%zu", prefix, index);
+}
+
 static void add_parts(printer *p, const rm_value *value, const char *name, bool is_top) {
     for (size_t i = 0; i < value->part_count; i++) {
         const rm_value *part = &value->parts[i];
@@ -114,12 +126,7 @@ static void add_parts(printer *p, const rm_value *value, const char *name, bool 
                      (table_row){.cells[NAME] = rest, .spans = true});
             return;
         }
-        const char *prefix = is_top ? "  " : name;
-        add_value(p, part,
-                  value->kind == RM_VALUE_LIST ? FORMAT(p->call, "%s[%zu]", prefix, i)
-                  : part->name                 ? FORMAT(p->call, "%s.%s", prefix, part->name)
-                                               : FORMAT(p->call, "%s.%zu", prefix, i),
-                  NULL);
+        add_value(p, part, name_of_part(p, value, i, is_top ? "  " : name), NULL);
     }
 }
 
@@ -170,7 +177,7 @@ static void add_ivars(printer *p, const rm_ivar_group *group) {
         while (row < p->rows.rows.count && p->rows.rows.items[row].cells[NAME] != ivars[i].name)
             row++;
         if (i == first && owner != dump->shape && row < p->rows.rows.count)
-            p->rows.rows.items[row].cells[REMARK + 1] = FORMAT(p->call, "from %s", owner->name);
+            p->rows.rows.items[row].cells[OWNER] = FORMAT(p->call, "from %s", owner->name);
     }
 }
 
@@ -218,7 +225,7 @@ void print_dump_text(invocation *call, const rm_dump *dump) {
                           .styles = {[OFFSET] = STYLE_QUIET,
                                      [WORD] = STYLE_ADDRESS,
                                      [REMARK] = STYLE_QUIET,
-                                     [REMARK + 1] = STYLE_QUIET}}};
+                                     [OWNER] = STYLE_QUIET}}};
     RM_PUSH(call->arena, p.queue, (nested_dump){dump, ""});
     for (size_t i = 0; i < p.queue.count; i++) {
         p.current = p.queue.items[i];

@@ -11,7 +11,9 @@ rm_text text_in_array(const rm_dump *dump, const rm_value *value) {
     size_t length = strnlen(bytes, value->size);
     for (size_t i = 0; i < value->size;) {
         character c = next_character(bytes + i, value->size - i);
-        if (i < length ? !c.is_safe : c.code != 0)
+        // After the text there may be only zeros.
+        bool is_expected = i < length ? c.is_safe : c.code == 0;
+        if (!is_expected)
             return (rm_text){0};
         i += c.length;
     }
@@ -43,12 +45,18 @@ static const char *describe_integer(invocation *call, const rm_value *value) {
     return is_character ? FORMAT(call, "%s '%c'", digits, (char)value->integer) : digits;
 }
 
+static const char *name_of_null(const rm_type *type) {
+    if (rm_is_reference(type))
+        return "nil";
+    return type->kind == RM_TYPE_CLASS ? "Nil" : "NULL";
+}
+
 const char *describe_value(invocation *call, const rm_dump *dump, const rm_value *value) {
     switch (value->kind) {
     case RM_VALUE_BYTES:
         return FORMAT(call, "%s%s",
                       format_bytes(call->arena, dump->bytes + value->offset,
-                                   value->size < SHOWN_BYTES ? value->size : SHOWN_BYTES, true),
+                                   rm_min(value->size, SHOWN_BYTES), true),
                       value->size > SHOWN_BYTES ? " ..." : "");
     case RM_VALUE_UNPLACED:
         return "unknown";
@@ -61,9 +69,7 @@ const char *describe_value(invocation *call, const rm_dump *dump, const rm_value
         return format_real(call->arena, value->real, value->size == sizeof(float));
     case RM_VALUE_POINTER:
         if (!value->pointer)
-            return rm_is_reference(value->type)         ? "nil"
-                   : value->type->kind == RM_TYPE_CLASS ? "Nil"
-                                                        : "NULL";
+            return name_of_null(value->type);
         return value->referent ? describe_referent(call, value)
                                : FORMAT(call, RM_ADDRESS, value->pointer);
     case RM_VALUE_LIST:

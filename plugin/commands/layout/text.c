@@ -51,7 +51,8 @@ static void add_ivar(picture *p, const rm_ivar *ivar, const rm_declaration *decl
     bool shares_byte = ivar->offset < p->covered && p->letters_used > 0;
     if (rm_is_bitfield(ivar))
         row.cells[SIZE] = FORMAT(p->call, ":%" PRIu64, ivar->type->count);
-    p->letters_used += !shares_byte;
+    if (!shares_byte)
+        p->letters_used++;
     add(p, letters[(p->letters_used - 1) % (sizeof letters - 1)], ivar->offset, rm_ivar_end(ivar),
         row);
 }

@@ -14,10 +14,11 @@ static const char *describe_total(invocation *call, const rm_refcount_report *an
         return sum;
     if (count->swift_side_entry)
         return FORMAT(call, "%s in Swift's side entry " RM_ADDRESS, sum, count->swift_side_entry);
-    return FORMAT(call, "%s in %s", sum,
-                  count->home == RM_COUNTED_BY_SWIFT   ? "Swift's inline count"
-                  : count->home == RM_COUNTED_IN_BLOCK ? "the block's flags"
-                                                       : "the isa");
+    if (count->home == RM_COUNTED_BY_SWIFT)
+        return FORMAT(call, "%s in Swift's inline count", sum);
+    if (count->home == RM_COUNTED_IN_BLOCK)
+        return FORMAT(call, "%s in the block's flags", sum);
+    return FORMAT(call, "%s in the isa", sum);
 }
 
 static void print_total(output *out, const char *label, const char *total, const char *remark) {
@@ -67,9 +68,11 @@ static const char *describe_place(invocation *call, const rm_weak_referrer *refe
 }
 
 static const char *describe_key(invocation *call, const rm_named_association *named) {
-    return named->key_symbol       ? named->key_symbol
-           : named->key_text.bytes ? text_quote(call->arena, named->key_text, SHOWN_CHARACTERS)
-                                   : FORMAT(call, RM_ADDRESS, named->stored.key);
+    if (named->key_symbol)
+        return named->key_symbol;
+    if (named->key_text.bytes)
+        return text_quote(call->arena, named->key_text, SHOWN_CHARACTERS);
+    return FORMAT(call, RM_ADDRESS, named->stored.key);
 }
 
 static const char *describe_policy(invocation *call, uint64_t policy) {

@@ -2,10 +2,7 @@
 #include "plugin/commands/trace/trace.h"
 
 #include "plugin/lldb_bridge/values.h"
-
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
+#include "plugin/prefix.h"
 
 static rm_code_origin origin_of(const rm_image *image) {
     if (starts_with(image->name, "libobjc.") || starts_with(image->name, "libswiftCore."))

@@ -5,6 +5,8 @@
 #include "plugin/arguments.h"
 
 enum { BAR_WIDTH = 16, DEEPEST_INDENT = 20, SHOWN_CALLERS = 2 };
+// What the columns of an event take, besides its bar and its place.
+enum { EVENT_COLUMNS_WIDTH = 36 };
 
 static const char *describe_tally(invocation *call, rm_tally tally) {
     return FORMAT(call, "%s, %s", describe_amount(call, tally.retains, "retain"),
@@ -119,8 +121,8 @@ static const char *describe_place(invocation *call, const rm_backtrace *backtrac
         const rm_function *caller = backtrace->frames[i]->function;
         if (caller->origin != RM_IN_PROGRAM)
             continue;
-        // What is left of the line beside the other columns.
-        if (!text_fits(&call->out, 36 + BAR_WIDTH + text_width(place) + text_width(caller->name)))
+        if (!text_fits(&call->out, EVENT_COLUMNS_WIDTH + BAR_WIDTH + text_width(place) +
+                                       text_width(caller->name)))
             break;
         place = FORMAT(call, "%s < %s", place, caller->name);
         shown++;

@@ -83,6 +83,7 @@ bool set_watchpoint(invocation *call, trace *t) {
                     in_use);
     if (error)
         return fail(call, "this target gives no hardware watchpoint (LLDB: %s)", error);
+    // The API cannot give a watchpoint a command or a callback.
     char command[80];
     snprintf(command, sizeof command, "watchpoint command add -o 'isa trace hit %" PRIu32 "' %d",
              bridge_process_number(call->lldb), w.id);

@@ -1,6 +1,7 @@
 #include "runtime_model/objc/abi/abi.h"
 
 #define ADDRESS_BITS_47 UINT64_C(0x00007fffffffffff)
+#define SMALLEST_MAC_CLASS_MASK (UINT64_C(1) << 46)
 
 uint64_t rm_symbol(rm_request *request, const char *name) {
     if (!request->abi->has_symbols)
@@ -25,10 +26,15 @@ bool rm_read_variable(rm_request *request, const char *name, uint64_t *value) {
 static size_t find_image_with_masks(rm_request *request, bool is_named_libobjc) {
     rm_image image;
     for (size_t i = 0; rm_image_at(request, i, &image); i++)
-        if ((strncmp(image.name, "libobjc", 7) == 0) == is_named_libobjc &&
+        if (rm_is_named_libobjc(&image) == is_named_libobjc &&
             rm_image_symbol(request, i, "objc_debug_isa_class_mask"))
             return i;
     return RM_NO_IMAGE;
+}
+
+// Every release's class mask keeps bits 3 to 31, and some above them.
+static bool is_plausible_class_mask(uint64_t mask) {
+    return (uint32_t)mask == 0xfffffff8 && mask > UINT32_MAX;
 }
 
 static bool read_exported_masks(rm_request *request, rm_abi *abi) {
@@ -36,7 +42,7 @@ static bool read_exported_masks(rm_request *request, rm_abi *abi) {
         !rm_read_variable(request, "objc_debug_isa_magic_mask", &abi->magic_mask) ||
         !rm_read_variable(request, "objc_debug_isa_magic_value", &abi->magic_value))
         return false;
-    if (abi->class_mask >> 32 == 0 || (abi->class_mask & 0xffffffff) != 0xfffffff8)
+    if (!is_plausible_class_mask(abi->class_mask))
         return rm_fail(request, RM_INVALID, 0,
                        "libobjc's objc_debug_isa_class_mask is " RM_WORD ", which masks no address",
                        abi->class_mask);
@@ -84,7 +90,8 @@ static void set_count_rule(rm_abi *abi, rm_count_rule rule, const char *evidence
     abi->count_rule_evidence = evidence;
 }
 
-// No symbol states the rule. This one arrived in the same release, objc4-818.2.
+// No symbol states the rule, but objc_debug_constant_cfstring_tag_bits came in the release that
+// changed it, objc4-818.2.
 static void choose_count_rule(rm_request *request, rm_abi *abi) {
     if (abi->overrides.count_rule != RM_RULE_UNKNOWN)
         set_count_rule(abi, abi->overrides.count_rule, NULL);
@@ -101,14 +108,15 @@ static void choose_count_rule(rm_request *request, rm_abi *abi) {
 
 // libobjc cuts the class mask down to the address space, which is smaller on devices.
 static void derive_masks(rm_abi *abi, bool is_signed) {
-    const uint64_t low_bits = 7;
+    const uint64_t low_bits = 7; // a class is aligned to 8 bytes
     abi->masks.data = is_signed ? abi->class_mask | low_bits : ADDRESS_BITS_47;
     abi->masks.code = abi->masks.data & (abi->class_mask | low_bits);
     // Only a signature may sit beside the class in a raw isa.
     abi->raw_isa_bits = (is_signed ? UINT64_MAX : abi->masks.data) & ~low_bits;
-    abi->is_device = abi->class_mask >> 46 == 0;
+    abi->is_device = abi->class_mask < SMALLEST_MAC_CLASS_MASK;
 }
 
+// Each release is told by a symbol that it added.
 static void find_release(rm_request *request, rm_abi *abi, bool is_signed) {
     abi->is_before_866 = !rm_symbol(request, "objc_debug_future_named_class_map");
     abi->is_before_781 = abi->has_symbols && !is_signed &&

@@ -1,5 +1,9 @@
 // What this process's libobjc is like. It is found out once, from exported symbols and never from
 // an OS version, and every other reader of the runtime depends on it.
+//
+// This folder has what all of those readers share: the forms of an isa, of a tagged pointer and of
+// a hash table, and the runtime's locks. Nothing here knows of a class. What the symbols do not
+// tell stays unknown, unless the user supplies it.
 #pragma once
 
 #include "runtime_model/memory/memory.h"
@@ -34,7 +38,7 @@ typedef struct rm_abi {
     bool is_before_750, is_before_781, is_before_866; // releases of objc4
     rm_count_rule count_rule;
     const char *count_rule_evidence; // null when the rule is an override
-    uint64_t side_tables;            // rm_find_side_tables's memo
+    uint64_t side_tables;            // cached by rm_find_side_tables; 0 until then
 } rm_abi;
 
 // Sets the request's `abi`. Call it before anything else is asked about Objective-C.
@@ -44,3 +48,7 @@ bool rm_open_runtime(rm_request *request, rm_overrides overrides);
 uint64_t rm_symbol(rm_request *request, const char *name);
 // Reads the word-sized variable of libobjc with that name.
 bool rm_read_variable(rm_request *request, const char *name, uint64_t *value);
+
+static inline bool rm_is_named_libobjc(const rm_image *image) {
+    return strncmp(image->name, "libobjc", strlen("libobjc")) == 0;
+}

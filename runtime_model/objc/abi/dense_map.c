@@ -7,13 +7,31 @@ uint32_t rm_pointer_hash(uint64_t address) {
     return (uint32_t)(key ^ __builtin_bswap64(key));
 }
 
-size_t rm_key_forms(const rm_request *request, uint64_t pointer,
-                    uint64_t keys[RM_MEMORY_TAG_COUNT]) {
-    bool is_address = rm_strip_memory_tag(request, pointer) >> RM_MEMORY_TAG_SHIFT == 0;
-    size_t count = rm_memory_tag_bits(request) && is_address ? RM_MEMORY_TAG_COUNT : 1;
-    for (uint64_t tag = 0; tag < count; tag++)
-        keys[tag] = pointer ^ tag << RM_MEMORY_TAG_SHIFT;
-    return count;
+// The first is the pointer as it is.
+static uint64_t key_at(uint64_t object, uint64_t index) {
+    return object ^ (index << RM_MEMORY_TAG_SHIFT);
+}
+
+static void fetch_keys(rm_request *request, rm_key_search search, uint64_t object, size_t first,
+                       size_t end) {
+    rm_batch batch = {0};
+    for (size_t i = first; i < end; i++)
+        search.want(request, search.context, key_at(object, i), &batch);
+    rm_fetch(request, &batch);
+}
+
+bool rm_search_every_tag(rm_request *request, rm_key_search search, uint64_t object,
+                         uint64_t *address) {
+    bool may_have_tag = rm_memory_tag_bits(request) && rm_is_address_with_any_tag(request, object);
+    size_t count = may_have_tag ? RM_MEMORY_TAG_COUNT : 1;
+    *address = 0;
+    for (size_t i = 0; i < count && !*address; i++) {
+        // The first key is usually the right one, so it is fetched alone, and the rest together.
+        fetch_keys(request, search, object, i, i == 1 ? count : i + 1);
+        if (!search.probe(request, search.context, key_at(object, i), address))
+            return false;
+    }
+    return true;
 }
 
 bool rm_fail_corrupt_table(rm_request *request, uint64_t address) {
@@ -26,34 +44,43 @@ bool rm_parse_dense_map(rm_request *request, const uint8_t *bytes, uint64_t addr
     *map = (rm_dense_map){.buckets = rm_strip(request, rm_u64(bytes)),
                           .entries = rm_u32(bytes + RM_DENSE_MAP_ENTRIES),
                           .bucket_count = rm_u32(bytes + RM_DENSE_MAP_BUCKET_COUNT)};
-    if ((map->bucket_count & (map->bucket_count - 1)) || map->entries > map->bucket_count)
+    bool is_zero_or_power_of_two = (map->bucket_count & (map->bucket_count - 1)) == 0;
+    if (!is_zero_or_power_of_two || map->entries > map->bucket_count)
         return rm_fail_corrupt_table(request, address);
     return true;
 }
 
-static uint64_t bucket_at(const rm_dense_map *map, uint32_t index, size_t bucket_size) {
-    return map->buckets + (index & (map->bucket_count - 1)) * bucket_size;
+typedef struct lookup {
+    const rm_dense_map *map;
+    size_t bucket_size;
+    uint8_t *bucket; // the last that was read
+} lookup;
+
+static uint64_t bucket_at(const lookup *l, uint32_t index) {
+    return l->map->buckets + (index & (l->map->bucket_count - 1)) * l->bucket_size;
 }
 
-// Adds the buckets that the first few probes for the key go through.
-static void want_buckets(rm_request *request, rm_batch *batch, const rm_dense_map *map,
-                         uint64_t key, size_t bucket_size) {
-    enum { NEAR_BUCKETS = 11 };
-    uint32_t home = rm_pointer_hash(key) & (map->bucket_count - 1);
-    size_t count = rm_min(NEAR_BUCKETS, map->bucket_count - home);
-    rm_want(request, batch, bucket_at(map, home, bucket_size), count * bucket_size);
+static void want_buckets(rm_request *request, void *context, uint64_t key, rm_batch *batch) {
+    enum { NEAR_BUCKETS = 11 }; // the first five probes are 0, 1, 3, 6 and 10 buckets on
+    const lookup *l = context;
+    uint32_t home = rm_pointer_hash(key) & (l->map->bucket_count - 1);
+    size_t count = rm_min(NEAR_BUCKETS, l->map->bucket_count - home);
+    rm_want(request, batch, bucket_at(l, home), count * l->bucket_size);
 }
 
-static bool probe_for(rm_request *request, const rm_dense_map *map, uint64_t key,
-                      size_t bucket_size, uint8_t *bucket, uint64_t *bucket_address) {
+// Quadratic probing, which ends at the key or at an empty bucket.
+static bool probe_for(rm_request *request, void *context, uint64_t key, uint64_t *bucket_address) {
+    const lookup *l = context;
+    const rm_dense_map *map = l->map;
     uint32_t index = rm_pointer_hash(key);
     for (uint32_t probe = 1; probe <= RM_MAX_PROBES && probe <= map->bucket_count; probe++) {
-        uint64_t address = bucket_at(map, index, bucket_size);
-        if (!rm_read(request, address, bucket_size, "a table bucket", bucket))
+        uint64_t address = bucket_at(l, index);
+        if (!rm_read(request, address, l->bucket_size, "a table bucket", l->bucket))
             return false;
-        if (rm_u64(bucket) == rm_disguise(key))
+        uint64_t stored = rm_disguise(rm_u64(l->bucket));
+        if (stored == key)
             *bucket_address = address;
-        if (*bucket_address || rm_u64(bucket) == rm_disguise(RM_EMPTY_KEY))
+        if (*bucket_address || stored == RM_EMPTY_KEY)
             return true;
         index += probe;
     }
@@ -66,15 +93,8 @@ bool rm_dense_map_find(rm_request *request, const rm_dense_map *map, uint64_t ob
     *bucket_address = 0;
     if (map->entries == 0)
         return true;
-    uint64_t keys[RM_MEMORY_TAG_COUNT];
-    size_t count = rm_key_forms(request, object, keys);
-    for (size_t i = 0; i < count && !*bucket_address; i++) {
-        rm_batch batch = {0};
-        for (size_t wanted = i; wanted < rm_end_of_key_batch(i, count); wanted++)
-            want_buckets(request, &batch, map, keys[wanted], bucket_size);
-        rm_fetch(request, &batch);
-        if (!probe_for(request, map, keys[i], bucket_size, bucket, bucket_address))
-            return false;
-    }
-    return true;
+    lookup l = {.map = map, .bucket_size = bucket_size};
+    l.bucket = bucket;
+    rm_key_search search = {&l, want_buckets, probe_for};
+    return rm_search_every_tag(request, search, object, bucket_address);
 }

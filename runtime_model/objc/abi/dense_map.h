@@ -30,15 +30,19 @@ static inline uint64_t rm_disguise(uint64_t address) {
     return 0 - address;
 }
 
-// The runtime keys its tables on the pointer that malloc returned, with its memory tag. Gives each
-// form that the key may have, starting with `pointer` itself, and returns how many there are.
-size_t rm_key_forms(const rm_request *request, uint64_t pointer,
-                    uint64_t keys[RM_MEMORY_TAG_COUNT]);
-// The first form is usually the right one, so it is fetched alone, and the rest together. Gives the
-// end of the forms to fetch before probing for the one at `index`.
-static inline size_t rm_end_of_key_batch(size_t index, size_t count) {
-    return index == 1 ? count : index + 1;
-}
+// The runtime keys its tables on the pointer that malloc returned, with its memory tag, and the
+// pointer at hand may have another. So each tag is tried, with these two functions of the table.
+typedef struct rm_key_search {
+    void *context;
+    // Adds the part of the table where the key is likely to be.
+    void (*want)(rm_request *request, void *context, uint64_t key, rm_batch *batch);
+    // Sets `address` if the table has the key.
+    bool (*probe)(rm_request *request, void *context, uint64_t key, uint64_t *address);
+} rm_key_search;
+
+// Sets `address` to that of the object's entry, or to 0 when it has none.
+bool rm_search_every_tag(rm_request *request, rm_key_search search, uint64_t object,
+                         uint64_t *address);
 
 bool rm_fail_corrupt_table(rm_request *request, uint64_t address);
 
@@ -46,7 +50,7 @@ bool rm_fail_corrupt_table(rm_request *request, uint64_t address);
 bool rm_parse_dense_map(rm_request *request, const uint8_t *bytes, uint64_t address,
                         rm_dense_map *map);
 
-// Probes a map keyed by disguised objects, for any form of the key. Fills `bucket`, of
+// Probes a map keyed by disguised objects, under any memory tag. Fills `bucket`, of
 // `bucket_size` bytes, and sets `bucket_address`, which is 0 when the object has no entry.
 bool rm_dense_map_find(rm_request *request, const rm_dense_map *map, uint64_t object,
                        size_t bucket_size, uint8_t *bucket, uint64_t *bucket_address);

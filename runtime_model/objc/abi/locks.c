@@ -10,12 +10,14 @@ static bool check_lock(rm_request *request, uint64_t lock, const char *what) {
     uint32_t owner;
     if (!rm_read_u32(request, lock, "a lock of the runtime", &owner))
         return false;
-    return !owner || rm_fail(request, RM_INVALID, lock,
-                             "a stopped thread holds the lock of %s, which may be changing", what);
+    if (owner)
+        return rm_fail(request, RM_INVALID, lock,
+                       "a stopped thread holds the lock of %s, which may be changing", what);
+    return true;
 }
 
 static bool changes_associations(const char *function) {
-    // The last has two spellings in objc4.
+    // The last is a prefix, since objc4 has spelt that name in two ways.
     static const char *const names[] = {"objc_setAssociatedObject", "objc_removeAssociatedObjects",
                                         "_object_set_associative_reference",
                                         "_object_remove_assoc"};

@@ -9,7 +9,7 @@ enum { CHUNK_WORDS = 4096, MOST_PREFETCHED_CLASSES = 65536 };
 typedef struct lister {
     rm_request *request;
     rm_class_list *list;
-    size_t known; // the classes before this are sorted
+    size_t sorted_count; // this many at the start of the list are in order, each once
     uint64_t *chunk;
 } lister;
 
@@ -30,21 +30,21 @@ static bool is_full(const lister *l) {
 }
 
 static void add(lister *l, uint64_t address, size_t image_index) {
-    if (address && !find_among(l->list, l->known, address))
+    if (address && !find_among(l->list, l->sorted_count, address))
         RM_PUSH(l->request->arena, l->list->classes, (rm_listed_class){address, image_index});
 }
 
-static void sort(lister *l) {
+static void sort_and_merge(lister *l) {
     rm_listed_class *items = l->list->classes.items;
     size_t count = l->list->classes.count;
-    if (count == l->known || is_full(l))
+    if (count == l->sorted_count || is_full(l))
         return;
     qsort(items, count, sizeof *items, by_address);
-    l->known = 1;
+    l->sorted_count = 1;
     for (size_t i = 1; i < count; i++)
-        if (items[i].address != items[l->known - 1].address)
-            items[l->known++] = items[i];
-    l->list->classes.count = l->known;
+        if (items[i].address != items[l->sorted_count - 1].address)
+            items[l->sorted_count++] = items[i];
+    l->list->classes.count = l->sorted_count;
 }
 
 static void keep_problem(lister *l) {
@@ -52,16 +52,17 @@ static void keep_problem(lister *l) {
         l->list->problem = rm_keep_error(l->request);
 }
 
-// Entries of `stride` words, whose last is a class. An empty bucket has a name of -1.
+// Each entry has `stride` words, of which the last is a class. An empty entry starts with -1.
 static bool add_table(lister *l, rm_range table, size_t stride, size_t image_index,
                       const char *what) {
-    if (table.size / 8 / stride > 4 * (uint64_t)RM_MAX_CLASSES)
+    enum { MOST_ENTRIES_FOR_A_CLASS = 4 }; // a hash table has empty ones
+    uint64_t total = table.size / 8;
+    if (total / stride > MOST_ENTRIES_FOR_A_CLASS * (uint64_t)RM_MAX_CLASSES)
         return rm_fail(l->request, RM_OVER_LIMIT, table.start,
                        "%s at " RM_ADDRESS " has an impossible size", what, table.start);
     rm_prefetch(l->request, table.start, table.size);
-    for (uint64_t done = 0, total = table.size / 8; done < total && !is_full(l);
-         done += CHUNK_WORDS) {
-        size_t count = total - done < CHUNK_WORDS ? total - done : CHUNK_WORDS;
+    for (uint64_t done = 0; done < total && !is_full(l); done += CHUNK_WORDS) {
+        size_t count = rm_min(total - done, CHUNK_WORDS);
         if (!rm_read(l->request, table.start + 8 * done, 8 * count, what, l->chunk))
             return false;
         for (size_t i = 0; i < count; i += stride)
@@ -116,9 +117,10 @@ static bool add_named(lister *l) {
         return true;
     if (!rm_read(l->request, rm_strip(l->request, table), sizeof header, what, header))
         return false;
+    uint64_t bucket_count = (uint64_t)rm_u32(header + RM_NAME_TABLE_MASK) + 1;
     rm_range buckets = {rm_strip(l->request, rm_u64(header + RM_NAME_TABLE_BUCKETS)),
-                        16 * ((uint64_t)rm_u32(header + RM_NAME_TABLE_MASK) + 1)};
-    return !buckets.start || add_table(l, buckets, 2, RM_NO_IMAGE, what);
+                        bucket_count * RM_NAME_BUCKET_WORDS * sizeof(uint64_t)};
+    return !buckets.start || add_table(l, buckets, RM_NAME_BUCKET_WORDS, RM_NO_IMAGE, what);
 }
 
 typedef struct tree_node {
@@ -129,37 +131,38 @@ typedef RM_ARRAY(tree_node) node_stack;
 
 // The links are 0 for a class that is not realized.
 static bool read_node(rm_request *request, uint64_t address, tree_node *node) {
+    enum { NEXT_SIBLING = 8, LINKS_SIZE = 16 };
     size_t links =
         request->abi->is_before_781 ? RM_RW_FIRST_SUBCLASS_BEFORE_781 : RM_RW_FIRST_SUBCLASS;
     rm_class_header header;
-    uint8_t rw[RM_RW_FIRST_SUBCLASS_BEFORE_781 + 16];
+    uint8_t rw[RM_RW_FIRST_SUBCLASS_BEFORE_781 + LINKS_SIZE];
     if (!rm_read_class_header(request, address, &header) ||
-        !rm_read(request, header.data, links + 16, "the class data", rw))
+        !rm_read(request, header.data, links + LINKS_SIZE, "the class data", rw))
         return false;
     *node = (tree_node){address, header.metaclass, header.superclass, 0, 0};
     if (rm_u32(rw) & RM_RW_REALIZED) {
         node->first_subclass = rm_strip(request, rm_u64(rw + links));
-        node->next_sibling = rm_strip(request, rm_u64(rw + links + 8));
+        node->next_sibling = rm_strip(request, rm_u64(rw + links + NEXT_SIBLING));
     }
     return true;
 }
 
-// Each class must name the parent as its superclass, so only a list of siblings can loop. That is
-// found by coming back to a landmark, which moves on after 1, 2, 4... steps.
+// Each class must name the parent as its superclass, so only a list of siblings can loop. Brent's
+// algorithm finds a loop: the walk comes back to a checkpoint, which moves after 1, 2, 4... steps.
 static bool push_children(lister *l, const tree_node *parent, node_stack *pending) {
     size_t before = pending->count;
-    uint64_t next = parent->first_subclass, landmark = 0;
+    uint64_t next = parent->first_subclass, checkpoint = 0;
     for (size_t steps = 1; next && !is_full(l); steps++) {
         tree_node node;
         if (!read_node(l->request, next, &node))
             return false;
-        if (node.superclass != parent->address || next == landmark || steps > RM_MAX_CLASSES) {
+        if (node.superclass != parent->address || next == checkpoint || steps > RM_MAX_CLASSES) {
             pending->count = before;
             return rm_fail(l->request, RM_INVALID, next,
                            "the runtime's list of subclasses is damaged at " RM_ADDRESS, next);
         }
         if ((steps & (steps - 1)) == 0)
-            landmark = next;
+            checkpoint = next;
         // All metaclasses descend from the root metaclass, which is a child of its root class.
         if (next != parent->metaclass) {
             add(l, next, RM_NO_IMAGE);
@@ -168,6 +171,19 @@ static bool push_children(lister *l, const tree_node *parent, node_stack *pendin
         }
         next = node.next_sibling;
     }
+    return true;
+}
+
+static bool push_if_root(lister *l, uint64_t address, node_stack *pending) {
+    uint64_t superclass;
+    if (!rm_read_word(l->request, address + RM_CLASS_SUPERCLASS, "a class", &superclass))
+        return false;
+    if (superclass)
+        return true;
+    tree_node node;
+    if (!read_node(l->request, address, &node))
+        return false;
+    RM_PUSH(l->request->arena, *pending, node);
     return true;
 }
 
@@ -180,14 +196,9 @@ static void push_roots(lister *l, node_stack *pending) {
         RM_PUSH(l->request->arena, *pending, node);
         return;
     }
-    for (size_t i = 0; i < l->known; i++) {
-        uint64_t address = l->list->classes.items[i].address, superclass;
-        if (!rm_read_word(l->request, address + RM_CLASS_SUPERCLASS, "a class", &superclass) ||
-            (!superclass && !read_node(l->request, address, &node)))
+    for (size_t i = 0; i < l->sorted_count; i++)
+        if (!push_if_root(l, l->list->classes.items[i].address, pending))
             keep_problem(l);
-        else if (!superclass)
-            RM_PUSH(l->request->arena, *pending, node);
-    }
 }
 
 static void add_realized(lister *l) {
@@ -207,7 +218,7 @@ static lister begin_list(rm_request *request, rm_class_list *list) {
 }
 
 static bool end_list(lister *l) {
-    sort(l);
+    sort_and_merge(l);
     rm_release(l->request->arena, l->chunk);
     if (rm_must_stop(l->request))
         return rm_fail_read(l->request, 0, "the list of classes");
@@ -218,10 +229,10 @@ static bool end_list(lister *l) {
 bool rm_list_classes(rm_request *request, rm_class_list *list) {
     lister l = begin_list(request, list);
     add_all_images(&l);
-    sort(&l);
+    sort_and_merge(&l);
     if (!add_named(&l))
         keep_problem(&l);
-    sort(&l);
+    sort_and_merge(&l);
     prefetch_tree(&l);
     add_realized(&l);
     return end_list(&l);

@@ -30,7 +30,7 @@ static void decode_cache_flags(rm_request *request, const rm_class_header *heade
     uint64_t size_mask = abi->is_before_866 ? RM_CACHE_SIZE_MASK_BEFORE_866 : RM_CACHE_SIZE_MASK;
     bool is_arm64 = request->target->cpu == RM_CPU_ARM64;
     cache->occupied = cache_occupied(abi, header);
-    cache->fast_size = (uint32_t)(flags & size_mask & ~UINT64_C(8));
+    cache->fast_size = (uint32_t)(flags & size_mask & ~(uint64_t)RM_CACHE_SIZE_DELTA);
     cache->flags = name_flags(request, flags, ~size_mask,
                               is_arm64 ? rm_arm64_cache_flag_names : rm_x86_64_cache_flag_names);
 }
@@ -50,8 +50,10 @@ static rm_method_cache decode_cache(rm_request *request, const rm_class *cls,
                                     const rm_class_header *header) {
     rm_method_cache cache = {
         .is_known = request->abi->has_symbols,
-        // No symbol states the form of cache_t. This one arrived in the release that gave it flags.
+        // No symbol states the form of cache_t, but this one came in the release that gave it
+        // flags.
         .has_flags = rm_symbol(request, "objc_debug_realized_class_generation_count") != 0,
+        // A cache_t without flags is the buckets, a 32-bit mask and a 32-bit count.
         .buckets = header->cache[0],
         .occupied = (uint32_t)(header->cache[1] >> 32),
     };
@@ -63,7 +65,8 @@ static rm_method_cache decode_cache(rm_request *request, const rm_class *cls,
     cache.capacity = mask ? mask + 1 : 0;
     // In an unrealized class, the second word may be the address of a table in the shared cache.
     if (!cls->is_realized) {
-        cache.occupied = cache.fast_size = 0;
+        cache.occupied = 0;
+        cache.fast_size = 0;
         cache.has_flags = false;
         cache.capacity = 0;
     }
@@ -85,7 +88,6 @@ bool rm_read_class_rw(rm_request *request, const rm_class *cls, rm_class_rw *rw)
 }
 
 bool rm_read_class_state(rm_request *request, const rm_class *cls, rm_class_state *state) {
-    const uint64_t flags_in_bits = 7 | UINT64_C(1) << 63;
     rm_class_header header;
     rm_class_rw rw;
     if (!rm_read_class_header(request, cls->address, &header) ||
@@ -95,7 +97,7 @@ bool rm_read_class_state(rm_request *request, const rm_class *cls, rm_class_stat
         .header = header,
         .rw_ext = rw.ext,
         .cache = decode_cache(request, cls, &header),
-        .bits = name_flags(request, header.bits, flags_in_bits,
+        .bits = name_flags(request, header.bits, RM_BITS_FLAG_MASK,
                            request->abi->is_before_750 ? rm_bits_flag_names_before_750
                                                        : rm_bits_flag_names),
         .rw = name_flags(request, rw.flags, UINT32_MAX, rm_rw_flag_names),
@@ -104,7 +106,7 @@ bool rm_read_class_state(rm_request *request, const rm_class *cls, rm_class_stat
     return true;
 }
 
-// A flush keeps the capacity, and the next entry goes in new buckets.
+// Both a flush and growth give a cache new buckets. Only growth gives it more of them.
 bool rm_may_be_flushed(rm_request *request, const rm_class *cls, const uint64_t before[2],
                        const rm_class_header *now) {
     if (cache_occupied(request->abi, now) == 0)

@@ -9,7 +9,8 @@ extern rm_flag_names rm_rw_flag_names, rm_ro_flag_names;
 extern rm_flag_names rm_x86_64_cache_flag_names, rm_arm64_cache_flag_names;
 
 enum {
-    RM_CACHE_SIZE_MASK = 0x0ff8, // holds the size, rounded to 8, plus 8
+    RM_CACHE_SIZE_MASK = 0x0ff8, // holds the size, rounded to 8, plus the delta
+    RM_CACHE_SIZE_DELTA = 8,
     RM_CACHE_SIZE_MASK_BEFORE_866 = 0x1ff8,
     RM_CACHE_MASK_SHIFT = 48, // on arm64, where the mask shares a word with the buckets
     RM_CACHE_BUCKET_BITS_ON_DEVICES = 44,

@@ -40,8 +40,11 @@ enum {
     RM_NAME_TABLE_MASK = 12,
     RM_NAME_TABLE_BUCKETS = 16,
     RM_NAME_TABLE_SIZE = 24,
+    RM_NAME_BUCKET_WORDS = 2,
 };
 
+// The rest of `bits` is a pointer.
+#define RM_BITS_FLAG_MASK 0x8000000000000007u
 #define RM_BITS_SWIFT_LEGACY 1u
 #define RM_BITS_SWIFT_STABLE 2u // from objc4-750
 #define RM_BITS_DEFAULT_RR 4u   // from objc4-750

@@ -21,7 +21,8 @@ static bool has_class_properties(const search *s) {
            (flags & RM_IMAGE_HAS_CLASS_PROPERTIES);
 }
 
-// A category that names a stub, or a class that has moved, is known by its lists.
+// A category may point to a stub, or to where its class was before it moved. It is then recognized
+// by its lists being attached to the class.
 static bool is_wanted(const search *s, const rm_category *category) {
     if (!s->cls)
         return category->cls != 0;
@@ -87,12 +88,15 @@ static bool search_section(search *s, const char *name) {
 bool rm_find_categories(rm_request *request, const rm_class *cls, const rm_map *attached,
                         const rm_map *images, bool in_app_images, rm_categories *categories) {
     search s = {.request = request, .cls = cls, .attached = attached, .categories = categories};
-    bool is_whole = true;
-    for (; is_whole && rm_image_at(request, s.image_index, &s.image); s.image_index++)
-        if (rm_map_get(images, s.image.header) || (in_app_images && !rm_is_system_image(&s.image)))
-            is_whole =
-                search_section(&s, "__objc_catlist") && search_section(&s, "__objc_catlist2");
-    return is_whole;
+    for (; rm_image_at(request, s.image_index, &s.image); s.image_index++) {
+        bool is_searched =
+            rm_map_get(images, s.image.header) || (in_app_images && !rm_is_system_image(&s.image));
+        if (!is_searched)
+            continue;
+        if (!search_section(&s, "__objc_catlist") || !search_section(&s, "__objc_catlist2"))
+            return false;
+    }
+    return true;
 }
 
 bool rm_find_stub_categories(rm_request *request, rm_categories *categories) {

@@ -5,14 +5,18 @@
 
 #include <string.h>
 
-// The synthesized ivars are the longest run at the end that all back properties and never shrink.
-// Swift keeps every stored property in order.
+// Clang puts the ivars that it synthesizes last, smallest first. So they are taken to be the
+// longest run at the end whose ivars all back properties and are sorted by size.
 static size_t count_explicit(const rm_ivar *ivars, const rm_declaration *declarations,
                              size_t count) {
+    if (ivars->owner->is_swift) // Swift keeps every stored property in order
+        return count;
     size_t first = count;
-    while (!ivars->owner->is_swift && first > 0 && declarations[first - 1].property &&
-           (first == count || ivars[first - 1].size <= ivars[first].size))
+    while (first > 0 && declarations[first - 1].property) {
+        if (first < count && ivars[first - 1].size > ivars[first].size)
+            break;
         first--;
+    }
     return first;
 }
 
@@ -37,17 +41,19 @@ bool rm_find_declarations(rm_request *request, rm_member_budget *budget, const r
         RM_PUSH(arena, backing, (size_t)(ivar - ivars));
     }
 
-    size_t explicit_count = count_explicit(ivars, declarations, count), position = 0;
-    while (position < explicit_count) {
-        declarations[position].position = position + 1;
-        position++;
-    }
+    size_t explicit_count = count_explicit(ivars, declarations, count);
+    for (size_t i = 0; i < explicit_count; i++)
+        declarations[i].position = i + 1;
+    size_t position = explicit_count;
     *is_reordered = false;
     for (size_t i = 0; i < backing.count; i++) {
-        *is_reordered |= i > 0 && backing.items[i] < backing.items[i - 1];
-        if (backing.items[i] >= explicit_count) {
-            declarations[backing.items[i]].is_synthesized = true;
-            declarations[backing.items[i]].position = ++position;
+        size_t index = backing.items[i];
+        if (i > 0 && index < backing.items[i - 1])
+            *is_reordered = true;
+        if (index >= explicit_count) {
+            position++;
+            declarations[index].position = position;
+            declarations[index].is_synthesized = true;
         }
     }
     return true;

@@ -20,8 +20,9 @@ typedef struct reader {
 } reader;
 
 static void keep_problem(reader *r) {
-    if (r->problems++ == 0)
+    if (r->problems == 0)
         r->interface.problem = rm_keep_error(r->request);
+    r->problems++;
 }
 
 static rm_group *add_group(reader *r, rm_group group) {
@@ -36,7 +37,7 @@ static bool read_protocols(reader *r, uint64_t list, rm_group *group) {
     rm_request *request = r->request;
     uint64_t count;
     if (!rm_read_word(request, list, what, &count) ||
-        !rm_spend_members(request, &r->budget, count < UINT32_MAX ? count : UINT32_MAX, list))
+        !rm_spend_members(request, &r->budget, rm_min(count, UINT32_MAX), list))
         return false;
     for (uint64_t i = 1; i <= count; i++) {
         uint64_t protocol, pointer;
@@ -68,25 +69,28 @@ static bool read_methods(reader *r, uint64_t list, rm_map *seen, rm_methods *met
     return is_whole;
 }
 
+static bool read_members(reader *r, rm_slot slot, uint64_t list, rm_group *group) {
+    switch (slot) {
+    case RM_SLOT_METHODS:
+        return read_methods(r, list, &r->selectors[slot], &group->methods);
+    case RM_SLOT_CLASS_METHODS:
+        return read_methods(r, list, &r->selectors[slot], &group->class_methods);
+    case RM_SLOT_PROPERTIES:
+        return rm_read_properties(r->request, &r->budget, list, &group->properties);
+    case RM_SLOT_CLASS_PROPERTIES:
+        return rm_read_properties(r->request, &r->budget, list, &group->class_properties);
+    default:
+        return read_protocols(r, list, group);
+    }
+}
+
 static void read_list(reader *r, rm_slot slot, uint64_t list, rm_group *group) {
-    if (r->problems >= RM_MAX_BAD_LISTS)
-        return;
-    bool is_whole;
-    if (slot == RM_SLOT_METHODS || slot == RM_SLOT_CLASS_METHODS)
-        is_whole = read_methods(r, list, &r->selectors[slot],
-                                slot == RM_SLOT_METHODS ? &group->methods : &group->class_methods);
-    else if (slot == RM_SLOT_PROTOCOLS)
-        is_whole = read_protocols(r, list, group);
-    else
-        is_whole = rm_read_properties(r->request, &r->budget, list,
-                                      slot == RM_SLOT_PROPERTIES ? &group->properties
-                                                                 : &group->class_properties);
-    if (!is_whole)
+    if (r->problems < RM_MAX_BAD_LISTS && !read_members(r, slot, list, group))
         keep_problem(r);
 }
 
 // Finds every slot's lists. Those that are not the class's own go in `attached`, and their images
-// in `images`.
+// in `images`. Both maps are sets: their values only need not be null.
 static void find_lists(reader *r, const rm_class *cls, const rm_class *metaclass, rm_map *attached,
                        rm_map *images) {
     static const rm_list_kind kinds[RM_SLOT_COUNT] = {RM_METHODS, RM_METHODS, RM_PROPERTIES,

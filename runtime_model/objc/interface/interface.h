@@ -1,4 +1,8 @@
-// All that a class declares besides its ivars, grouped by where it comes from.
+// All that a class declares besides its ivars, grouped by where it comes from. The rest of the
+// folder reads each kind of list, and answers the other questions that need those lists.
+//
+// Lists change as categories load and methods are added, so none is kept past the stop. All the
+// lists of one class share one budget: see lists.h.
 #pragma once
 
 #include "runtime_model/objc/interface/methods.h"

@@ -32,6 +32,13 @@ enum {
     RM_RW_LIST_OF_LISTS = 2,
     RM_LIST_OF_LISTS_INDEX_BITS = 16,
 
+    RM_LIST_ARRAY_LISTS = 8, // after the count
+
+    // objc_headeropt_rw_t, which tells which of the shared cache's images are loaded.
+    RM_IMAGE_TABLE_COUNT = 0,
+    RM_IMAGE_TABLE_ENTRY_SIZE = 4,
+    RM_IMAGE_IS_LOADED = 1, // a bit of an entry
+
     // objc_opt_t, in libobjc's __objc_opt_ro.
     RM_OPT_VERSION_WITH_BASE = 16,
     RM_OPT_SELECTOR_BASE = 40,
@@ -50,5 +57,5 @@ enum {
 #define RM_MACH_O_64_MAGIC 0xfeedfacfu
 #define RM_MACH_O_IN_SHARED_CACHE (1u << 31)
 
-// The selector from which the shared cache's small methods count.
+// The shared cache's small methods give their selectors as offsets from this one.
 #define RM_BASE_SELECTOR "\xf0\x9f\xa4\xaf"

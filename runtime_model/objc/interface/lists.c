@@ -8,16 +8,19 @@
 static bool is_image_loaded(rm_request *request, uint64_t index, bool *is_loaded) {
     static const char what[] = "the shared cache's table of loaded images";
     uint64_t table;
+    if (!rm_read_variable(request, "objc_debug_headerInfoRWs", &table))
+        return false;
+    table = rm_strip(request, table);
     uint8_t header[RM_LIST_HEADER_SIZE], flags;
-    if (!rm_read_variable(request, "objc_debug_headerInfoRWs", &table) ||
-        !rm_read(request, table = rm_strip(request, table), sizeof header, what, header))
+    if (!rm_read(request, table, sizeof header, what, header))
         return false;
-    // Here the count comes before the entry size.
-    if (index >= rm_u32(header))
+    uint32_t count = rm_u32(header + RM_IMAGE_TABLE_COUNT);
+    uint32_t entry_size = rm_u32(header + RM_IMAGE_TABLE_ENTRY_SIZE);
+    if (index >= count)
         return rm_fail(request, RM_INVALID, table, "%s has no image %" PRIu64, what, index);
-    if (!rm_read(request, table + sizeof header + index * rm_u32(header + 4), 1, what, &flags))
+    if (!rm_read(request, table + sizeof header + index * entry_size, sizeof flags, what, &flags))
         return false;
-    *is_loaded = flags & 1;
+    *is_loaded = flags & RM_IMAGE_IS_LOADED;
     return true;
 }
 
@@ -35,13 +38,17 @@ static bool add_list_of_lists(rm_request *request, uint64_t address, rm_lists *l
     rm_entries entries;
     if (!rm_read_entries(request, address, &form, &entries))
         return false;
-    size_t first = uses_preattached_categories(request) || !entries.count ? 0 : entries.count - 1;
+    size_t first = 0;
+    if (!uses_preattached_categories(request) && entries.count > 0)
+        first = entries.count - 1;
     for (size_t i = first; i < entries.count; i++) {
+        // An entry is the index of an image, and above it the distance from the entry to the list.
         uint64_t entry = rm_u64(rm_entry(&entries, i));
-        uint64_t list = entries.address + i * entries.entry_size +
-                        (uint64_t)((int64_t)entry >> RM_LIST_OF_LISTS_INDEX_BITS);
+        uint64_t image_index = rm_field(entry, 0, RM_LIST_OF_LISTS_INDEX_BITS);
+        int64_t distance = (int64_t)entry >> RM_LIST_OF_LISTS_INDEX_BITS;
+        uint64_t list = entries.address + i * entries.entry_size + (uint64_t)distance;
         bool is_loaded = false;
-        if (!is_image_loaded(request, rm_field(entry, 0, RM_LIST_OF_LISTS_INDEX_BITS), &is_loaded))
+        if (!is_image_loaded(request, image_index, &is_loaded))
             return false;
         if (is_loaded)
             RM_PUSH(request->arena, lists->addresses, list);
@@ -60,7 +67,7 @@ static bool add_list_array(rm_request *request, uint64_t address, rm_lists *list
                        "%s at " RM_ADDRESS " has a count of %" PRIu32 "; the limit is %d", what,
                        address, count, RM_MAX_LISTS);
     uint64_t *pointers = rm_alloc(request->arena, count, sizeof *pointers);
-    if (!rm_read(request, address + 8, count * sizeof *pointers, what, pointers))
+    if (!rm_read(request, address + RM_LIST_ARRAY_LISTS, count * sizeof *pointers, what, pointers))
         return false;
     for (size_t i = 0; i < count; i++)
         if (pointers[i])
@@ -71,8 +78,9 @@ static bool add_list_array(rm_request *request, uint64_t address, rm_lists *list
 static bool add_base_lists(rm_request *request, uint64_t pointer, rm_lists *lists) {
     if (pointer & RM_RO_LIST_OF_LISTS)
         return add_list_of_lists(request, pointer - RM_RO_LIST_OF_LISTS, lists);
+    lists->own = pointer;
     if (pointer)
-        RM_PUSH(request->arena, lists->addresses, lists->own = pointer);
+        RM_PUSH(request->arena, lists->addresses, pointer);
     return true;
 }
 
@@ -91,7 +99,7 @@ bool rm_find_lists(rm_request *request, const rm_class *cls, rm_list_kind kind, 
         arrays = cls->rw + RM_RW_LISTS_BEFORE_781;
     if (!arrays)
         return true;
-    // These hold the base lists too.
+    // The runtime has copied the base lists into these, so the addresses start afresh.
     uint64_t pointer;
     lists->addresses.count = 0;
     if (!rm_read_word(request, arrays + UINT64_C(8) * kind, "the class's lists", &pointer))

@@ -30,15 +30,18 @@ static size_t take_arguments(rm_arena *arena, const char *cursor, const char **t
 
 const char *rm_declare_method(rm_arena *arena, char sign, const rm_method *method) {
     const struct rm_allocation *mark = arena->newest;
-    const char *cursor = method->types, *part = method->selector, *types[RM_MAX_METHOD_ARGUMENTS];
+    const char *cursor = method->types, *part = method->selector;
+    const char *types[RM_MAX_METHOD_ARGUMENTS];
     const char *text = rm_format(arena, "%c (%s)", sign, take_type(arena, &cursor));
-    size_t colons = 0, known = take_arguments(arena, cursor, types);
+    size_t type_count = take_arguments(arena, cursor, types);
+    size_t colons = 0;
     for (const char *at = part; *at; at++)
-        colons += *at == ':';
+        if (*at == ':')
+            colons++;
     for (size_t i = 0; i < colons && colons <= RM_MAX_METHOD_ARGUMENTS; i++) {
         int length = (int)strcspn(part, ":") + 1;
         text = rm_format(arena, "%s%s%.*s(%s)arg%zu", text, i ? " " : "", length, part,
-                         known == colons ? types[i] : "?", i + 1);
+                         type_count == colons ? types[i] : "?", i + 1);
         part += length;
     }
     return rm_release_since(arena, mark, *part ? rm_format(arena, "%s%s", text, part) : text);

@@ -8,56 +8,62 @@
 static bool find_optimization_header(rm_request *request, rm_range *section) {
     rm_image image;
     for (size_t i = 0; rm_image_at(request, i, &image); i++)
-        if (strncmp(image.name, "libobjc", 7) == 0 &&
-            rm_image_section(request, i, "__objc_opt_ro", section))
+        if (rm_is_named_libobjc(&image) && rm_image_section(request, i, "__objc_opt_ro", section))
             return true;
     return false;
 }
 
-static bool find_selector_base(rm_method_reader *reader) {
-    rm_request *request = reader->request;
+static bool check_base_selector(rm_request *request, uint64_t base) {
+    char first[sizeof RM_BASE_SELECTOR];
+    if (!rm_read(request, base, sizeof first, "the shared cache's selectors", first))
+        return false;
+    if (memcmp(first, RM_BASE_SELECTOR, sizeof first) != 0)
+        return rm_fail(request, RM_UNSUPPORTED, base,
+                       "the shared cache's selectors do not begin at " RM_ADDRESS
+                       ", where libobjc's __objc_opt_ro puts them",
+                       base);
+    return true;
+}
+
+// Leaves `base` alone in a release that has none.
+static bool find_selector_base(rm_request *request, uint64_t *base) {
+    static const char what[] = "libobjc's __objc_opt_ro";
     rm_range section;
-    uint8_t header[RM_OPT_SIZE];
-    if (reader->knows_selector_base)
-        return true;
     if (!find_optimization_header(request, &section)) {
         // The base came with objc4-838, as this symbol did.
-        reader->knows_selector_base =
-            request->abi->has_symbols && !rm_symbol(request, "objc_debug_side_tables_map");
-        return reader->knows_selector_base ||
-               rm_fail(request, RM_ABSENT, 0,
+        if (request->abi->has_symbols && !rm_symbol(request, "objc_debug_side_tables_map"))
+            return true;
+        return rm_fail(request, RM_ABSENT, 0,
                        "the shared cache's selectors cannot be found: libobjc has no "
                        "__objc_opt_ro section");
     }
-    if (!rm_read(request, section.start, 4, "libobjc's __objc_opt_ro", header))
+    uint32_t version;
+    if (!rm_read_u32(request, section.start, what, &version))
         return false;
-    if (rm_u32(header) >= RM_OPT_VERSION_WITH_BASE) {
-        char first[sizeof RM_BASE_SELECTOR];
-        if (!rm_read(request, section.start, sizeof header, "libobjc's __objc_opt_ro", header))
-            return false;
-        reader->selector_base = section.start + rm_u64(header + RM_OPT_SELECTOR_BASE);
-        if (!rm_read(request, reader->selector_base, sizeof first, "the shared cache's selectors",
-                     first))
-            return false;
-        if (memcmp(first, RM_BASE_SELECTOR, sizeof first) != 0)
-            return rm_fail(request, RM_UNSUPPORTED, reader->selector_base,
-                           "the shared cache's selectors do not begin at " RM_ADDRESS
-                           ", where libobjc's __objc_opt_ro puts them",
-                           reader->selector_base);
-    }
-    return reader->knows_selector_base = true;
+    if (version < RM_OPT_VERSION_WITH_BASE)
+        return true;
+    uint8_t header[RM_OPT_SIZE];
+    if (!rm_read(request, section.start, sizeof header, what, header))
+        return false;
+    *base = section.start + rm_u64(header + RM_OPT_SELECTOR_BASE);
+    return check_base_selector(request, *base);
 }
 
-// The runtime goes by the list's address. The cache builder also sets a flag, which spares a
-// look-up.
-static bool has_direct_selectors(rm_request *request, const rm_entries *entries) {
+static bool is_in_shared_cache(rm_request *request, uint64_t address) {
     rm_place place;
-    uint8_t header[RM_MACH_HEADER_FLAGS + 4];
+    uint8_t header[RM_MACH_HEADER_FLAGS + sizeof(uint32_t)];
+    if (!rm_locate(request, address, &place) ||
+        rm_read_some(request, place.image.header, sizeof header, header) != sizeof header)
+        return false;
+    return rm_u32(header) == RM_MACH_O_64_MAGIC &&
+           (rm_u32(header + RM_MACH_HEADER_FLAGS) & RM_MACH_O_IN_SHARED_CACHE);
+}
+
+// Whether a small list points to its selectors, and not to references to them. The runtime takes
+// this from the list being in the shared cache. The flag, where it is set, saves a read.
+static bool has_direct_selectors(rm_request *request, const rm_entries *entries) {
     return (entries->flags & RM_METHODS_HAVE_DIRECT_SELECTORS) ||
-           (rm_locate(request, entries->address, &place) &&
-            rm_read_some(request, place.image.header, sizeof header, header) == sizeof header &&
-            rm_u32(header) == RM_MACH_O_64_MAGIC &&
-            (rm_u32(header + RM_MACH_HEADER_FLAGS) & RM_MACH_O_IN_SHARED_CACHE));
+           is_in_shared_cache(request, entries->address);
 }
 
 // Small lists are read-only, so the runtime keeps their replaced implementations in a table.
@@ -71,12 +77,14 @@ static bool read_swizzles(rm_method_reader *reader) {
         !rm_parse_dense_map(request, bytes, address, &map) ||
         map.bucket_count > RM_MAX_SWIZZLED_BUCKETS)
         return false;
-    uint64_t(*buckets)[2] = rm_alloc(request->arena, map.bucket_count, sizeof *buckets);
+    struct {
+        uint64_t method, imp;
+    } *buckets = rm_alloc(request->arena, map.bucket_count, sizeof *buckets);
     if (!rm_read(request, map.buckets, map.bucket_count * sizeof *buckets, what, buckets))
         return false;
     for (size_t i = 0; i < map.bucket_count; i++)
-        if (!rm_map_get(&reader->swizzles, buckets[i][0]))
-            rm_map_put(request->arena, &reader->swizzles, buckets[i][0], &buckets[i][1]);
+        if (!rm_map_get(&reader->swizzles, buckets[i].method))
+            rm_map_put(request->arena, &reader->swizzles, buckets[i].method, &buckets[i].imp);
     return true;
 }
 
@@ -175,8 +183,11 @@ bool rm_read_methods(rm_method_reader *reader, uint64_t list, rm_methods *method
         return rm_fail(request, RM_INVALID, list, "%s at " RM_ADDRESS " has entries of %zu bytes",
                        form.what, list, entries.entry_size);
     bool is_direct = is_small && has_direct_selectors(request, &entries);
-    if (is_direct && !find_selector_base(reader))
-        return false;
+    if (is_direct && !reader->knows_selector_base) {
+        if (!find_selector_base(request, &reader->selector_base))
+            return false;
+        reader->knows_selector_base = true;
+    }
     if (is_small && !reader->knows_swizzles) {
         reader->knows_swizzles = true;
         reader->may_miss_swizzles = !read_swizzles(reader);

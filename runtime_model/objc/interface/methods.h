@@ -27,7 +27,7 @@ typedef struct rm_method_reader {
     rm_member_budget *budget;
 
     bool knows_selector_base, knows_swizzles;
-    uint64_t selector_base; // 0: direct selectors count from their own address
+    uint64_t selector_base; // 0: direct selectors are offsets from their own address
     rm_map swizzles;
     bool may_miss_swizzles; // there are small methods, and the runtime's table is out of reach
 } rm_method_reader;

@@ -55,11 +55,14 @@ static size_t attribute_length(const char *attribute) {
 }
 
 const char *rm_property_attribute(rm_arena *arena, const rm_property *property, char letter) {
-    for (const char *at = property->attributes; *at; at += *at == ',') {
+    const char *at = property->attributes;
+    while (*at) {
         size_t length = attribute_length(at);
         if (*at == letter)
             return rm_copy_string(arena, at + 1, length - 1);
         at += length;
+        if (*at == ',')
+            at++;
     }
     return NULL;
 }
@@ -81,10 +84,11 @@ const char *rm_declare_property(rm_arena *arena, const rm_property *property, bo
     rm_type *type = encoding && *encoding ? rm_parse_type(arena, &encoding) : NULL;
     if (type)
         rm_demangle_object_type(arena, type);
-    const char *text =
-        rm_format(arena, "@property %s%s%s%s", *list ? "(" : "", list, *list ? ") " : "",
-                  type && !*encoding ? rm_declare(arena, type, property->name)
-                                     : rm_format(arena, "? %s", property->name));
+    bool is_parsed = type && !*encoding;
+    const char *declaration = is_parsed ? rm_declare(arena, type, property->name)
+                                        : rm_format(arena, "? %s", property->name);
+    const char *text = *list ? rm_format(arena, "@property (%s) %s", list, declaration)
+                             : rm_format(arena, "@property %s", declaration);
     return rm_release_since(arena, mark, text);
 }
 

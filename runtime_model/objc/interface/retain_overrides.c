@@ -22,7 +22,8 @@ static const rm_method *find_method(const rm_methods *methods, const char *selec
     return NULL;
 }
 
-static bool overrides_one_of_the_other_six(const rm_methods *methods) {
+// Besides retain and release, an override of any of these clears the default retain/release bit.
+static bool overrides_related_selector(const rm_methods *methods) {
     static const char *const selectors[] = {"allowsWeakReference", "retainWeakReference",
                                             "autorelease",         "retainCount",
                                             "_tryRetain",          "_isDeallocating"};
@@ -50,16 +51,17 @@ static bool adds_no_override(rm_request *request, const rm_class *cls) {
         if (!method || !original || method->imp != original || reader.may_miss_swizzles)
             return false;
     }
-    // If nothing in sight accounts for the missing bit, the runtime knows something that we do not.
+    // If the bit is lost at this class, one of its methods must explain why. Otherwise the runtime
+    // has seen an override that these lists do not show.
     return !cls->superclass || !rm_has_default_rr(request, cls->superclass) ||
-           overrides_one_of_the_other_six(&methods);
+           overrides_related_selector(&methods);
 }
 
-static bool prove(rm_request *request, const rm_class *cls) {
+static bool has_default_retain_and_release(rm_request *request, const rm_class *cls) {
     // The categories of an unrealized class are not in its lists yet.
     if (!cls->is_realized || cls->is_metaclass)
         return false;
-    // Superclasses first: one that overrides retain spares reading the lists of all below it.
+    // Superclasses first: if one overrides retain, this class's lists need not be read.
     if (cls->superclass && !rm_is_counted_by_runtime(request, cls->superclass))
         return false;
     return adds_no_override(request, cls);
@@ -72,7 +74,8 @@ bool rm_is_counted_by_runtime(rm_request *request, const rm_class *cls) {
     uint64_t now = request->process->snapshot.serial + 1;
     if (memos->overrides_examined_at != now) {
         size_t failures = request->reads.failures;
-        memos->is_counted_by_runtime = prove(request, cls);
+        memos->is_counted_by_runtime = has_default_retain_and_release(request, cls);
+        // An answer that a failed read may have changed is not kept.
         memos->overrides_examined_at = request->reads.failures == failures ? now : 0;
     }
     return memos->is_counted_by_runtime;

@@ -5,7 +5,7 @@
 #include "runtime_model/objc/interface/retain_overrides.h"
 #include "runtime_model/objc/objects/object.h"
 
-// In every layout this byte is the top of the class's address.
+// In every layout this byte is the top of the class's address, which a retain does not change.
 enum { STEADY_ISA_BYTE = 5 };
 
 bool rm_read_instance_fields(rm_request *request, const rm_object *object, rm_fields *fields) {
@@ -29,14 +29,15 @@ static void add_side_table(rm_request *request, const rm_object *object, rm_reta
         return;
     }
     uint64_t word = count->side.word;
-    bool is_minus_one = word >> RM_SIDE_COUNT_SHIFT == UINT64_MAX >> RM_SIDE_COUNT_SHIFT;
+    bool is_minus_one = (int64_t)word >> RM_SIDE_COUNT_SHIFT == -1;
     count->has_read_side_table = true;
     count->in_side_table = (word & ~RM_SIDE_PINNED) >> RM_SIDE_COUNT_SHIFT;
     if (object->isa.is_raw)
         count->is_deallocating = word & RM_SIDE_DEALLOCATING;
     if (count->is_deallocating && is_minus_one) {
-        // An isa that turns raw inside dealloc moves its count less one to the table.
-        count->in_side_table = count->implicit = 0;
+        // When an isa turns raw, the table gets its count less one. Inside dealloc that is 0 - 1.
+        count->in_side_table = 0;
+        count->implicit = 0;
     } else if (word & RM_SIDE_PINNED) {
         rm_pin_count(
             count, "the count overflowed the side table and is pinned: the object is never freed");
@@ -88,7 +89,7 @@ static rm_retain_count count_without_default_bit(rm_request *request, const rm_o
         return rm_unknown_count(
             RM_COUNTED_BY_CLASS,
             "the class has custom retain/release, so the isa may not hold its count");
-    // A class that has had no message has run no override of retain either.
+    // A class that has never been sent a message cannot have run an override of retain.
     if (!(rw.flags & RM_RW_INITIALIZING) && !object->isa.is_raw)
         return count_by_runtime(request, object);
     return rm_unknown_count(RM_COUNTED_SOMEWHERE,

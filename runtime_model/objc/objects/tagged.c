@@ -2,7 +2,7 @@
 
 #include "runtime_model/memory/memory.h"
 
-enum { FIRST_EXTENDED_TAG = 8 };
+enum { BASIC_TAG_BITS = 3, EXTENDED_TAG_BITS = 8, FIRST_EXTENDED_TAG = 8 };
 
 rm_tagging rm_assume_tagging(const rm_tag_scheme *scheme, uint64_t obfuscator) {
     return (rm_tagging){.scheme = scheme,
@@ -37,7 +37,8 @@ bool rm_read_tagging(rm_request *request, rm_tagging *tagging) {
 }
 
 bool rm_may_be_tagged(uint64_t pointer) {
-    return pointer & 0x8000000000000001;
+    const uint64_t lowest_bit = 1, highest_bit = UINT64_C(1) << 63;
+    return pointer & (lowest_bit | highest_bit);
 }
 
 bool rm_is_tagged(const rm_tagging *tagging, uint64_t pointer) {
@@ -55,15 +56,16 @@ rm_tagged rm_untag(const rm_tagging *tagging, uint64_t pointer) {
     tagged.is_extended = has_all(tagged.plain, scheme->extended.mask);
     const rm_tag_form *form = tagged.is_extended ? &scheme->extended : &scheme->basic;
     // The tables are indexed by the obfuscated bits, so that objc_msgSend need not undo them.
-    tagged.slot = (unsigned)(pointer >> form->slot_shift & form->slot_mask);
+    tagged.slot = (unsigned)((pointer >> form->slot_shift) & form->slot_mask);
     tagged.payload = tagged.plain << form->payload_lshift >> form->payload_rshift;
     tagged.payload_bits = 64 - form->payload_rshift;
 
     if (tagged.is_extended) {
         tagged.has_tag = true;
-        tagged.tag = FIRST_EXTENDED_TAG + (unsigned)rm_field(tagged.plain, form->slot_shift, 8);
+        tagged.tag = FIRST_EXTENDED_TAG +
+                     (unsigned)rm_field(tagged.plain, form->slot_shift, EXTENDED_TAG_BITS);
     } else if (tagging->knows_permutation) {
-        int stored = (int)rm_field(tagged.plain, scheme->tag_shift, 3);
+        int stored = (int)rm_field(tagged.plain, scheme->tag_shift, BASIC_TAG_BITS);
         const uint8_t *found = memchr(tagging->permutation, stored, sizeof tagging->permutation);
         tagged.has_tag = found != NULL;
         tagged.tag = found ? (unsigned)(found - tagging->permutation) : 0;

@@ -2,8 +2,12 @@
 
 #include "runtime_model/memory/memory.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <time.h>
+
+// The payload of a number starts with its type, and that of a string with its length.
+enum { HEADER_BITS = 4, VALUE_BITS = 56 };
 
 static bool decode_number(uint64_t payload, rm_tagged_value *value) {
     static const struct {
@@ -11,22 +15,30 @@ static bool decode_number(uint64_t payload, rm_tagged_value *value) {
         unsigned bits;
     } types[] = {{"char", 8},  {"short", 16}, {"int", 32},
                  {"long", 56}, {"float", 56}, {"double", 56}};
-    uint64_t code = payload & 0xf;
+    uint64_t code = rm_field(payload, 0, HEADER_BITS);
     if (code >= RM_COUNT_OF(types))
         return false;
     value->type = types[code].name;
-    value->number = rm_sign_extend(payload >> 4, 56);
-    return value->number == rm_sign_extend(payload >> 4, types[code].bits);
+    value->number = rm_sign_extend(payload >> HEADER_BITS, VALUE_BITS);
+    return value->number == rm_sign_extend(payload >> HEADER_BITS, types[code].bits);
+}
+
+// Up to 7 characters are stored as ASCII. More are indexes in an alphabet, last character first.
+static unsigned bits_per_character(unsigned length) {
+    if (length <= 7)
+        return 8;
+    return length <= 9 ? 6 : 5;
 }
 
 static bool decode_string(uint64_t payload, rm_tagged_value *value) {
     static const char alphabet[] =
         "eilotrm.apdnsIc ufkMShjTRxgC4013bDNvwyUL2O856P-B79AFKEWV_zGJ/HYX";
-    unsigned length = payload & 0xf;
-    if (length > 11)
+    enum { LONGEST_STRING = 11 };
+    unsigned length = (unsigned)rm_field(payload, 0, HEADER_BITS);
+    if (length > LONGEST_STRING)
         return false;
-    unsigned width = length < 8 ? 8 : length < 10 ? 6 : 5;
-    uint64_t codes = payload >> 4;
+    unsigned width = bits_per_character(length);
+    uint64_t codes = payload >> HEADER_BITS;
     for (unsigned i = 0; i < length; i++, codes >>= width) {
         uint64_t code = rm_field(codes, 0, width);
         if (width < 8)
@@ -41,15 +53,24 @@ static bool decode_string(uint64_t payload, rm_tagged_value *value) {
 }
 
 // A double whose exponent is cut to 7 bits (Foundation 1600: macOS 10.15 and iOS 13).
+static double expand_double(uint64_t payload) {
+    enum { FRACTION_BITS = 52, EXPONENT_BITS = 7, SIGN_BIT = 59, EXPONENT_BIAS = 0x3ef };
+    const uint64_t minus_zero = rm_field(UINT64_MAX, 0, SIGN_BIT + 1);
+    if (payload == 0 || payload == minus_zero)
+        return 0;
+    uint64_t fraction = rm_field(payload, 0, FRACTION_BITS);
+    int64_t exponent = rm_sign_extend(payload >> FRACTION_BITS, EXPONENT_BITS) + EXPONENT_BIAS;
+    uint64_t sign = payload >> SIGN_BIT;
+    uint64_t bits = (sign << 63) | ((uint64_t)exponent << FRACTION_BITS) | fraction;
+    double expanded;
+    memcpy(&expanded, &bits, sizeof bits);
+    return expanded;
+}
+
 static bool decode_date(uint64_t payload, rm_tagged_value *value) {
-    enum { EXPONENT_BIAS = 0x3ef, SECONDS_FROM_1970_TO_2001 = 978307200 };
-    if (payload != 0 && payload != rm_field(UINT64_MAX, 0, 60)) { // these two are 0 and -0
-        uint64_t exponent = (uint64_t)(rm_sign_extend(payload >> 52, 7) + EXPONENT_BIAS);
-        uint64_t bits = payload >> 59 << 63 | exponent << 52 | rm_field(payload, 0, 52);
-        memcpy(&value->seconds, &bits, sizeof bits);
-    }
-    time_t whole = (time_t)value->seconds;
-    whole += SECONDS_FROM_1970_TO_2001 - ((double)whole > value->seconds);
+    enum { SECONDS_FROM_1970_TO_2001 = 978307200 };
+    value->seconds = expand_double(payload);
+    time_t whole = (time_t)floor(value->seconds) + SECONDS_FROM_1970_TO_2001;
     struct tm parts;
     if (!gmtime_r(&whole, &parts))
         return false;
@@ -59,14 +80,22 @@ static bool decode_date(uint64_t payload, rm_tagged_value *value) {
                     parts.tm_min, parts.tm_sec) < (int)sizeof value->text;
 }
 
+// From bit 0: a marker, the number of indexes, two unused bits, then the indexes.
 static bool decode_index_path(uint64_t payload, rm_tagged_value *value) {
-    unsigned length = (unsigned)rm_field(payload, 3, 3);
-    if ((payload & 7) != 6 || length > 4 || payload >> (8 + 13 * length))
+    enum { MARKER = 6, MARKER_BITS = 3, LENGTH_BITS = 3, LONGEST_PATH = 4 };
+    enum { FIRST_INDEX_BIT = 8, INDEX_BITS = 13 };
+    unsigned length = (unsigned)rm_field(payload, MARKER_BITS, LENGTH_BITS);
+    if (rm_field(payload, 0, MARKER_BITS) != MARKER || length > LONGEST_PATH)
+        return false;
+    uint64_t indexes = payload >> FIRST_INDEX_BIT;
+    if (indexes >> (INDEX_BITS * length) != 0)
         return false;
     size_t used = 0;
-    for (unsigned i = 0; i < length; i++)
+    for (unsigned i = 0; i < length; i++) {
+        uint64_t index = rm_field(indexes, INDEX_BITS * i, INDEX_BITS);
         used += (size_t)snprintf(value->text + used, sizeof value->text - used, "%s%" PRIu64,
-                                 i ? " - " : "", rm_field(payload, 8 + 13 * i, 13));
+                                 i ? " - " : "", index);
+    }
     value->type = "index path";
     return true;
 }

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-// So many objects' maps are fetched together.
+// The maps of this many objects are fetched together.
 enum { HOLDERS_IN_A_BATCH = 4096 };
 
 // One object's map from key to value.
@@ -38,8 +38,9 @@ static bool read_map_of_holders(rm_request *request, rm_dense_map *map) {
 
 // A tagged pointer may have any bits where an address has its memory tag.
 static uint64_t strip_tag_of_object(const rm_request *request, uint64_t pointer) {
-    uint64_t address = rm_strip_memory_tag(request, pointer);
-    return address >> RM_MEMORY_TAG_SHIFT ? pointer : address;
+    if (!rm_is_address_with_any_tag(request, pointer))
+        return pointer;
+    return rm_strip_memory_tag(request, pointer);
 }
 
 static bool parse_holder(rm_request *request, const uint8_t *bucket, uint64_t address,
@@ -74,13 +75,16 @@ static bool append_values(rm_request *request, const holder_map *holder, rm_asso
             continue;
         uint64_t policy = rm_u64(bucket + RM_ASSOCIATION_POLICY);
         uint64_t value = rm_u64(bucket + RM_ASSOCIATION_VALUE);
-        // Storing nil removes the key.
+        // A sound table has no nil value, since storing nil removes the key.
         if (!value || list->count == full_count)
             return rm_fail_corrupt_table(request, holder->map.buckets);
         RM_PUSH(request->arena, *list,
-                (rm_association){holder->holder, rm_u64(bucket), policy,
-                                 strip_tag_of_object(request, value), at + RM_ASSOCIATION_VALUE,
-                                 policy & RM_POLICY_RETAINS});
+                (rm_association){.holder = holder->holder,
+                                 .key = rm_u64(bucket),
+                                 .policy = policy,
+                                 .value = strip_tag_of_object(request, value),
+                                 .value_slot = at + RM_ASSOCIATION_VALUE,
+                                 .retains = policy & RM_POLICY_RETAINS});
     }
     return list->count == full_count || rm_fail_corrupt_table(request, holder->map.buckets);
 }

@@ -23,12 +23,13 @@ bool rm_parse_pool_page(rm_request *request, uint64_t address, const uint8_t *by
         return fail_page(request, address, "its depth disagrees with its parent");
 
     for (uint64_t offset = RM_POOL_HEADER_SIZE; offset < used; offset += 8) {
-        // Tagged pointers are never added, so a runtime that merges nothing leaves the count 0.
-        uint64_t word = rm_u64(bytes + offset), object = rm_field(word, 0, RM_POOL_POINTER_BITS);
-        if (object)
-            RM_PUSH(request->arena, page->entries,
-                    (rm_pool_entry){address + offset, object,
-                                    (uint32_t)(word >> RM_POOL_POINTER_BITS) + 1});
+        // No entry is a tagged pointer, so the high bits are 0 unless the runtime merged entries.
+        uint64_t word = rm_u64(bytes + offset);
+        rm_pool_entry entry = {.slot = address + offset,
+                               .object = rm_field(word, 0, RM_POOL_POINTER_BITS),
+                               .releases = (uint32_t)(word >> RM_POOL_POINTER_BITS) + 1};
+        if (entry.object)
+            RM_PUSH(request->arena, page->entries, entry);
     }
     return true;
 }

@@ -9,7 +9,7 @@ typedef struct rm_pool_entry {
     uint32_t releases; // more than 1 where the runtime merged entries
 } rm_pool_entry;
 
-// Each call refills `entries`, in the runtime's arena; start with all zeros.
+// Each call refills `entries`, in the request's arena; start with all zeros.
 typedef struct rm_pool_page {
     rm_range extent; // words in it that are not entries refer to nothing
     uint64_t thread; // a pthread_t

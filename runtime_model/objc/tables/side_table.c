@@ -35,11 +35,12 @@ bool rm_read_stripe(rm_request *request, uint64_t object, rm_stripe *stripe) {
     rm_side_tables tables;
     if (!rm_find_side_tables(request, &tables))
         return false;
-    stripe->index = (unsigned)((object >> 4 ^ object >> 9) % tables.stripe_count);
+    uint64_t hash = (object >> 4) ^ (object >> 9); // as objc4's StripedMap has it
+    stripe->index = (unsigned)(hash % tables.stripe_count);
     stripe->address = tables.address + (uint64_t)stripe->index * RM_STRIPE_SIZE;
     if (!rm_read(request, stripe->address, RM_STRIPE_SIZE, "the side table", stripe->bytes))
         return false;
-    stripe->is_locked = rm_u32(stripe->bytes) != 0;
+    stripe->is_locked = rm_u32(stripe->bytes + RM_STRIPE_LOCK) != 0;
     return true;
 }
 
@@ -51,6 +52,6 @@ bool rm_read_side_entry(rm_request *request, uint64_t object, rm_side_entry *ent
                             entry->stripe.address + RM_STRIPE_COUNTS, &counts) ||
         !rm_dense_map_find(request, &counts, object, sizeof bucket, bucket, &entry->bucket))
         return false;
-    entry->word = entry->bucket ? rm_u64(bucket + 8) : 0;
+    entry->word = entry->bucket ? rm_u64(bucket + RM_SIDE_BUCKET_WORD) : 0;
     return true;
 }

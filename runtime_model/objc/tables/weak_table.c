@@ -12,12 +12,14 @@ typedef struct weak_set {
 
 static bool parse_set(rm_request *request, const uint8_t *bytes, uint64_t address,
                       unsigned flag_bits, weak_set *set) {
-    *set =
-        (weak_set){rm_strip(request, rm_u64(bytes)), rm_u64(bytes + RM_WEAK_SET_COUNT) >> flag_bits,
-                   rm_u64(bytes + RM_WEAK_SET_MASK), rm_u64(bytes + RM_WEAK_SET_MAX_DISPLACEMENT)};
-    bool is_sound = set->mask <= UINT32_MAX && !(set->mask & (set->mask + 1)) &&
-                    set->count <= (set->slots ? set->mask + 1 : 0) &&
-                    set->max_displacement <= set->mask;
+    *set = (weak_set){.slots = rm_strip(request, rm_u64(bytes)),
+                      .count = rm_u64(bytes + RM_WEAK_SET_COUNT) >> flag_bits,
+                      .mask = rm_u64(bytes + RM_WEAK_SET_MASK),
+                      .max_displacement = rm_u64(bytes + RM_WEAK_SET_MAX_DISPLACEMENT)};
+    // The mask is one less than the capacity, which is a power of two.
+    bool is_mask_sound = set->mask <= UINT32_MAX && (set->mask & (set->mask + 1)) == 0;
+    uint64_t capacity = set->slots ? set->mask + 1 : 0;
+    bool is_sound = is_mask_sound && set->count <= capacity && set->max_displacement <= set->mask;
     return is_sound || rm_fail_corrupt_table(request, address);
 }
 
@@ -25,24 +27,29 @@ static uint64_t entry_at(const weak_set *table, uint64_t index) {
     return table->slots + (index & table->mask) * RM_WEAK_ENTRY_SIZE;
 }
 
+typedef struct lookup {
+    const weak_set *table;
+    uint8_t *entry; // the last that was read
+} lookup;
+
 // Removal leaves no tombstone, so the search goes on past free slots.
-static bool probe_for(rm_request *request, const weak_set *table, uint64_t key, uint8_t *entry,
-                      uint64_t *address) {
+static bool probe_for(rm_request *request, void *context, uint64_t key, uint64_t *address) {
+    const lookup *l = context;
     uint64_t hash = rm_pointer_hash(key);
-    for (uint64_t step = 0; step <= table->max_displacement && !*address; step++) {
-        if (!rm_read(request, entry_at(table, hash + step), RM_WEAK_ENTRY_SIZE, "a table bucket",
-                     entry))
+    for (uint64_t step = 0; step <= l->table->max_displacement && !*address; step++) {
+        uint64_t at = entry_at(l->table, hash + step);
+        if (!rm_read(request, at, RM_WEAK_ENTRY_SIZE, "a table bucket", l->entry))
             return false;
-        if (rm_u64(entry) == rm_disguise(key))
-            *address = entry_at(table, hash + step);
+        if (rm_u64(l->entry) == rm_disguise(key))
+            *address = at;
     }
     return true;
 }
 
 // Adds the entries where the key can be, up to the end of the table.
-static void want_entries(rm_request *request, rm_batch *batch, const weak_set *table,
-                         uint64_t key) {
+static void want_entries(rm_request *request, void *context, uint64_t key, rm_batch *batch) {
     enum { MOST_ENTRIES = 64 };
+    const weak_set *table = ((const lookup *)context)->table;
     uint64_t home = rm_pointer_hash(key) & table->mask;
     uint64_t more = rm_min(rm_min(table->max_displacement, MOST_ENTRIES), table->mask - home);
     rm_want(request, batch, entry_at(table, home), (1 + more) * RM_WEAK_ENTRY_SIZE);
@@ -58,17 +65,10 @@ static bool find_entry(rm_request *request, const weak_set *table, uint64_t obje
         return rm_fail(request, RM_OVER_LIMIT, table->slots,
                        "the weak table at " RM_ADDRESS " claims a probe of more than %d steps",
                        table->slots, RM_MAX_WEAK_DISPLACEMENT);
-    uint64_t keys[RM_MEMORY_TAG_COUNT];
-    size_t count = rm_key_forms(request, object, keys);
-    for (size_t i = 0; i < count && !*address; i++) {
-        rm_batch batch = {0};
-        for (size_t wanted = i; wanted < rm_end_of_key_batch(i, count); wanted++)
-            want_entries(request, &batch, table, keys[wanted]);
-        rm_fetch(request, &batch);
-        if (!probe_for(request, table, keys[i], entry, address))
-            return false;
-    }
-    return true;
+    lookup l = {.table = table};
+    l.entry = entry;
+    rm_key_search search = {&l, want_entries, probe_for};
+    return rm_search_every_tag(request, search, object, address);
 }
 
 static void add_slot(rm_request *request, const uint8_t *slot, rm_weak_variables *variables) {
@@ -80,8 +80,8 @@ static void add_slot(rm_request *request, const uint8_t *slot, rm_weak_variables
 static bool read_referrers(rm_request *request, const uint8_t *entry, uint64_t address,
                            rm_weak_variables *variables) {
     const uint8_t *referrers = entry + RM_WEAK_ENTRY_REFERRERS;
-    if (rm_field(rm_u64(referrers + RM_WEAK_SET_COUNT), 0, RM_WEAK_OUT_OF_LINE_BITS) !=
-        RM_WEAK_OUT_OF_LINE) {
+    uint64_t form = rm_field(rm_u64(referrers + RM_WEAK_SET_COUNT), 0, RM_WEAK_OUT_OF_LINE_BITS);
+    if (form != RM_WEAK_OUT_OF_LINE) {
         for (size_t i = 0; i < RM_WEAK_INLINE_REFERRERS; i++)
             add_slot(request, referrers + i * sizeof(uint64_t), variables);
         return true;
