@@ -2,15 +2,18 @@
 
 enum { SHOWN_CHARACTERS = 40 };
 
+static const char *describe_class_object(invocation *call, const char *kind, const rm_class *cls) {
+    return FORMAT(call, "%s%s %s", rm_is_disowned(cls) ? "disowned " : "", kind, cls->name);
+}
+
 const char *describe_object(invocation *call, const rm_object *object) {
-    const char *state = object->as_class && rm_is_disowned(object->as_class) ? "disowned " : "";
     switch (object->kind) {
     case RM_NIL:
         return "nil";
     case RM_CLASS_OBJECT:
-        return FORMAT(call, "%sclass %s", state, object->as_class->name);
+        return describe_class_object(call, "class", object->as_class);
     case RM_METACLASS_OBJECT:
-        return FORMAT(call, "%smetaclass %s", state, object->as_class->name);
+        return describe_class_object(call, "metaclass", object->as_class);
     case RM_TAGGED_POINTER:
         return FORMAT(call, "tagged %s", object->cls->name);
     case RM_INSTANCE:
