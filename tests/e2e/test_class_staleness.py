@@ -134,6 +134,13 @@ class RuntimeChanges(ClassTest):
         self.assertEqual(child["superclasses"], ["Parent", "NSObject"])
         self.assert_shows(child)
 
+    def test_set_superclass_of_the_superclass_and_a_cache_that_grows(self):
+        self.begin("reparent_and_refill")
+        self.program.run_to("after")
+        child = self.program.answers["child"]
+        self.assertEqual(child["superclasses"], ["Parent", "NSObject"])
+        self.assert_shows(child)
+
     def test_realizing_slides_the_ivars(self):
         self.begin("realize")
         self.assert_has(self.json("layout Sliding"), realized=False, slide=24)

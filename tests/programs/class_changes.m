@@ -77,6 +77,19 @@ static void reparent_superclass(void) {
     NOTE(child);
 }
 
+// The cache that class_setSuperclass has flushed then grows past its earlier size.
+static void reparent_and_refill(void) {
+    set_superclass([Parent class], [NSObject class]);
+    for (int i = 0; i < 100; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "filler%d", i);
+        SEL selector = sel_registerName(name);
+        class_addMethod([Parent class], selector, (IMP)added_method, "v16@0:8");
+        class_getMethodImplementation([Child class], selector);
+    }
+    NOTE(child);
+}
+
 static void add_methods(void) {
     class_addMethod([Child class], sel_registerName("one"), (IMP)added_method, "v16@0:8");
     checkpoint("one added");
@@ -142,6 +155,7 @@ static const struct {
     {"realize", realize},
     {"reparent", reparent},
     {"reparent_superclass", reparent_superclass},
+    {"reparent_and_refill", reparent_and_refill},
     {"add_methods", add_methods},
     {"override_retain", override_retain},
     {"swizzle_retain", swizzle_retain},

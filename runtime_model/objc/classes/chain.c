@@ -39,6 +39,14 @@ static void add_superclasses(rm_request *request, rm_map *seen, class_array *unk
     }
 }
 
+// The header of a kept class, with those of its superclasses that fit in the same round trip.
+static void want_headers(rm_request *request, rm_batch *batch, const rm_class *cls) {
+    const uint64_t near = 4096;
+    for (const rm_class *above = cls; above; above = above->superclass)
+        if (above->address + near - cls->address < 2 * near)
+            rm_want(request, batch, above->address, RM_CLASS_SIZE);
+}
+
 void rm_prefetch_classes(rm_request *request, const uint64_t *addresses, size_t count) {
     rm_arena *arena = request->arena;
     const struct rm_allocation *mark = arena->newest;
@@ -48,8 +56,9 @@ void rm_prefetch_classes(rm_request *request, const uint64_t *addresses, size_t 
     for (size_t i = 0; i < count; i++) {
         if (rm_cache_get(&request->process->snapshot.classes, addresses[i]))
             continue;
-        if (known_class(request, addresses[i]))
-            rm_want(request, &headers, addresses[i], RM_CLASS_SIZE);
+        const rm_class *kept = known_class(request, addresses[i]);
+        if (kept)
+            want_headers(request, &headers, kept);
         else
             add_unknown(request, addresses[i], &seen, &unknown);
     }
@@ -189,13 +198,16 @@ static bool has_same_header(const rm_class *cls, const rm_class_header *header) 
            header->superclass == cls->superclass_address && header->data == cls->rw;
 }
 
-// A superclass that cannot be read counts as changed, so that reading it anew says why.
+// A superclass that cannot be read counts as changed, so that reading it anew says why. The root is
+// left out: class_setSuperclass needs a class that already has a superclass.
 static bool has_same_superclasses(rm_request *request, const rm_class *cls) {
     rm_batch batch = {0};
-    for (const rm_class *above = cls->superclass; above; above = above->superclass)
+    for (const rm_class *above = cls->superclass; above && above->superclass;
+         above = above->superclass)
         rm_want(request, &batch, above->address, RM_CLASS_SIZE);
     rm_fetch(request, &batch);
-    for (const rm_class *above = cls->superclass; above; above = above->superclass) {
+    for (const rm_class *above = cls->superclass; above && above->superclass;
+         above = above->superclass) {
         rm_class_header header;
         if (!rm_read_class_header(request, above->address, &header) ||
             !has_same_header(above, &header))
@@ -207,7 +219,7 @@ static bool has_same_superclasses(rm_request *request, const rm_class *cls) {
 // class_setSuperclass on any class of the chain flushes the method caches of all below it.
 static bool is_unchanged(rm_request *request, const rm_class *cls, const rm_class_header *header) {
     return has_same_header(cls, header) &&
-           (!rm_may_be_flushed(request, cls, cls->memos.cache, header) ||
+           (!rm_may_be_flushed(request, cls->memos.cache, header) ||
             has_same_superclasses(request, cls));
 }
 
@@ -219,6 +231,9 @@ const rm_class *rm_class_at(rm_request *request, uint64_t address) {
     cls = rm_cache_get(&process->classes, address);
     if (!cls)
         return read_new_class(request, address);
+    rm_batch batch = {0};
+    want_headers(request, &batch, cls);
+    rm_fetch(request, &batch);
     rm_class_header header;
     if (!rm_read_class_header(request, address, &header))
         return NULL;

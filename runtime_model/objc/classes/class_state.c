@@ -106,15 +106,12 @@ bool rm_read_class_state(rm_request *request, const rm_class *cls, rm_class_stat
     return true;
 }
 
-// Both a flush and growth give a cache new buckets. Only growth gives it more of them.
-bool rm_may_be_flushed(rm_request *request, const rm_class *cls, const uint64_t before[2],
-                       const rm_class_header *now) {
-    if (cache_occupied(request->abi, now) == 0)
-        return true;
-    if (now->cache[0] == before[0])
-        return false;
+// A flush empties the cache, and the next entry goes in new buckets. Growth looks the same.
+bool rm_may_be_flushed(rm_request *request, const uint64_t before[2], const rm_class_header *now) {
     rm_class_header old = {.cache = {before[0], before[1]}};
-    return decode_cache(request, cls, now).capacity <= decode_cache(request, cls, &old).capacity;
+    uint32_t occupied = cache_occupied(request->abi, now);
+    return occupied == 0 || occupied < cache_occupied(request->abi, &old) ||
+           now->cache[0] != before[0];
 }
 
 bool rm_has_default_rr(rm_request *request, const rm_class *cls) {

@@ -35,10 +35,8 @@ typedef struct rm_class_state {
 
 bool rm_read_class_rw(rm_request *request, const rm_class *cls, rm_class_rw *rw);
 bool rm_read_class_state(rm_request *request, const rm_class *cls, rm_class_state *state);
-// Whether the runtime may have emptied the class's method cache since cache_t held `before`. A
-// cache that has grown does not count.
-bool rm_may_be_flushed(rm_request *request, const rm_class *cls, const uint64_t before[2],
-                       const rm_class_header *now);
+// Whether the runtime may have emptied the class's method cache since cache_t held `before`.
+bool rm_may_be_flushed(rm_request *request, const uint64_t before[2], const rm_class_header *now);
 
 // These two are false also when the class can no longer be read.
 
