@@ -3,8 +3,6 @@
 #include <lldb/API/SBModule.h>
 #include <lldb/API/SBStream.h>
 #include <lldb/API/SBTypeCategory.h>
-#include <lldb/API/SBTypeFilter.h>
-#include <lldb/API/SBTypeFormat.h>
 #include <lldb/API/SBTypeNameSpecifier.h>
 #include <lldb/API/SBTypeSummary.h>
 
@@ -33,20 +31,16 @@ lldb::SBValue make_value(bridge *lldb) {
     for (int i = 0; i < 7; i++)
         type = type.GetArrayType(1);
     lldb::SBTypeCategory category = lldb->debugger.CreateCategory("isa");
-    if (category.GetNumSummaries() == 0) {
-        lldb::SBTypeNameSpecifier name(type.GetName());
-        category.AddTypeSummary(name, lldb::SBTypeSummary::CreateWithCallback(print_serial));
-        // Without these LLDB would search all its regular expressions for them, a millisecond's
-        // work.
-        category.AddTypeFormat(name, lldb::SBTypeFormat(lldb::eFormatDefault));
-        category.AddTypeFilter(name, lldb::SBTypeFilter(0));
-    }
+    if (category.GetNumSummaries() == 0)
+        category.AddTypeSummary(lldb::SBTypeNameSpecifier(type.GetName()),
+                                lldb::SBTypeSummary::CreateWithCallback(print_serial));
     if (!category.GetEnabled())
         category.SetEnabled(true);
     // LLDB reads no memory for an array's own value, so any address will do.
     const lldb::addr_t address = 8;
     lldb::SBValue value =
         lldb->target.CreateValueFromAddress("isa", lldb::SBAddress(address, lldb->target), type);
+    // Otherwise each use would search all of LLDB's formatters again.
     value.SetPreferDynamicValue(lldb::eNoDynamicValues);
     value.SetPreferSyntheticValue(false);
     return value;
