@@ -130,7 +130,7 @@ static void deliver_answer(invocation *call) {
         end_json(call, out);
         output_append_string(out, file ? JSON_SIGNATURE : "\n");
     } else {
-        output caveats = new_output(call, !file);
+        output caveats = {.arena = call->arena, .width = out->width, .use_color = out->use_color};
         print_caveats(call, &caveats);
         deliver(call, &caveats, file);
         print_notes(call, out);
@@ -161,6 +161,8 @@ static output describe_files(invocation *call) {
 
 bool finish_answer(invocation *call) {
     deliver_answer(call);
+    if (call->files.count == 0)
+        return true;
     output receipt = describe_files(call);
     if (!commit_files(call))
         return false;

@@ -19,7 +19,8 @@ struct known_process {
     // It keeps LLDB's news of images until we ask for it.
     lldb::SBListener listener{"isa.images"};
     lldb::SBFileSpec executable;
-    uint32_t id = 0;
+    uint32_t lldb_id = 0, id = 0;
+    bool is_core = false;
 
     uint32_t stop_id = 0;
     unsigned write_commands = 0;
@@ -39,7 +40,8 @@ bool unloads(const lldb::SBEvent &event, const lldb::SBFileSpec &file) {
 void take_events(bridge *lldb, known_process &known) {
     bool has_events = false, has_execed = false;
     lldb::SBEvent event;
-    while (known.listener.GetNextEvent(event)) {
+    // On an empty queue GetNextEvent sleeps for the timer's slack, some 50 µs.
+    while (known.listener.PeekAtNextEvent(event) && known.listener.GetNextEvent(event)) {
         has_events = true;
         if (event.GetType() == lldb::SBTarget::eBroadcastBitModulesUnloaded) {
             known.changes.has_unloaded_images = true;
@@ -57,7 +59,8 @@ void take_events(bridge *lldb, known_process &known) {
 void begin_watching(bridge *lldb, known_process &known) {
     known.process = lldb->process;
     known.executable = lldb->target.GetExecutable();
-    known.id = lldb->process.GetUniqueID();
+    known.id = known.lldb_id = lldb->process.GetUniqueID();
+    known.is_core = bridge_is_core(lldb);
     lldb->target.GetBroadcaster().AddListener(known.listener,
                                               lldb::SBTarget::eBroadcastBitModulesLoaded |
                                                   lldb::SBTarget::eBroadcastBitModulesUnloaded |
@@ -72,8 +75,9 @@ template <typename Use> void with_known_process(bridge *lldb, Use use) {
     std::lock_guard<std::mutex> guard(mutex);
     processes.remove_if([](const known_process &known) { return !known.process.IsValid(); });
     known_process *found = nullptr;
+    uint32_t lldb_id = lldb->process.GetUniqueID();
     for (known_process &known : processes)
-        if (known.process.GetUniqueID() == lldb->process.GetUniqueID())
+        if (known.lldb_id == lldb_id)
             found = &known;
     if (!found) {
         found = &processes.emplace_back();
@@ -106,7 +110,7 @@ uint32_t bridge_process_id(bridge *lldb) {
 bridge_changes bridge_take_changes(bridge *lldb) {
     bridge_changes changes = {};
     with_known_process(lldb, [&](known_process &known) {
-        if (!bridge_is_core(lldb))
+        if (!known.is_core)
             look_for_writes(lldb, known);
         changes = known.changes;
         changes.process_id = known.id;

@@ -86,7 +86,7 @@ bool is_alive(lldb::SBProcess &process) {
 // At an exec LLDB unloads every module, and at no other time the executable.
 bool has_seen_exec(Guard &guard) {
     lldb::SBEvent event;
-    while (guard.unloads.GetNextEvent(event))
+    while (guard.unloads.PeekAtNextEvent(event) && guard.unloads.GetNextEvent(event))
         for (uint32_t i = 0; i < lldb::SBTarget::GetNumModulesFromEvent(event); i++)
             if (lldb::SBTarget::GetModuleAtIndexFromEvent(i, event) == guard.executable)
                 guard.predates_exec = true;
