@@ -38,7 +38,12 @@ lldb::SBValue make_value(bridge *lldb) {
         category.SetEnabled(true);
     // LLDB reads no memory for an array's own value, so any address will do.
     const lldb::addr_t address = 8;
-    return lldb->target.CreateValueFromAddress("isa", lldb::SBAddress(address, lldb->target), type);
+    lldb::SBValue value =
+        lldb->target.CreateValueFromAddress("isa", lldb::SBAddress(address, lldb->target), type);
+    // Otherwise each use would search all of LLDB's formatters again.
+    value.SetPreferDynamicValue(lldb::eNoDynamicValues);
+    value.SetPreferSyntheticValue(false);
+    return value;
 }
 
 } // namespace

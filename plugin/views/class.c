@@ -4,14 +4,8 @@
 #include "plugin/naming/class_name.h"
 #include "plugin/views/object.h"
 
-const char *module_of(invocation *call, uint64_t class_address) {
-    rm_place place;
-    return rm_locate(call->request, class_address, &place) ? place.image.name : NULL;
-}
-
-void print_class_heading(invocation *call, const rm_class *cls) {
+void print_class_heading(invocation *call, const rm_class *cls, const char *module) {
     output *out = &call->out;
-    const char *module = module_of(call, cls->address);
     text_styled(out, STYLE_ADDRESS, FORMAT(call, RM_ADDRESS, cls->address));
     text(out, "  %s%s", rm_is_disowned(cls) ? "disowned " : "",
          cls->is_metaclass ? "metaclass " : "");
@@ -28,9 +22,7 @@ void note_class(invocation *call, const rm_class *cls, const rm_final_size *size
     if (!cls->runtime_name)
         note(call, "this Swift class is named lazily: it has no name until the program asks for "
                    "it, as class_getName does");
-    if (rm_observed_class(cls))
-        note(call, "%s is the subclass that key-value observing (KVO) made of %s", cls->name,
-             rm_observed_class(cls));
+    note_observing(call, cls);
     if (size && size->is_provisional)
         note(call,
              "%s is unrealized, and Swift lays it out only on first use: its size and offsets "

@@ -13,6 +13,10 @@ typedef struct rm_method {
     uint64_t imp;
     uint64_t listed_imp; // differs from `imp` when a small method was swizzled
     bool is_overridden;  // a list that the runtime searches earlier has the same selector
+
+    // Where `imp` is. Only rm_report_class looks these up; the symbol is null when there is none.
+    const char *symbol;
+    uint64_t symbol_offset;
 } rm_method;
 
 typedef RM_ARRAY(rm_method) rm_methods;
@@ -23,7 +27,7 @@ typedef struct rm_method_reader {
     rm_member_budget *budget;
 
     bool knows_selector_base, knows_swizzles;
-    uint64_t selector_base; // 0: direct selectors count from their own address
+    uint64_t selector_base; // 0: direct selectors are offsets from their own address
     rm_map swizzles;
     bool may_miss_swizzles; // there are small methods, and the runtime's table is out of reach
 } rm_method_reader;
