@@ -32,20 +32,29 @@ static void list_buffers(search *s) {
     }
 }
 
-// Null when this word of an instance owns no buffer.
-static const char *name_word(search *s, rm_heap_type *type, uint64_t offset) {
+// The heap outlives this request, whose reads may yet fail, so the layout is not kept in the type.
+static const rm_instance_layout *layout_of(search *s, const rm_heap_type *type) {
+    if (type->is_prepared)
+        return type->layout;
     rm_request *request = s->heap->request;
-    rm_arena *results = rm_switch_arena(request, s->heap->arena);
-    rm_prepare_type((rm_heap *)s->heap, type);
-    rm_switch_arena(request, results);
+    rm_object object = rm_object_of_type(type, type->example);
+    rm_fields fields;
+    request->takes_names_from_files = s->heap->types.count >= RM_MANY_CLASSES;
+    bool was_read = type->decoder->read_fields(request, &object, &fields);
+    request->takes_names_from_files = false;
+    return was_read ? fields.layout : NULL;
+}
 
-    const rm_ivar *ivar = rm_ivar_at(type->layout, offset);
+// Null when this word of an instance owns no buffer.
+static const char *name_word(search *s, const rm_heap_type *type, uint64_t offset) {
+    const rm_instance_layout *layout = layout_of(s, type);
+    const rm_ivar *ivar = rm_ivar_at(layout, offset);
     // Past an instance's ivars are mostly the remains of the block's last use.
     if (!ivar) {
-        bool has_more = !type->layout || type->is_open_ended || type->decoder->has_hidden_fields;
+        bool has_more = !layout || type->is_open_ended || type->decoder->has_hidden_fields;
         return has_more ? rm_name_type(s->arena, type) : NULL;
     }
-    if (!ivar->is_byref && rm_word_strength(type->layout, offset) != RM_STRENGTH_UNKNOWN)
+    if (!ivar->is_byref && rm_word_strength(layout, offset) != RM_STRENGTH_UNKNOWN)
         return NULL;
     if (type->decoder->is_closure)
         return rm_name_type(s->arena, type);

@@ -225,6 +225,17 @@ class Collections(HeapTest):
             r".*block in -\[Timer start\], captured\n1 of 1 retain has a known owner",
         )
 
+    def test_advice_names_no_system_class_and_no_weak_collection(self):
+        self.forge()
+        timer_class = self.objc.add_class("Timer", ivars=NODE_IVARS[:1], image=self.objc.image)
+        node, timer = self.node(), self.objc.instance(timer_class, 1)
+        self.objc.store(timer_class, timer, _a=node)
+        self.link(node, _b=Foundation(self.objc).array([timer], "__NSArrayM"))
+        self.open(self.core)
+        self.assertRegex(
+            self.text("cycles"), r"again\n  to break it, remove the Timer from Node._b after use\n\n"
+        )
+
     def test_shared_storage_is_one_retain(self):
         self.forge()
         foundation, node = Foundation(self.objc), self.node()

@@ -25,6 +25,14 @@ class Owners(DebuggerTest):
         self.assertEqual(len(holders(found)), 3)
         self.assertRegex(self.text("owners gBookmark"), r"^0x\w+ +freed block\n")
 
+    def test_an_element_that_was_released_too_often(self):
+        at = self.stop_at("shelved")
+        found = self.json(f"owners {at['lent']}")
+        # The slot past the array's count is no reference.
+        self.assertEqual(holders(found), [("collection", "[1]")])
+        self.assert_has(found, state="freed", explained=1)
+        self.assertIn("released too often", " ".join(self.text(f"owners {at['lent']}").split()))
+
     def test_another_class_at_a_freed_address(self):
         self.stop_at("reused")
         found = self.json("owners gBookmark")

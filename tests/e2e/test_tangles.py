@@ -40,6 +40,13 @@ class Tangles(DebuggerTest):
         self.assertEqual([fix["text"] for fix in found["shapes"][0]["fixes"]], [advice])
         self.assertIn("tangle of 2,001 objects, leaked", self.text("cycles"))
 
+    def test_the_users_own_code_comes_before_a_dependencys(self):
+        self.leak("library")
+        self.assertRegex(
+            self.text("cycles"),
+            r"break it, make Item._payload weak .*\n +or capture the Item weakly at Router.m:6",
+        )
+
     def test_a_block_that_calls_itself(self):
         self.leak("block")
         (fix,) = self.json("cycles")["shapes"][0]["fixes"]

@@ -26,6 +26,18 @@
 }
 @end
 
+// With the fields of Foundation's class of this name.
+@interface __NSArrayI_Transfer : NSObject {
+  @public
+    unsigned long _used;
+    id *_list;
+}
+@end
+
+@implementation __NSArrayI_Transfer
+@end
+
+static __NSArrayI_Transfer *gShelf;
 static Book *gBook, *gClosing;
 static void *gBookmark;
 static char gKey;
@@ -64,6 +76,16 @@ int main(void) {
     for (int i = 0; i < 1000 && (void *)[Stranger new] != gBookmark; i++)
         continue;
     checkpoint("reused");
+
+    Reader *lent = [Reader new];
+    gShelf = [__NSArrayI_Transfer new];
+    gShelf->_list = calloc(3, sizeof(id));
+    gShelf->_used = 2;
+    gShelf->_list[0] = [gBook retain];
+    gShelf->_list[1] = gShelf->_list[2] = lent;
+    note_memory("lent", lent);
+    [lent release];
+    checkpoint("shelved");
 
     gClosing = [Book new];
     gClosing->_reader = [Reader new];

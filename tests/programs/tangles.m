@@ -49,13 +49,17 @@ typedef void (^Handler)(void);
 @interface Item : NSObject
 @property Item *next;
 @property List *list; // the back reference
-@property Item *payload;
+@property id payload;
 @end
 
 @implementation List
 @end
 
 @implementation Item
+@end
+
+@interface Router : NSObject
+- (void)routeTo:(Item *)item;
 @end
 
 static void leak_a_list(long count) {
@@ -96,6 +100,8 @@ __attribute__((noinline)) static void leak(const char *name, long count) {
         leak_a_list(count);
     if (strcmp(name, "block") == 0)
         leak_a_block();
+    if (strcmp(name, "library") == 0)
+        [[Router new] routeTo:[Item new]];
     if (strcmp(name, "keys") == 0)
         leak_by_many_keys(count);
 }
@@ -107,3 +113,15 @@ int main(int argc, char **argv) {
     checkpoint("leaked");
     return 0;
 }
+
+#line 1 "/app/Pods/Router/Router.m"
+@implementation Router {
+    Handler _handler;
+}
+- (void)routeTo:(Item *)item {
+    item.payload = self;
+    _handler = ^{
+        (void)item;
+    };
+}
+@end
