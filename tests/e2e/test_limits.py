@@ -7,7 +7,7 @@ import struct
 import time
 from pathlib import Path
 
-from harness.config import MACOS, ROOT
+from harness.config import MACOS, ROOT, config
 from macho import Core, Ivar, Method, Runtime, words
 from macho.case import MachOTest
 from macho.foundation import Foundation
@@ -23,6 +23,7 @@ LIMITS = {
 }
 ON_AN_OBJECT = ["decode", "dump", "layout", "class", "refcount", "heap", "owners", "cycles"]
 ON_ALL = ["classes --sort padding", "heap", "cycles", "runtime"]
+ON_A_FILE = ["snapshot"]
 WITHOUT_A_CORE = ["trace"]
 
 
@@ -64,7 +65,8 @@ class Limits(MachOTest):
         self.open(self.core)
         said = {}
         with capped():
-            for case in [f"{name} {subject}" for name in ON_AN_OBJECT] + ON_ALL:
+            cases = [f"{name} {subject}" for name in ON_AN_OBJECT] + ON_ALL
+            for case in cases + [f"{name} {config().scratch}/{name}" for name in ON_A_FILE]:
                 for view in (" --json", ""):
                     result = self.debugger.attempt(f"isa {case}{view}")
                     said[case] = " ".join(f"{result.GetOutput()} {result.GetError()}".split())
@@ -73,7 +75,7 @@ class Limits(MachOTest):
         self.assertRegex(answer[:3000] + answer[-3000:], pattern)
 
     def test_every_command_is_tried(self):
-        tried = {case.split()[0] for case in ON_AN_OBJECT + ON_ALL + WITHOUT_A_CORE}
+        tried = {case.split()[0] for case in ON_AN_OBJECT + ON_ALL + ON_A_FILE + WITHOUT_A_CORE}
         self.assertEqual(tried, set(re.findall(r"(?m)^ +(\w+) +-- ", self.command("help isa"))))
 
     def test_a_chain_of_superclasses_too_long(self):
