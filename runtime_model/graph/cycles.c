@@ -2,10 +2,12 @@
 
 #include "runtime_model/graph/components.h"
 #include "runtime_model/graph/fields.h"
+#include "runtime_model/graph/search.h"
 
 #include <stdlib.h>
 
 enum {
+    LOOK_AHEAD = 8,
     SEARCH_FOR_EACH_EDGE = 4,
     // A tangle's cycles end once they have this many steps, and a few for each of its references.
     STEPS_OF_ANY_TANGLE = 4096,
@@ -22,7 +24,7 @@ typedef struct trail {
 // Each stamp is the number of the last tangle of which it was true.
 typedef struct field {
     uint64_t hash;
-    size_t listed_in, tried_in;
+    size_t needed_in, listed_in, tried_in;
 } field;
 
 typedef struct finder {
@@ -39,6 +41,7 @@ typedef struct finder {
     // Of the current tangle.
     size_t stamp;
     RM_ARRAY(uint32_t) members;
+    RM_ARRAY(field *) needed; // those that deserve a cycle
     uint64_t references, sum_of_fields;
 } finder;
 
@@ -152,41 +155,6 @@ static int64_t add_shortest_cycle(finder *f, uint32_t home, uint32_t first_edge)
     return work;
 }
 
-// Lists the tangle's members breadth first, and counts the references among them.
-static void visit_members(finder *f, uint32_t start, uint8_t mark) {
-    f->members.count = 0;
-    f->references = 0;
-    f->marks[start] |= mark;
-    RM_PUSH(f->arena, f->members, start);
-    for (size_t next = 0; next < f->members.count; next++) {
-        uint32_t from = f->members.items[next];
-        rm_edge_span span = f->graph->spans[from];
-        for (uint32_t e = span.first; e < span.end; e++) {
-            rm_edge edge = f->graph->edges.items[e];
-            if (!is_on_a_cycle(f, from, edge))
-                continue;
-            f->references++;
-            if (mark == COUNTED)
-                f->holders[edge.to]++;
-            if (!(f->marks[edge.to] & mark))
-                RM_PUSH(f->arena, f->members, (uint32_t)edge.to);
-            f->marks[edge.to] |= mark;
-        }
-    }
-}
-
-// Cycles are shortest near the member that most others hold, such as the owner of a list. So the
-// members are put in order of distance from it, unless the user asked about one.
-static void order_members(finder *f, uint32_t member) {
-    visit_members(f, member, COUNTED);
-    uint32_t hub = member;
-    for (size_t i = 0; i < f->members.count; i++)
-        if (f->holders[f->members.items[i]] > f->holders[hub])
-            hub = f->members.items[i];
-    if (hub != member && f->result.through == RM_NO_NODE)
-        visit_members(f, hub, ORDERED);
-}
-
 // A possible cycle is listed for the unknown reference that it needs, or for the object asked
 // about. One among buffers alone is just a data structure.
 static bool deserves_cycle(const finder *f, rm_link link) {
@@ -196,6 +164,66 @@ static bool deserves_cycle(const finder *f, rm_link link) {
         return true;
     return link.edge.strength == RM_STRENGTH_UNKNOWN &&
            (rm_type_at(f->graph, link.from) || rm_type_at(f->graph, link.edge.to));
+}
+
+static void add_member(finder *f, uint32_t node, uint8_t mark) {
+    if (!(f->marks[node] & mark))
+        RM_PUSH(f->arena, f->members, node);
+    f->marks[node] |= mark;
+}
+
+// Edges lead all over the heap, so this starts the cache misses of members further down the list.
+RM_PREFETCHES void look_ahead(const finder *f, size_t next) {
+    if (next + (size_t)3 * LOOK_AHEAD >= f->members.count)
+        return;
+    const rm_graph *graph = f->graph;
+    const uint32_t *waiting = f->members.items + next;
+    __builtin_prefetch(&graph->spans[waiting[(size_t)3 * LOOK_AHEAD]]);
+    __builtin_prefetch(rm_node_at(graph, waiting[(size_t)3 * LOOK_AHEAD]));
+    __builtin_prefetch(graph->edges.items + graph->spans[waiting[(size_t)2 * LOOK_AHEAD]].first);
+    rm_edge_span span = graph->spans[waiting[LOOK_AHEAD]];
+    for (uint32_t e = span.first; e < span.end && e < span.first + LOOK_AHEAD; e++) {
+        __builtin_prefetch(&f->components[graph->edges.items[e].to]);
+        __builtin_prefetch(&f->holders[graph->edges.items[e].to]);
+    }
+}
+
+static void count_reference(finder *f, rm_link link) {
+    f->references++;
+    f->holders[link.edge.to]++;
+    if (!deserves_cycle(f, link))
+        return;
+    field *found = field_of(f, link);
+    if (found->needed_in != f->stamp)
+        RM_PUSH(f->arena, f->needed, found);
+    found->needed_in = f->stamp;
+}
+
+// Counts the tangle's objects, references and fields. Returns the member that most others hold.
+static uint32_t survey(finder *f, uint32_t start, rm_tangle *tangle) {
+    uint32_t hub = start;
+    f->members.count = 0;
+    f->needed.count = 0;
+    f->references = 0;
+    add_member(f, start, COUNTED);
+    for (size_t next = 0; next < f->members.count; next++) {
+        look_ahead(f, next);
+        uint32_t from = f->members.items[next];
+        tangle->objects += rm_type_at(f->graph, from) != NULL;
+        RM_EACH_EDGE (edge, f->graph, from) {
+            if (!is_on_a_cycle(f, from, *edge))
+                continue;
+            count_reference(f, (rm_link){from, *edge});
+            add_member(f, edge->to, COUNTED);
+            if (f->holders[edge->to] > f->holders[hub])
+                hub = edge->to;
+        }
+    }
+    return hub;
+}
+
+static bool is_settled(const finder *f, const field *wanted) {
+    return wanted->listed_in == f->stamp || wanted->tried_in == f->stamp;
 }
 
 static bool has_room(const finder *f, const rm_tangle *tangle) {
@@ -210,7 +238,7 @@ static void cover_fields_of(finder *f, const rm_tangle *tangle, uint32_t from) {
         if (!deserves_cycle(f, link))
             continue;
         field *wanted = field_of(f, link);
-        if (wanted->listed_in == f->stamp || wanted->tried_in == f->stamp)
+        if (is_settled(f, wanted))
             continue;
         bool is_first = f->result.cycles.count == tangle->first_cycle;
         if (!is_first && !has_room(f, tangle)) {
@@ -226,7 +254,23 @@ static void cover_fields_of(finder *f, const rm_tangle *tangle, uint32_t from) {
     }
 }
 
-static const rm_shape *count_shape(finder *f, const rm_tangle *tangle) {
+// Breadth first from `start`, until each field has its cycle.
+static void cover_fields(finder *f, const rm_tangle *tangle, uint32_t start) {
+    size_t settled = 0;
+    f->members.count = 0;
+    add_member(f, start, ORDERED);
+    for (size_t next = 0; next < f->members.count && settled < f->needed.count; next++) {
+        uint32_t from = f->members.items[next];
+        cover_fields_of(f, tangle, from);
+        while (settled < f->needed.count && is_settled(f, f->needed.items[settled]))
+            settled++;
+        RM_EACH_EDGE (edge, f->graph, from)
+            if (is_on_a_cycle(f, from, *edge))
+                add_member(f, edge->to, ORDERED);
+    }
+}
+
+static const rm_shape *count_shape(finder *f, const rm_tangle *tangle, bool is_simple) {
     rm_leak leak = rm_leak_of(rm_verdict_at(f->graph, f->members.items[0]));
     uint64_t hash = rm_mix(f->sum_of_fields, leak);
     rm_shape *shape = rm_map_get(&f->shapes, hash);
@@ -242,7 +286,7 @@ static const rm_shape *count_shape(finder *f, const rm_tangle *tangle) {
     }
     if (tangle->objects > shape->most_objects)
         shape->most_objects = tangle->objects;
-    shape->is_simple &= f->references == f->members.count;
+    shape->is_simple &= is_simple;
     shape->count++;
     f->result.leaked += leak == RM_LEAKED;
     return shape;
@@ -261,16 +305,15 @@ static void add_tangle_of(finder *f, uint32_t member) {
         return;
     f->stamp++;
     f->sum_of_fields = 0;
-    order_members(f, member);
     rm_tangle tangle = {.first_cycle = (uint32_t)f->result.cycles.count};
-    for (size_t i = 0; i < f->members.count; i++) {
-        tangle.objects += rm_type_at(f->graph, f->members.items[i]) != NULL;
-        cover_fields_of(f, &tangle, f->members.items[i]);
-    }
+    uint32_t hub = survey(f, member, &tangle);
+    bool is_simple = f->references == f->members.count;
+    // Cycles are shortest near the hub, such as the owner of a list whose items point back at it.
+    cover_fields(f, &tangle, f->result.through == RM_NO_NODE && !is_simple ? hub : member);
     tangle.cycle_count = (uint32_t)f->result.cycles.count - tangle.first_cycle;
     if (!tangle.cycle_count)
         return;
-    tangle.shape = count_shape(f, &tangle);
+    tangle.shape = count_shape(f, &tangle, is_simple);
     RM_PUSH(f->arena, f->result.tangles, tangle);
 }
 

@@ -53,7 +53,9 @@ class Gallery(ProgramTest):
     def test_retained_bytes_count_each_block_once(self):
         found = self.json("heap --retained")
         rows, pixels = by_name(found), by_owner(found)["Photo._pixels"]
-        self.assertEqual(list(rows)[:3], ["Photo", "Viewer", "Visit"])
+        by_row = [row["retained_bytes"] for row in rows.values()]
+        self.assertEqual(by_row, sorted(by_row, reverse=True))
+        self.assertEqual(rows["Viewer"]["retained_bytes"] // PHOTO, 13)
         self.assertEqual(rows["Photo"]["retained_bytes"], rows["Photo"]["bytes"] + pixels["bytes"])
         # The visits are a list, so the first retains all that the others do.
         visits = self.json("heap Visit --retained")
