@@ -1,12 +1,14 @@
 #include "runtime_model/heap/buffers.h"
 
 #include "runtime_model/base/names.h"
+#include "runtime_model/heap/filter.h"
 #include "runtime_model/heap/types.h"
 
 typedef struct search {
     rm_arena *arena;
     const rm_heap *heap;
     rm_buffers result;
+    rm_filter *filter;    // of the buffers' addresses
     rm_map by_address;    // to an rm_buffer
     rm_map owner_of_word; // by type and offset, to an index in `owners`
     rm_names names;
@@ -20,15 +22,16 @@ const char *rm_name_type(rm_arena *arena, const rm_heap_type *type) {
 
 static void list_buffers(search *s) {
     const rm_heap *heap = s->heap;
-    for (uint32_t i = 0; i < heap->nodes.count; i++)
+    for (uint32_t i = 0; i < heap->nodes.count && s->result.buffers.count < heap->plain_blocks; i++)
         if (rm_is_plain_block(&heap->nodes.items[i]))
             RM_PUSH(s->arena, s->result.buffers, (rm_buffer){.node = i, .holder = RM_NO_NODE});
     // Most lookups miss, and a sparse table makes those quick.
     rm_map_reserve(s->arena, &s->by_address, rm_max(s->result.buffers.count, 4096));
     for (size_t i = 0; i < s->result.buffers.count; i++) {
         rm_buffer *buffer = &s->result.buffers.items[i];
-        rm_map_put(s->arena, &s->by_address, rm_node_address(&heap->nodes.items[buffer->node]),
-                   buffer);
+        uint64_t address = rm_node_address(&heap->nodes.items[buffer->node]);
+        rm_map_put(s->arena, &s->by_address, address, buffer);
+        rm_filter_add(s->filter, address, address + 1);
     }
 }
 
@@ -93,18 +96,25 @@ static bool was_read_by_census(const rm_heap *heap, const rm_node *node) {
     return rm_node_size(heap, node) <= RM_LARGEST_CENSUS_READ;
 }
 
+// Few pointers lead to buffers, so this goes through the pointers, and finds the holder of those.
 static void follow_objects(search *s) {
     const rm_heap *heap = s->heap;
-    for (uint32_t i = 0; i < heap->nodes.count; i++) {
-        const rm_node *node = &heap->nodes.items[i];
+    const rm_filter *filter = s->filter;
+    uint32_t holder = 0;
+    for (size_t p = 0, count = heap->pointers.count; p < count; p++) {
+        if (!rm_filter_passes(filter, rm_pointer_value(heap, p)))
+            continue;
+        rm_buffer *buffer = unowned_buffer(s, p);
+        if (!buffer)
+            continue;
+        while (rm_end_of_pointers(heap, holder) <= p)
+            holder++;
+        const rm_node *node = &heap->nodes.items[holder];
         if (rm_kind_of(node) != RM_NODE_OBJECT || !was_read_by_census(heap, node))
             continue;
-        for (size_t p = node->first_pointer, end = rm_end_of_pointers(heap, i); p < end; p++) {
-            rm_buffer *buffer = unowned_buffer(s, p);
-            uint32_t owner = buffer ? owner_of_word(s, node, rm_pointer_offset(heap, node, p)) : 0;
-            if (owner)
-                give(s, buffer, owner, i);
-        }
+        uint32_t owner = owner_of_word(s, node, rm_pointer_offset(heap, node, p));
+        if (owner)
+            give(s, buffer, owner, holder);
     }
 }
 
@@ -124,7 +134,7 @@ static void follow_buffers(search *s) {
 }
 
 rm_buffers rm_find_buffers(rm_arena *arena, const rm_heap *heap) {
-    search s = {.arena = arena, .heap = heap};
+    search s = {.arena = arena, .heap = heap, .filter = rm_alloc(arena, 1, sizeof(rm_filter))};
     list_buffers(&s);
     if (s.result.buffers.count) {
         follow_objects(&s);
@@ -134,6 +144,7 @@ rm_buffers rm_find_buffers(rm_arena *arena, const rm_heap *heap) {
     for (size_t i = 0; i < s.names.list.count; i++)
         RM_PUSH(arena, s.result.owners, s.names.list.items[i]);
     rm_release(arena, s.by_address.entries);
+    rm_release(arena, s.filter);
     rm_release(arena, s.owned.items);
     return s.result;
 }
