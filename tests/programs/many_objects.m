@@ -1,4 +1,4 @@
-// Many objects in one shape. Arguments: chain, ring, list, pairs, tree or knot, and how many.
+// Many objects in one shape. Arguments: chain, ring, list, pairs, tree, knot or random, and how many.
 #include "heap_range.h"
 
 @interface Link : NSObject {
@@ -72,9 +72,25 @@ static Link *make_knot(long count) {
     return last;
 }
 
+// Every object holds two at random, and has one retain too many. About a fifth are out of reach.
+static Link *make_random(long count) {
+    void **all = calloc((size_t)count, sizeof *all);
+    for (long i = 0; i < count; i++)
+        all[i] = (__bridge_retained void *)[Link new];
+    for (long i = 0; i < count; i++) {
+        Link *link = OBJECT(all[i]);
+        link->_next = OBJECT(all[random() % count]);
+        link->_other = OBJECT(all[random() % count]);
+    }
+    gFirst = OBJECT(all[0]);
+    free(all);
+    return gFirst;
+}
+
 static void build(const char *shape, long count) {
     Link *last = strcmp(shape, "pairs") == 0  ? make_pairs(count)
                  : strcmp(shape, "tree") == 0 ? make_tree(count)
+                 : strcmp(shape, "random") == 0 ? make_random(count)
                  : strcmp(shape, "knot") == 0
                      ? make_knot(count)
                      : make_chain(count, strcmp(shape, "ring") == 0, strcmp(shape, "list") == 0);
