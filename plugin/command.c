@@ -10,6 +10,10 @@ bool fail(invocation *call, const char *format, ...) {
     return false;
 }
 
+void fail_after_answer(invocation *call, const char *message) {
+    call->late_error = message;
+}
+
 const char *describe_remedy(invocation *call, rm_remedy remedy) {
     switch (remedy) {
     case RM_GIVE_LAYOUT:

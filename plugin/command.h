@@ -66,6 +66,7 @@ struct invocation {
     RM_ARRAY(output_file *) files; // all that the command writes
     output_file *answer_file;      // of --output, or null
     const char *error;
+    const char *late_error; // see fail_after_answer
 
     monitor monitor;
     uint64_t last_read;   // an address that the target gave, or 0
@@ -79,6 +80,9 @@ struct invocation {
 
 // Sets the command's one line of error, and returns false. Its output is dropped.
 bool fail(invocation *call, const char *format, ...) RM_PRINTF(2);
+// The same for an answer that is bad news: it is delivered as usual, files too, and then the
+// command fails. The message has no text from the target.
+void fail_after_answer(invocation *call, const char *message);
 // The words for what the model says that the user can do: "; pass --count-rule", or "".
 const char *describe_remedy(invocation *call, rm_remedy remedy);
 // Fails with the model's error.

@@ -90,7 +90,10 @@ void plugin_run_command(size_t index, bridge *lldb, char **words) {
                        .words = words};
     const char *error = run_guarded(&call);
     end_monitor(&call);
-    bridge_finish(lldb, error);
+    if (!error && call.late_error)
+        bridge_finish_as_failed(lldb, call.late_error);
+    else
+        bridge_finish(lldb, error);
     discard_files(&call);
     if (call.is_out_of_memory || call.has_lost_target || have_reads_failed(&call))
         recover_session(&call);

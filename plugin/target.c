@@ -73,6 +73,11 @@ static bool frame_at(void *call, uint32_t thread_number, uint32_t index, rm_stac
     return bridge_stack_frame(lldb_of(call), thread_number, index, frame);
 }
 
+static bool makes_calls(void *call, uint32_t thread_number) {
+    bool is_arm64 = ((invocation *)call)->target.cpu == RM_CPU_ARM64;
+    return bridge_function_has_mnemonic(lldb_of(call), thread_number, is_arm64 ? "bl" : "call");
+}
+
 static const char *variable_at(void *call, uint32_t thread_number, uint32_t frame_index,
                                uint64_t address, uint64_t *offset) {
     return bridge_variable_at(lldb_of(call), thread_number, frame_index, address, offset);
@@ -124,6 +129,7 @@ static rm_target describe_target(invocation *call) {
         .thread = thread_at,
         .registers = registers_of,
         .frame = frame_at,
+        .makes_calls = makes_calls,
         .variable_at = variable_at,
         .thread_count = thread_count,
         .image = image_at,

@@ -18,6 +18,7 @@
 //   What is on the heap?              rm_scan_heap           rm_heap, then rm_find_usage
 //   Who holds an object?              rm_build_graph         rm_graph, then rm_find_owners
 //   Which cycles are there?           rm_find_cycles         rm_cycles
+//   What is leaked?                   rm_find_leaks          rm_leaks
 //   Who changes a count?              rm_begin_trace         rm_trace
 //
 // No answer is to be trusted before rm_worst_status has been looked at.
@@ -27,6 +28,7 @@
 #include "runtime_model/graph/dominators.h"
 #include "runtime_model/graph/instances.h"
 #include "runtime_model/graph/labels.h"
+#include "runtime_model/graph/leaks.h"
 #include "runtime_model/graph/owners.h"
 #include "runtime_model/graph/predecessors.h"
 #include "runtime_model/heap/buffers.h"

@@ -40,6 +40,8 @@ bool bridge_has_status_line(bridge *lldb);
 void bridge_print_status(bridge *lldb, const char *text);
 // `error` is null for success. An error replaces what was printed.
 void bridge_finish(bridge *lldb, const char *error);
+// The same with an error that follows what was printed.
+void bridge_finish_as_failed(bridge *lldb, const char *error);
 // Runs a command of LLDB's own. Its output, or null when it failed. It is for what the API cannot
 // do or tell: a command's wording may change with any release.
 const char *bridge_run(bridge *lldb, const char *command);

@@ -58,6 +58,11 @@ void bridge_finish(bridge *lldb, const char *error) {
     }
 }
 
+void bridge_finish_as_failed(bridge *lldb, const char *error) {
+    lldb->result.SetError(error);
+    lldb->result.SetStatus(lldb::eReturnStatusFailed);
+}
+
 const char *bridge_run(bridge *lldb, const char *command) {
     lldb::SBCommandReturnObject result;
     lldb->debugger.GetCommandInterpreter().HandleCommand(command, result);

@@ -2,6 +2,9 @@
 
 #include "plugin/lldb_bridge/context.h"
 
+#include <cstring>
+#include <lldb/API/SBInstruction.h>
+#include <lldb/API/SBInstructionList.h>
 #include <lldb/API/SBThread.h>
 #include <lldb/API/SBValueList.h>
 
@@ -36,6 +39,18 @@ bool bridge_stack_frame(bridge *lldb, uint32_t thread_number, uint32_t index,
     lldb::addr_t end = found.GetCFA();
     *frame = {found.GetSP(), end == LLDB_INVALID_ADDRESS ? 0 : end, found.GetFunctionName()};
     return found.IsValid();
+}
+
+bool bridge_function_has_mnemonic(bridge *lldb, uint32_t thread_number, const char *prefix) {
+    lldb::SBFrame frame = lldb->process.GetThreadByIndexID(thread_number).GetFrameAtIndex(0);
+    lldb::SBTarget target = lldb->process.GetTarget();
+    lldb::SBInstructionList instructions = frame.GetSymbol().GetInstructions(target);
+    for (uint32_t i = 0; i < instructions.GetSize(); i++) {
+        const char *mnemonic = instructions.GetInstructionAtIndex(i).GetMnemonic(target);
+        if (mnemonic && strncmp(mnemonic, prefix, strlen(prefix)) == 0)
+            return true;
+    }
+    return false;
 }
 
 const char *bridge_variable_at(bridge *lldb, uint32_t thread_number, uint32_t frame_index,

@@ -15,6 +15,8 @@ bool bridge_stack_frame(bridge *lldb, uint32_t thread_number, uint32_t index,
 // The name of the frame's variable that covers `address`, or null. Sets how far in the address is.
 const char *bridge_variable_at(bridge *lldb, uint32_t thread_number, uint32_t frame_index,
                                uint64_t address, uint64_t *offset);
+// Whether an instruction of the thread's innermost function has a mnemonic that starts so.
+bool bridge_function_has_mnemonic(bridge *lldb, uint32_t thread_number, const char *prefix);
 // In the thread's innermost frame; 0 when it cannot be read.
 uint64_t bridge_thread_register(bridge *lldb, uint32_t thread_number, const char *name);
 

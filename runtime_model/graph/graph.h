@@ -113,6 +113,14 @@ static inline const rm_heap_type *rm_type_at(const rm_graph *graph, uint32_t nod
     return has_type ? rm_type_of(graph->heap, rm_node_at(graph, node)) : NULL;
 }
 
+// An ordinary object, which says more about the program than a closure or a collection does.
+static inline bool rm_is_instance(const rm_graph *graph, uint32_t node) {
+    if (rm_kind_at(graph, node) != RM_NODE_OBJECT)
+        return false;
+    const rm_decoder *decoder = rm_type_at(graph, node)->decoder;
+    return !decoder->is_closure && !decoder->elements;
+}
+
 // The size of the node's malloc block; 0 for a node that is not known to be one, such as a stack.
 static inline uint64_t rm_bytes_at(const rm_graph *graph, uint32_t node) {
     bool is_block = rm_kind_at(graph, node) <= RM_NODE_BUFFER;

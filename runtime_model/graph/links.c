@@ -195,6 +195,20 @@ RM_PREFETCHES void look_ahead(rm_builder *b, size_t pointer) {
     __builtin_prefetch(heap->nodes.items + bucket[1]);
 }
 
+// What lies below a stack pointer is dead, unless the function there is a leaf. That takes a
+// disassembly to tell, so it is asked only where a pointer is at stake.
+static void claim_red_zone(rm_builder *b, const rm_heap_thread *thread) {
+    const rm_heap *heap = b->heap;
+    uint64_t start = thread->stack.start, end = thread->thread.stack_pointer;
+    if (!thread->stack.size || start >= end)
+        return;
+    size_t first = rm_first_pointer_from(heap, start), last = rm_first_pointer_from(heap, end);
+    while (first < last && rm_look_up_node(&b->index, rm_pointer_value(heap, first)) == RM_NO_NODE)
+        first++;
+    if (first < last && !rm_may_use_red_zone(heap->request, thread->thread.number))
+        claim(b, (rm_range){start, end - start});
+}
+
 static void link_words(rm_builder *b, uint32_t from) {
     const rm_heap *heap = b->heap;
     const rm_node *node = &heap->nodes.items[from];
@@ -271,6 +285,8 @@ void rm_link_nodes(rm_builder *b) {
     b->claimed = rm_alloc(b->arena, b->heap->pointers.count / 8 + 1, 1);
     graph->edges.capacity = b->heap->pointers.count + RM_REGISTERS_KEPT * b->heap->threads.count;
     graph->edges.items = rm_reserve_large(b->arena, graph->edges.capacity, sizeof(rm_edge));
+    for (size_t i = 0; i < b->heap->threads.count; i++)
+        claim_red_zone(b, &b->heap->threads.items[i]);
     link_objects(b, &unseen);
 
     graph->spans[last].first = (uint32_t)graph->edges.count;

@@ -114,11 +114,6 @@ static void mark_only_reachable(const rm_graph *graph, bool *is_marked) {
         is_marked[node] = graph->verdicts[node] == RM_VERDICT_REACHABLE;
 }
 
-static bool is_instance(const rm_graph *graph, uint32_t node) {
-    const rm_heap_type *type = rm_type_at(graph, node);
-    return type && !type->decoder->is_closure && !type->decoder->elements;
-}
-
 // A search starts from each node that no earlier search has come to, instances first. No earlier
 // start holds a later one, so the leaders are the starts that no later one holds.
 static void find_leaders(rm_arena *arena, rm_graph *graph, rm_queue *queue) {
@@ -128,7 +123,7 @@ static void find_leaders(rm_arena *arena, rm_graph *graph, rm_queue *queue) {
     mark_only_reachable(graph, is_marked);
     for (int round = 0; round < 2; round++)
         for (uint32_t node = 0; node < graph->node_count; node++)
-            if (!is_marked[node] && (round > 0 || is_instance(graph, node))) {
+            if (!is_marked[node] && (round > 0 || rm_is_instance(graph, node))) {
                 starts[count++] = node;
                 mark_from(graph, queue, is_marked, node);
             }
@@ -137,7 +132,8 @@ static void find_leaders(rm_arena *arena, rm_graph *graph, rm_queue *queue) {
     size_t first = count;
     for (size_t i = count; i-- > 0;)
         if (!is_marked[starts[i]]) {
-            mark_from(graph, queue, is_marked, starts[i]);
+            if (i > 0) // or else there is no earlier start to come to
+                mark_from(graph, queue, is_marked, starts[i]);
             starts[--first] = starts[i];
         }
     count -= first;

@@ -77,6 +77,8 @@ typedef struct rm_target {
     void (*registers)(void *context, uint32_t thread_number, uint64_t *values);
     // Innermost first. False past the last frame.
     bool (*frame)(void *context, uint32_t thread_number, uint32_t index, rm_stack_frame *frame);
+    // Whether the thread's innermost function has a call instruction; false when that is unknown.
+    bool (*makes_calls)(void *context, uint32_t thread_number);
     // The name of the frame's variable that covers an address, and how far into it that is; or
     // null.
     const char *(*variable_at)(void *context, uint32_t thread_number, uint32_t frame_index,

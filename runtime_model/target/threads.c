@@ -32,3 +32,8 @@ bool rm_frame_at(rm_request *request, uint32_t thread_number, uint32_t index,
     return !rm_must_stop(request) &&
            note_end(request, target->frame(target->context, thread_number, index, frame));
 }
+
+bool rm_may_use_red_zone(rm_request *request, uint32_t thread_number) {
+    const rm_target *target = request->target;
+    return rm_must_stop(request) || !target->makes_calls(target->context, thread_number);
+}

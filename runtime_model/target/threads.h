@@ -16,6 +16,9 @@ bool rm_read_registers(rm_request *request, uint32_t thread_number, uint64_t *va
 bool rm_frame_at(rm_request *request, uint32_t thread_number, uint32_t index,
                  rm_stack_frame *frame);
 
+// Only a leaf function keeps anything below its stack pointer. True unless it is known to be none.
+bool rm_may_use_red_zone(rm_request *request, uint32_t thread_number);
+
 typedef struct rm_stack_slot {
     uint32_t thread;
     const char *function, *variable; // null when unknown

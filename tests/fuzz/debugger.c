@@ -117,6 +117,11 @@ void bridge_finish(bridge *lldb, const char *error) {
     REQUIRE(strcmp(error, "out of memory") != 0 && strcmp(error, "(null)") != 0);
 }
 
+void bridge_finish_as_failed(bridge *lldb, const char *error) {
+    REQUIRE(is_inert_text(error, strlen(error), false));
+    bridge_finish(lldb, NULL);
+}
+
 // No text from the target or the user may get into a command of LLDB's.
 const char *bridge_run(bridge *lldb, const char *command) {
     REQUIRE(!command[strspn(command, "abcdefghijklmnopqrstuvwxyz0123456789 -'")]);

@@ -32,6 +32,10 @@ bool bridge_stack_frame(bridge *lldb, uint32_t thread_number, uint32_t index,
     return true;
 }
 
+bool bridge_function_has_mnemonic(bridge *lldb, uint32_t thread_number, const char *prefix) {
+    return thread_number % 2;
+}
+
 const char *bridge_variable_at(bridge *lldb, uint32_t thread_number, uint32_t frame_index,
                                uint64_t address, uint64_t *offset) {
     *offset = address % 8;

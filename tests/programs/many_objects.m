@@ -1,4 +1,5 @@
-// Many objects in one shape. Arguments: chain, ring, list, pairs, tree, knot or random, and how many.
+// Many objects in one shape. Arguments: chain, ring, list, pairs, tree, knot or random, and how
+// many.
 #include "heap_range.h"
 
 @interface Link : NSObject {
@@ -88,8 +89,8 @@ static Link *make_random(long count) {
 }
 
 static void build(const char *shape, long count) {
-    Link *last = strcmp(shape, "pairs") == 0  ? make_pairs(count)
-                 : strcmp(shape, "tree") == 0 ? make_tree(count)
+    Link *last = strcmp(shape, "pairs") == 0    ? make_pairs(count)
+                 : strcmp(shape, "tree") == 0   ? make_tree(count)
                  : strcmp(shape, "random") == 0 ? make_random(count)
                  : strcmp(shape, "knot") == 0
                      ? make_knot(count)
