@@ -4,6 +4,7 @@
 import argparse
 import importlib
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -57,8 +58,11 @@ def main():
     parser.add_argument("modules", nargs="*", help="such as 'decode' for bench_decode.py")
     parser.add_argument("-k", action="append", default=[], help="only functions with this name")
     parser.add_argument("--json", action="store_true", help="print the rows as JSON")
+    parser.add_argument("--chap", type=Path, help="the chap executable, as a baseline for leaks")
     launcher.add_options(parser)
     options = parser.parse_args()
+    if options.chap:
+        os.environ["ISA_BENCH_CHAP"] = str(options.chap.resolve())
 
     rows, broken = [], []
     for module in launcher.find_modules(Path(__file__).parent, "bench_", options.modules):

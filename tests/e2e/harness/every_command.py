@@ -19,6 +19,7 @@ CASES = {
         "heap N* --retained {scan}",
     ],
     "layout": ["layout node", "layout NSObject"],
+    "leaks": ["leaks {scan}"],
     "owners": ["owners node {scan}", "owners NSObject --subclasses {scan}"],
     "refcount": ["refcount node", "refcount retains[7]"],
     "runtime": ["runtime"],
