@@ -124,7 +124,9 @@ class SeededGraphs(DebuggerTest):
             kept = sum(group["retained_bytes"] for group in found["groups"])
             self.assertEqual(kept + found["shared"]["bytes"], found["bytes"])
             if seed == 1:
-                pathless = [v for v in vertices if not self.json(f"owners {v['address']:#x}")["path"]]
+                pathless = [
+                    v for v in vertices if not self.json(f"owners {v['address']:#x}")["path"]
+                ]
                 self.assertCountEqual(pathless, leaked)
 
     @only_in("live")

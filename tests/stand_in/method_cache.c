@@ -1,5 +1,5 @@
 // Each class's cache of selector-to-IMP look-ups. Readers take no lock, so an outgrown table is
-// never freed.
+// never freed. It stays on a list of garbage, as in objc4.
 #include "classes.h"
 
 #ifdef __x86_64__
@@ -81,7 +81,20 @@ static uint32_t capacity_of(Class cls) {
     return mask ? mask + 1 : 0;
 }
 
+static void discard_table(Class cls) {
+    static __attribute__((used)) struct garbage {
+        struct garbage *next;
+        struct bucket *buckets;
+    } * garbage;
+    uint32_t mask;
+    struct garbage *added = allocate_zeroed(1, sizeof *added);
+    *added = (struct garbage){garbage, load_table(cls, &mask)};
+    garbage = added;
+}
+
 static void replace_table(Class cls, uint32_t capacity) {
+    if (capacity_of(cls))
+        discard_table(cls);
     store_table(cls, allocate_zeroed(capacity, sizeof(struct bucket)), capacity - 1);
     cls->cache.occupied = 0;
 }

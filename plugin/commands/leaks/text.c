@@ -5,7 +5,7 @@
 #include "plugin/views/cycle.h"
 #include "plugin/views/limit.h"
 
-enum { BYTES_WIDTH = 7, INDENT = BYTES_WIDTH + 2, CYCLE_INDENT = INDENT + 2 };
+enum { BYTES_WIDTH = 8, INDENT = BYTES_WIDTH + 2, CYCLE_INDENT = INDENT + 2 };
 
 const char *describe_leaks(invocation *call, const rm_leaks *leaks) {
     return FORMAT(call, "%s %s %s in %s", describe_amount(call, leaks->count, "leak"),
@@ -19,7 +19,7 @@ static const char *describe_subject(invocation *call, const rm_leak_group *group
     if (!type && !group->block_size)
         return "buffer";
     if (!type)
-        return FORMAT(call, "%s from malloc", describe_bytes(call, group->block_size));
+        return FORMAT(call, "%s-byte block", describe_number(call, group->block_size));
     if (type->closure.function)
         return FORMAT(call, "block in %s", type->closure.function);
     return type->cls->name;
