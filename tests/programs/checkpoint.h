@@ -38,6 +38,13 @@ __attribute__((always_inline, nodebug)) static inline void checkpoint(const char
     checkpoint_reached(name);
 }
 
+// stdio points to the end of its buffer. Under libmalloc, which has no headers, the end of a block
+// is the start of the next, and so stdio would seem to own that one.
+static inline void keep_stdout_out_of_the_heap(void) {
+    static char buffer[BUFSIZ];
+    setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+}
+
 static inline void begin_note(const char *label, const char *key) {
     printf("{\"label\": \"%s\", \"key\": \"%s\", \"value\": ", label, key);
 }

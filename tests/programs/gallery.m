@@ -66,6 +66,7 @@ static void view_photos(int count) {
 }
 
 int main(void) {
+    keep_stdout_out_of_the_heap();
     view_photos(1);
     checkpoint("launched");
     view_photos(12);

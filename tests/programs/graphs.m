@@ -164,6 +164,7 @@ static void note_graph(void) {
 }
 
 int main(int argc, char **argv) {
+    keep_stdout_out_of_the_heap();
     state = argc > 1 ? strtoull(argv[1], NULL, 10) : 1;
     for (int round = 0; round < ROUNDS; round++) {
         @autoreleasepool {
