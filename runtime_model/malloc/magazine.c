@@ -86,7 +86,7 @@ static bool list_rack(rm_request *request, const rm_zone *zone, const rm_rack *r
         // All ones marks the entry of a region that has been unmapped.
         if (range.start == 0 || range.start == UINT64_MAX)
             continue;
-        is_valid &= is_mappable(range) && range.start % range.size == 0;
+        is_valid &= is_mappable(range) && (range.start & (range.size - 1)) == 0;
         add_region(request, (rm_zone_region){range, zone, kind->name, rack}, regions);
     }
     rm_release(request->arena, table);

@@ -102,8 +102,6 @@ static bool decode_bitmaps(const uint8_t *pairs, region_map *map) {
 }
 
 static bool decode_lengths(const uint8_t *lengths, region_map *map) {
-    memset(map->starts, 0, sizeof map->starts);
-    memset(map->in_use, 0, sizeof map->in_use);
     for (uint32_t index = map->first; index < map->end;) {
         uint32_t entry = rm_u16(lengths + index * sizeof(uint16_t));
         uint32_t length = entry % RM_SMALL_IS_FREE;
@@ -191,7 +189,7 @@ static bool decode_region(rm_request *request, const rm_rack *rack, uint64_t reg
     return true;
 }
 
-// `stream` may be null.
+// `stream` may be null. `map` starts as all zeros.
 static bool read_region(rm_request *request, rm_rack *rack, uint64_t region, rm_stream *stream,
                         region_map *map) {
     if (!read_magazines(request, rack))
@@ -223,7 +221,7 @@ static uint64_t end_of_stretch(const region_map *map, uint32_t start) {
 
 bool rm_each_block_in_rack(rm_request *request, rm_rack *rack, uint64_t region, rm_stream *stream,
                            rm_block_visitor visitor) {
-    region_map map;
+    region_map map = {0};
     if (!read_region(request, rack, region, stream, &map))
         return false;
     uint64_t limit = 0;
@@ -247,7 +245,7 @@ bool rm_each_block_in_rack(rm_request *request, rm_rack *rack, uint64_t region, 
 
 bool rm_block_in_rack(rm_request *request, rm_rack *rack, uint64_t region, uint64_t address,
                       rm_malloc_block *block) {
-    region_map map;
+    region_map map = {0};
     if (!read_region(request, rack, region, NULL, &map))
         return false;
     uint64_t index = (address - map.base) / map.quantum;

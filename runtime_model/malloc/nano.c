@@ -104,13 +104,10 @@ static uint64_t bytes_to_read(const nano_block *block) {
     return has_free_list(block) ? RM_NANO_BLOCK_SIZE : (uint64_t)block->in_use * block->slot_size;
 }
 
-// `bytes` are the nano block's, if it has a free list. A free slot's first word is not checked: a
+// `bytes` are the nano block's. A free slot's first word is not checked: a
 // use after free overwrites it, and that is when the user most needs to be told of the free.
 static bool follow_free_list(rm_request *request, const nano_block *block, const uint8_t *bytes,
                              slot_states *slots) {
-    *slots = (slot_states){.handed_out = block->in_use};
-    if (!has_free_list(block))
-        return true;
     uint32_t highest = 0;
     for (uint32_t next = block->next_slot; next != RM_NANO_END_OF_LIST;) {
         uint32_t slot = next - 1;
@@ -129,8 +126,9 @@ static bool follow_free_list(rm_request *request, const nano_block *block, const
 // `stream` may be null. A list that leads into a page that a core lacks breaks off, which shows.
 static bool read_slot_states(rm_request *request, const nano_block *block, rm_stream *stream,
                              slot_states *slots) {
+    *slots = (slot_states){.handed_out = block->in_use};
     if (!has_free_list(block))
-        return follow_free_list(request, block, NULL, slots);
+        return true;
     if (stream && !request->target->is_core) {
         const uint8_t *bytes = rm_stream_at(stream, block->address, RM_NANO_BLOCK_SIZE);
         return bytes ? follow_free_list(request, block, bytes, slots)
@@ -172,15 +170,17 @@ static bool check_not_growing(rm_request *request, const rm_zone *zone) {
 // `metablock` is the region's detail: a copy of its arena's, or null where no slot is in use.
 static void add_range(rm_request *request, const rm_zone *zone, rm_range range,
                       const uint8_t *metablock, rm_zone_regions *regions) {
-    rm_zone_region *last = regions->count ? &regions->items[regions->count - 1] : NULL;
-    bool is_like_last = last && last->zone == zone && last->detail == metablock &&
-                        rm_range_end(last->range) == range.start;
     // One damaged nano block leaves its whole region to be guessed, so regions are kept short.
     bool starts_unit = block_index(range.start) % RM_NANO_BLOCKS_PER_UNIT == 0;
-    if (is_like_last && !(metablock && starts_unit))
-        last->range.size += range.size;
-    else
-        RM_PUSH(request->arena, *regions, (rm_zone_region){range, zone, allocator_name, metablock});
+    if (regions->count && !(metablock && starts_unit)) {
+        rm_zone_region *last = &regions->items[regions->count - 1];
+        if (last->zone == zone && last->detail == metablock &&
+            rm_range_end(last->range) == range.start) {
+            last->range.size += range.size;
+            return;
+        }
+    }
+    RM_PUSH(request->arena, *regions, (rm_zone_region){range, zone, allocator_name, metablock});
 }
 
 static bool list_arena(rm_request *request, const rm_zone *zone, uint64_t arena,
