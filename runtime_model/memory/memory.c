@@ -88,6 +88,11 @@ static rm_read_status fetch_on_demand(rm_request *request, uint64_t address, siz
     rm_range range = range_to_fetch(request, (rm_range){address, size}, segment);
     if (fetch_covering(request, RM_FROM_PROCESS, range, address, segment))
         return RM_READ_WHOLE;
+    // Reading ahead may have started before a core's memory does, which says nothing of `address`.
+    rm_range lines = rm_add_margin((rm_range){address, size}, 0, segment);
+    if (request->target->is_core && range.start < lines.start &&
+        fetch_covering(request, RM_FROM_PROCESS, lines, address, segment))
+        return RM_READ_WHOLE;
     return fetch_again(request, address, segment);
 }
 
