@@ -39,7 +39,7 @@ static void note_block(invocation *call, const rm_dump *dump, bool is_root) {
              RM_ADDRESS " is %" PRIu64 " bytes into the malloc block at " RM_ADDRESS
                         ": the object was built in place, or this is a copy of its bytes",
              dump->object.address, dump->object.address - block.start, block.start);
-    else if (dump->layout->used > block.size)
+    else if (dump->layout && dump->layout->used > block.size)
         note(call, "the malloc block at " RM_ADDRESS " is too small for the ivars of its class",
              block.start);
 }

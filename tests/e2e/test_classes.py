@@ -95,7 +95,9 @@ class Classes(ProgramTest):
     def test_the_suggested_order_is_what_the_compiler_makes_of_it(self):
         wasteful, thrifty = self.json("layout Wasteful"), self.json("layout Thrifty")
         large, small = (72, 56) if wasteful["zone"] == "glibc" else (64, 48)
-        self.assert_has(wasteful, used=37, malloc_size=large, best_malloc_size=small, reordered=False)
+        self.assert_has(
+            wasteful, used=37, malloc_size=large, best_malloc_size=small, reordered=False
+        )
         self.assertEqual(wasteful["best_order"], [ivar["name"] for ivar in thrifty["ivars"]])
         self.assert_has(thrifty, malloc_size=small, best_malloc_size=small, best_order=None)
         self.assert_has(self.json("layout Flags"), malloc_size=large, best_malloc_size=small)

@@ -49,7 +49,8 @@ class Glibc(DebuggerTest):
     def test_a_libc_without_local_symbols(self):
         def libc_of(program):
             """The loaded one: LLDB may also list one that it saw earlier."""
-            return program.target.ResolveLoadAddress(int(program.answers["libc"]["code"], 16)).module
+            code = int(program.answers["libc"]["code"], 16)
+            return program.target.ResolveLoadAddress(code).module
 
         program = self.start("glibc_heap")
         stripped = Path(config().scratch, "stripped", "libc.so.6")

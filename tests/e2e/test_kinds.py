@@ -1,7 +1,6 @@
 """Objects that are not plain instances, and memory that is not an object."""
 
 from harness.case import ProgramTest
-from harness.config import MACOS
 from harness.programs import runtime_facts
 
 ENVIRONMENTS = ["live", "core", "qemu-arm64", "qemu-arm64e"]

@@ -86,7 +86,9 @@ class Freed(Blocks):
 
     def test_an_ivar_that_points_to_a_free_block(self):
         self.assert_has(self.ivar("delegate"), state="freed", value=self.address("delegate"))
-        self.assertRegex(self.text("dump gFeed"), rf"delegate .*{self.address('delegate')} \(freed\)")
+        self.assertRegex(
+            self.text("dump gFeed"), rf"delegate .*{self.address('delegate')} \(freed\)"
+        )
         self.error("decode gFeed->delegate->page", "a free block")
 
     def test_ivars_of_the_declared_kind_get_no_remark(self):

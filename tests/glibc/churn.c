@@ -19,7 +19,9 @@ void *__libc_memalign(size_t alignment, size_t size);
 void __libc_free(void *block);
 // NOLINTEND(bugprone-reserved-identifier)
 
-enum { SLOTS = 4096, MAPPED = 128 << 10 };
+enum { SLOTS = 4096 };
+// A request of this size may get a mapping of its own.
+#define MAPPED ((size_t)128 << 10)
 
 static churn_log events;
 static _Atomic(void *) slots[SLOTS]; // shared, so that threads free each other's blocks
