@@ -107,8 +107,13 @@ static void add_zone_roots(rm_heap *heap, rm_plan *plan, const rm_ranges *images
     const rm_zones *zones = rm_find_zones(heap->request);
     for (size_t i = 0; i < zones->zones.count; i++) {
         rm_range roots = zones->zones.items[i].roots;
-        if (!rm_range_around(images, roots.start) && !rm_range_around(taken, roots.start) &&
-            !rm_range_around(&plan->unclaimed, roots.start))
+        if (!roots.size || rm_range_around(images, roots.start) ||
+            rm_range_around(&plan->unclaimed, roots.start))
+            continue;
+        // xzone's lie in its own regions, and so do those of a zone that is itself a block.
+        rm_malloc_block block;
+        if (!rm_range_around(taken, roots.start) ||
+            (rm_block_at(heap->request, roots.start, &block) && block.state == RM_ZONE_OVERHEAD))
             rm_add_range(heap->arena, &plan->globals, roots.start, rm_range_end(roots));
     }
     rm_sort_ranges(&plan->globals);
