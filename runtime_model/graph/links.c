@@ -10,7 +10,9 @@ enum { NEAR = 16, FAR = 32 };
 
 static void add_edge(rm_builder *b, uint32_t to, rm_strength strength, rm_role role, uint64_t label,
                      bool is_shared, bool is_doubtful) {
-    rm_node_kind kind = to == RM_NO_NODE ? RM_NODE_FREED : rm_kind_at(b->graph, to);
+    // The lookup has just fetched the heap's node, whereas the graph's kind is another cache miss.
+    bool is_object = rm_kind_of(&b->heap->nodes.items[to]) == RM_NODE_OBJECT;
+    rm_node_kind kind = is_object ? RM_NODE_OBJECT : rm_kind_at(b->graph, to);
     if (kind > RM_NODE_STALE)
         return;
     // A dangling reference holds nothing of what now has its address.
