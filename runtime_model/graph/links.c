@@ -2,6 +2,7 @@
 #include "runtime_model/graph/builder.h"
 #include "runtime_model/heap/large.h"
 #include "runtime_model/heap/types.h"
+#include "runtime_model/malloc/allocator.h"
 #include "runtime_model/objc/tables/layouts.h"
 #include "runtime_model/target/images.h"
 #include "runtime_model/target/threads.h"
@@ -165,6 +166,21 @@ static void link_registers(rm_builder *b, uint32_t from) {
     }
 }
 
+// A zone holds blocks of its own, such as its name. The scan has no node for a zone that lies among
+// its allocator's records, as xzone's does.
+static void link_zones(rm_builder *b) {
+    rm_request *request = b->heap->request;
+    const rm_zones *zones = rm_find_zones(request);
+    for (size_t i = 0; i < zones->zones.count; i++) {
+        rm_range roots = zones->zones.items[i].roots;
+        if (rm_look_up_node(&b->index, roots.start) != RM_NO_NODE)
+            continue;
+        for (uint64_t slot = roots.start, value; slot < rm_range_end(roots); slot += 8)
+            if (rm_read_word(request, slot, "a malloc zone", &value))
+                add_reference(b, value, RM_STRENGTH_UNKNOWN, RM_ROLE_WORD, 0, false);
+    }
+}
+
 static void link_association(rm_builder *b, size_t index) {
     const rm_association *association = &b->graph->associations.items[index];
     add_reference(b, association->value, association->retains ? RM_STRONG : RM_UNRETAINED,
@@ -294,6 +310,7 @@ void rm_link_nodes(rm_builder *b) {
     graph->spans[last].first = (uint32_t)graph->edges.count;
     for (size_t i = 0; i < unseen.count; i++)
         link_association(b, unseen.items[i]);
+    link_zones(b);
     graph->spans[last].end = (uint32_t)graph->edges.count;
 
     for (uint32_t i = 0; i < last; i++) {
