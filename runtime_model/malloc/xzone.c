@@ -24,8 +24,10 @@ static rm_range early_arena_of(const rm_xzone_zone *zone) {
     return has_one ? (rm_range){zone->main.early_arena, RM_XZ_EARLY_SIZE} : (rm_range){0};
 }
 
-static rm_range pages_of_record(const rm_xzone_zone *zone) {
-    return (rm_range){zone->record.start, rm_round_up(zone->record.size, RM_PAGE)};
+// The malloc_zone_t that comes first is left out, because it holds the block with the zone's name.
+static rm_range private_record(const rm_xzone_zone *zone) {
+    uint64_t size = rm_round_up(zone->record.size, RM_PAGE);
+    return (rm_range){zone->record.start + RM_XZ_ZONE_PUBLIC_SIZE, size - RM_XZ_ZONE_PUBLIC_SIZE};
 }
 
 // The main zone answers for whatever no other zone has.
@@ -100,7 +102,7 @@ static bool list_segments(listing *list) {
 static bool list_regions(rm_request *request, const rm_zone *zone, rm_zone_regions *regions) {
     const rm_xzone_zone *xzone = zone->detail;
     listing list = {.request = request, .zone = zone, .regions = regions};
-    add_region(&list, pages_of_record(xzone), NULL);
+    add_region(&list, private_record(xzone), NULL);
     if (xzone->index != RM_XZ_MAIN_ZONE)
         return list_segments(&list);
 
@@ -218,9 +220,9 @@ static bool block_at(rm_request *request, const rm_zone *zone, uint64_t address,
     *block = (rm_malloc_block){.state = RM_NOT_IN_ZONE, .allocator = allocator_name};
     if (rm_range_has(early_arena_of(xzone), address))
         return rm_early_block_at(request, xzone->main.early_arena, address, block);
-    if (rm_range_has(pages_of_record(xzone), address)) {
+    if (rm_range_has(private_record(xzone), address)) {
         block->state = RM_ZONE_OVERHEAD;
-        block->range = pages_of_record(xzone);
+        block->range = private_record(xzone);
         return true;
     }
     rm_xzone_span span;

@@ -22,6 +22,7 @@ enum {
 
 // xzm_malloc_zone_s. Its arrays follow it, in the order of the pointers to them.
 enum {
+    RM_XZ_ZONE_PUBLIC_SIZE = 200, // a malloc_zone_t
     RM_XZ_ZONE_TOTAL_SIZE = 200,
     RM_XZ_ZONE_INDEX = 208,              // u16
     RM_XZ_ZONE_XZONE_COUNT = 210,        // u8

@@ -427,3 +427,16 @@ TEST(a_zone_is_recognised_without_its_introspection_table) {
     put(zone_address(0) + 96, 8, RM_PAGE);
     CHECK(!compare_with_recording(look_afresh(), recorded, false));
 }
+
+// Nothing in a region is read for pointers, so the name would seem leaked.
+TEST(no_region_hides_the_pointer_to_a_zones_name) {
+    load("ios");
+    const rm_zones *zones = rm_find_zones(look_afresh());
+    for (size_t i = 0; i < zones->zones.count; i++) {
+        const rm_zone *zone = &zones->zones.items[i];
+        rm_zone_regions regions = {0};
+        CHECK(zone->allocator->list_regions(&request, zone, &regions));
+        for (size_t j = 0; j < regions.count; j++)
+            CHECK(!rm_range_has(regions.items[j].range, zone->address + 72));
+    }
+}
