@@ -233,7 +233,8 @@ class Collections(HeapTest):
         self.link(node, _b=Foundation(self.objc).array([timer], "__NSArrayM"))
         self.open(self.core)
         self.assertRegex(
-            self.text("cycles"), r"again\n  to break it, remove the Timer from Node._b after use\n\n"
+            self.text("cycles"),
+            r"again\n  to break it, remove the Timer from Node._b after use\n\n",
         )
 
     def test_shared_storage_is_one_retain(self):
