@@ -1,7 +1,6 @@
-// The allocators' own records: offsets and sizes in bytes.
+// libmalloc's own records: offsets and sizes in bytes.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 enum { RM_MALLOC_ALIGNMENT = 16 };
@@ -173,20 +172,4 @@ enum {
     RM_QUARANTINE_BYTES = 32,
     RM_QUARANTINE_SIZE = 40,
     RM_QUARANTINE_LINK_BITS = 48, // of a block's first word; the rest is its size
-};
-
-static inline bool rm_is_in_nano_zone(bool is_device, uint64_t address) {
-    return is_device ? address >> 29 == 0x14 : address >> 44 == 6;
-}
-
-// glibc's malloc.c and arena.c. A chunk is the size of a free one before it, its own size with
-// three flags, then the caller's bytes, which run on over the next chunk's first word.
-enum {
-    RM_CHUNK_HEADER_SIZE = 16,
-    RM_CHUNK_SMALLEST = 32,
-    RM_CHUNK_PREVIOUS_IN_USE = 1,
-    RM_CHUNK_IS_MAPPED = 2,
-    RM_CHUNK_FLAGS = 7,
-    RM_CHUNK_LARGEST_FAST = 176,
-    RM_CHUNK_LARGEST_CACHED = 1040,
 };
