@@ -43,6 +43,6 @@ static inline bool rm_dequeue(rm_queue *queue, uint32_t *node) {
 
 // Goes through the edges out of a node, with `edge` as a pointer to each.
 #define RM_EACH_EDGE(edge, graph, node)                                                            \
-    for (const rm_edge *edge = (graph)->edges.items + (graph)->spans[node].first,                  \
+    for (const rm_edge *(edge) = (graph)->edges.items + (graph)->spans[node].first,                \
                        *end_ = (graph)->edges.items + (graph)->spans[node].end;                    \
-         edge < end_; edge++)
+         (edge) < end_; (edge)++)

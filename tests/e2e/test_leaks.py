@@ -87,11 +87,11 @@ class Running(DebuggerTest):
         self.assertIn("cut short", result.GetError())
         self.assertRegex(result.GetOutput(), "^partial answer")
 
-    def test_a_word_below_the_stack_pointer_is_dead(self):
+    def test_old_pointers_hide_no_cycle_without_arc(self):
         program = self.start("peers")
         self.command("breakpoint set -n makes_a_call")
         program.process.Continue()
-        self.assertEqual(counts(self.json("leaks")["classes"]), {"Peer": 2})
+        self.assertEqual(counts(self.json("leaks")["classes"]), {"Peer": 2, "Twin": 2})
 
     def test_the_documented_gate(self):
         recipe = re.search(r"```sh\n(.*?)```", (ROOT / "docs/leak-gate.md").read_text(), re.S)[1]

@@ -1,4 +1,5 @@
-// A leaked pair without ARC, with an old pointer to it just below the stack pointer.
+// Without ARC: a leaked pair with an old pointer to it just below the stack pointer, and a pair of
+// retaining properties with an old pointer to it in a global.
 // objc-cc: -fno-objc-arc
 #include "checkpoint.h"
 #include "scrub.h"
@@ -10,6 +11,23 @@
 @end
 @implementation Peer
 @end
+
+@interface Twin : NSObject
+@property(retain) Twin *twin;
+@end
+@implementation Twin
+@end
+
+static void *volatile gStale;
+
+static void leak_twins(void) {
+    Twin *first = [Twin new], *second = [Twin new];
+    first.twin = second;
+    second.twin = first;
+    gStale = first;
+    [first release];
+    [second release];
+}
 
 static uintptr_t make_pair(void) {
     Peer *first = [Peer new];
@@ -30,6 +48,7 @@ __attribute__((noinline)) void makes_a_call(void) {
 
 int main(void) {
     checkpoint("start");
+    leak_twins();
     uintptr_t hidden = make_pair();
     scrub();
     litter(hidden);
