@@ -2,6 +2,7 @@
 
 #include "runtime_model/inspect/identify.h"
 #include "runtime_model/inspect/weak_holder.h"
+#include "runtime_model/malloc/allocator.h"
 #include "runtime_model/objc/tables/weak_table.h"
 #include "runtime_model/target/threads.h"
 
@@ -43,6 +44,14 @@ static void name_by_holder(rm_request *request, const rm_weak_holder *holder,
         rm_format(request->arena, "%s.%s", observed ? observed : object->cls->name, path);
 }
 
+// Knowing this spares asking every thread. A larger block may have been given to one as its stack.
+static bool is_in_small_block(rm_request *request, uint64_t address) {
+    const uint64_t smallest_stack = 8 << 10;
+    rm_malloc_block block = {0};
+    return rm_block_at_quickly(request, address, &block) && block.state == RM_BLOCK_IN_USE &&
+           block.range.size < smallest_stack;
+}
+
 static rm_weak_referrer name_weak_variable(rm_request *request, weak_search *search,
                                            const rm_object *object, uint64_t address) {
     rm_weak_referrer referrer = {.address = address};
@@ -54,7 +63,8 @@ static rm_weak_referrer name_weak_variable(rm_request *request, weak_search *sea
         referrer.kind = RM_REFERRER_GLOBAL;
         referrer.name = with_offset(request, real_symbol(&place), place.offset);
         referrer.image = place.image.name;
-    } else if (rm_find_stack_slot(request, &search->threads, address, object->address, &slot)) {
+    } else if (!is_in_small_block(request, address) &&
+               rm_find_stack_slot(request, &search->threads, address, object->address, &slot)) {
         referrer.kind = RM_REFERRER_STACK;
         referrer.name = with_offset(request, slot.variable, slot.offset);
         referrer.function = slot.function;

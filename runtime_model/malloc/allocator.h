@@ -58,6 +58,7 @@ typedef struct rm_allocator {
     // The block that covers any address, in as few reads as the records allow.
     bool (*block_at)(rm_request *request, const struct rm_zone *zone, uint64_t address,
                      rm_malloc_block *block);
+    bool has_slow_block_at; // it walks the heap up to the address
     // May be null. For an address that holds a valid isa: true when the records next to it show
     // that a block in use starts there, which spares block_at's longer way. False is no error.
     bool (*confirm_object)(rm_request *request, const struct rm_zone *zone, uint64_t address,
@@ -86,6 +87,8 @@ const rm_zones *rm_find_zones(rm_request *request);
 
 // Asks each zone. Fails when none has the address and one of them could not tell.
 bool rm_block_at(rm_request *request, uint64_t address, rm_malloc_block *block);
+// The same, from only the zones that can tell in a few reads. False is no error.
+bool rm_block_at_quickly(rm_request *request, uint64_t address, rm_malloc_block *block);
 // The same in fewer reads, for an address that holds what looks like a live object. Under glibc it
 // trusts the headers next to the object, which a copy of an object together with them would pass.
 bool rm_block_of_object(rm_request *request, uint64_t address, rm_malloc_block *block);

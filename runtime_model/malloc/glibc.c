@@ -158,6 +158,7 @@ static uint64_t good_size(const rm_zone *zone, uint64_t size) {
 static const rm_allocator back_end = {.list_regions = list_regions,
                                       .each_block = each_block,
                                       .block_at = block_at,
+                                      .has_slow_block_at = true,
                                       .confirm_object = confirm_object,
                                       .good_size = good_size};
 

@@ -50,6 +50,19 @@ bool rm_block_at(rm_request *request, uint64_t address, rm_malloc_block *block) 
     return is_certain;
 }
 
+bool rm_block_at_quickly(rm_request *request, uint64_t address, rm_malloc_block *block) {
+    const rm_zones *zones = rm_find_zones(request);
+    address = rm_strip_memory_tag(request, address);
+    for (size_t i = 0; i < zones->zones.count; i++) {
+        const rm_zone *zone = &zones->zones.items[i];
+        if (zone->allocator && !zone->allocator->has_slow_block_at &&
+            zone->allocator->block_at(request, zone, address, block) &&
+            block->state != RM_NOT_IN_ZONE)
+            return true;
+    }
+    return false;
+}
+
 bool rm_block_of_object(rm_request *request, uint64_t address, rm_malloc_block *block) {
     const rm_zones *zones = rm_find_zones(request);
     address = rm_strip_memory_tag(request, address);

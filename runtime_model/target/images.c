@@ -49,7 +49,8 @@ bool rm_image_may_have_class_name(rm_request *request, size_t image_index, const
     rm_image image;
     bool is_system = rm_image_at(request, image_index, &image) && rm_is_system_image(&image);
     bool has_strings = false;
-    for (size_t i = 0; i < RM_COUNT_OF(names) - is_system; i++) {
+    size_t count = is_system ? RM_COUNT_OF(names) - 1 : RM_COUNT_OF(names);
+    for (size_t i = 0; i < count; i++) {
         rm_range section;
         if (!rm_image_section(request, image_index, names[i], &section))
             continue;

@@ -11,7 +11,10 @@ from harness.every_command import TRACING, every_command
 ENVIRONMENTS = ["live"]
 
 AT_ONCE = "--timeout 0.000001"
-HOW_MUCH = r"^partial answer: read [\d.]+ \w?B of ([\d.]+ \w?B|the heap) before --timeout stopped the scan\n"
+HOW_MUCH = (
+    r"^partial answer: read [\d.]+ \w?B of ([\d.]+ \w?B|the heap) "
+    r"before --timeout stopped the scan\n"
+)
 
 
 def cuts(answer):
