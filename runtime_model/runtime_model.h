@@ -30,7 +30,6 @@
 #include "runtime_model/graph/labels.h"
 #include "runtime_model/graph/leaks.h"
 #include "runtime_model/graph/owners.h"
-#include "runtime_model/graph/predecessors.h"
 #include "runtime_model/heap/buffers.h"
 #include "runtime_model/heap/census.h"
 #include "runtime_model/inspect/inspect.h"

@@ -22,7 +22,6 @@ typedef struct kept_scan {
     rm_graph *graph;
     rm_cycles *cycles[2]; // possible, certain
     rm_paths paths;
-    rm_predecessors predecessors;
     rm_dominators dominators;
 } kept_scan;
 
@@ -216,13 +215,6 @@ const rm_paths *kept_paths(invocation *call) {
     if (!kept->paths.from_globals)
         kept->paths = rm_find_paths(&kept->arena, kept->graph);
     return &kept->paths;
-}
-
-const rm_predecessors *kept_predecessors(invocation *call) {
-    kept_scan *kept = session_state(call, &scan_user);
-    if (!kept->predecessors.first)
-        kept->predecessors = rm_find_predecessors(&kept->arena, kept->graph, RM_ALL_EDGES);
-    return &kept->predecessors;
 }
 
 const rm_dominators *kept_dominators(invocation *call) {

@@ -25,7 +25,6 @@ const rm_graph *open_graph(invocation *call);
 const rm_cycles *kept_cycles(invocation *call, bool is_certain);
 // After open_graph: each is computed on first use.
 const rm_paths *kept_paths(invocation *call);
-const rm_predecessors *kept_predecessors(invocation *call); // by all edges
 const rm_dominators *kept_dominators(invocation *call);
 // After open_graph: the node of an object. Fails for one that has none.
 bool find_node(invocation *call, const rm_object *object, uint32_t *node);

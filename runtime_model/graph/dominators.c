@@ -100,7 +100,7 @@ static void find_semidominator(const solver *s, rm_predecessors edges, uint32_t 
 }
 
 static void solve(rm_arena *arena, solver *s) {
-    rm_predecessors edges = rm_find_predecessors(arena, s->graph, RM_EDGES_THAT_MAY_HOLD);
+    rm_predecessors edges = rm_find_predecessors(arena, s->graph);
     for (uint32_t i = 0; i < edges.first[s->graph->node_count]; i++)
         edges.holders[i] = s->ranks[edges.holders[i]];
     s->buckets = rm_alloc_large(arena, s->count, sizeof(uint32_t));

@@ -3,16 +3,11 @@
 
 #include "runtime_model/graph/search.h"
 
-static bool passes(const rm_graph *graph, rm_edge edge, rm_edge_filter filter) {
-    return filter == RM_ALL_EDGES || rm_may_hold(graph, edge);
-}
-
-rm_predecessors rm_find_predecessors(rm_arena *arena, const rm_graph *graph,
-                                     rm_edge_filter filter) {
+rm_predecessors rm_find_predecessors(rm_arena *arena, const rm_graph *graph) {
     uint32_t count = graph->node_count;
     uint32_t *first = rm_alloc_large(arena, (size_t)count + 1, sizeof *first);
     for (size_t i = 0; i < graph->edges.count; i++)
-        first[graph->edges.items[i].to] += passes(graph, graph->edges.items[i], filter);
+        first[graph->edges.items[i].to] += rm_may_hold(graph, graph->edges.items[i]);
     for (uint32_t node = 0; node < count; node++)
         first[node + 1] += first[node];
 
@@ -20,7 +15,7 @@ rm_predecessors rm_find_predecessors(rm_arena *arena, const rm_graph *graph,
     uint32_t *holders = rm_reserve_large(arena, first[count], sizeof *holders);
     for (uint32_t from = count; from-- > 0;)
         RM_EACH_EDGE (edge, graph, from)
-            if (passes(graph, *edge, filter))
+            if (rm_may_hold(graph, *edge))
                 holders[--first[edge->to]] = from;
     return (rm_predecessors){first, holders};
 }

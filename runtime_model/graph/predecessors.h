@@ -1,4 +1,4 @@
-// The graph's edges, turned round.
+// The graph's edges that may hold, turned round.
 #pragma once
 
 #include "runtime_model/graph/graph.h"
@@ -9,7 +9,5 @@ typedef struct rm_predecessors {
     uint32_t *first, *holders;
 } rm_predecessors;
 
-typedef enum rm_edge_filter { RM_ALL_EDGES, RM_EDGES_THAT_MAY_HOLD } rm_edge_filter;
-
-rm_predecessors rm_find_predecessors(rm_arena *arena, const rm_graph *graph, rm_edge_filter filter);
+rm_predecessors rm_find_predecessors(rm_arena *arena, const rm_graph *graph);
 void rm_release_predecessors(rm_arena *arena, rm_predecessors predecessors);

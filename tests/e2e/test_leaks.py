@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import unittest
 from pathlib import Path
@@ -95,7 +96,8 @@ class Running(DebuggerTest):
 
     def test_the_documented_gate(self):
         recipe = re.search(r"```sh\n(.*?)```", (ROOT / "docs/leak-gate.md").read_text(), re.S)[1]
-        recipe = recipe.replace("lldb -b", f"'{config().lldb}' -x -b")
+        lldb = Path(shutil.which(config().lldb)).absolute()
+        recipe = recipe.replace("lldb -b", f"'{lldb}' -x -b")
         recipe = recipe.replace("/path/to/libisa.dylib", config().plugin)
         recipe = recipe.replace("./MyTests", str(programs.build("leaks")))
         report = Path(config().scratch, "leaks.json")
