@@ -4,6 +4,7 @@
 #include "runtime_model/heap/types.h"
 #include "runtime_model/malloc/allocator.h"
 #include "runtime_model/objc/tables/layouts.h"
+#include "runtime_model/swift/counts.h"
 #include "runtime_model/target/images.h"
 #include "runtime_model/target/threads.h"
 
@@ -18,6 +19,9 @@ static void add_edge(rm_builder *b, uint32_t to, rm_strength strength, rm_role r
         return;
     // A dangling reference holds nothing of what now has its address.
     if (strength == RM_STRONG && kind >= RM_NODE_BUFFER && kind <= RM_NODE_GAP)
+        strength = RM_STRENGTH_UNKNOWN;
+    // A Swift weak reference keeps the side entry that it points to, even after the object is gone.
+    if (strength == RM_WEAK && kind == RM_NODE_BUFFER)
         strength = RM_STRENGTH_UNKNOWN;
     RM_PUSH(b->arena, b->graph->edges,
             (rm_edge){to & RM_EDGE_NODE_MASK, strength & 7, label & RM_EDGE_LABEL_MASK, role & 7,
@@ -240,7 +244,10 @@ static void link_words(rm_builder *b, uint32_t from) {
         uint32_t to = is_claimed(b, i) ? RM_NO_NODE : rm_look_up_node(&b->index, w.address);
         if (to == RM_NO_NODE)
             continue;
-        if (type)
+        // A side entry points back to its object, and does not hold it.
+        if (type && type->cls->uses_swift_counts && w.offset == RM_SWIFT_OBJECT_COUNTS)
+            claim(b, (rm_range){w.address, sizeof(uint64_t)});
+        else if (type)
             w.strength = rm_strength_in_type(heap, type, w.offset);
         if (is_cell) {
             const rm_capture *capture = rm_capture_at(&b->captures, w.offset);

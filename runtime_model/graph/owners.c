@@ -3,6 +3,7 @@
 #include "runtime_model/graph/dangling.h"
 #include "runtime_model/graph/fields.h"
 #include "runtime_model/inspect/dump.h"
+#include "runtime_model/swift/counts.h"
 
 #include <stdlib.h>
 
@@ -83,6 +84,8 @@ static owner_list find_edges_to(rm_arena *arena, const rm_graph *graph, uint32_t
             if ((edge.to != node && edge.to != side_entry) || from == side_entry)
                 continue;
             if (edge.is_doubtful && !rm_is_abandoned(rm_kind_at(graph, from)))
+                continue;
+            if (edge.to == side_entry && from == node && edge.label == RM_SWIFT_OBJECT_COUNTS / 8)
                 continue;
             if (edge.to == side_entry)
                 edge.strength = RM_WEAK;

@@ -1,5 +1,6 @@
 // The blocks that an allocator reports: each is an object if its first word is an isa.
 #include "runtime_model/heap/scanner.h"
+#include "runtime_model/swift/counts.h"
 
 // A block larger than an instance is an object with extra bytes, or a buffer that starts with a
 // copy of an isa. A second copy gives away an array of isas or of objects' bytes.
@@ -46,13 +47,24 @@ static void read_or_postpone(rm_scanner *scanner, rm_range block, uint64_t start
         rm_read_pointers(scanner, start, last, false);
 }
 
+// A Swift object's count word may hold the only pointer to its side entry, shifted.
+static void keep_side_entry(rm_scanner *scanner, uint64_t object) {
+    uint64_t slot = object + RM_SWIFT_OBJECT_COUNTS;
+    uint64_t entry = rm_decode_swift_counts(*rm_words_at(scanner, slot)).side_entry;
+    rm_keep_pointers(scanner, &entry, slot, slot + 8);
+}
+
 static void read_object(rm_scanner *scanner, rm_range block, const rm_node *node) {
     const rm_heap_type *type = rm_type_of(scanner->heap, node);
-    // A Swift object outlasts its deinit for as long as unowned references do.
-    if (type->cls->uses_swift_counts && rm_is_deallocating(node))
-        return;
-    uint64_t end_of_ivars = block.start + type->size;
-    rm_read_pointers(scanner, block.start + 8, end_of_ivars, false);
+    uint64_t first_ivar = block.start + 8, end_of_ivars = block.start + type->size;
+    if (type->cls->uses_swift_counts && type->size > RM_SWIFT_OBJECT_COUNTS) {
+        // A Swift object outlasts its deinit for as long as unowned references do.
+        if (rm_is_deallocating(node))
+            return;
+        keep_side_entry(scanner, block.start);
+        first_ivar += 8;
+    }
+    rm_read_pointers(scanner, first_ivar, end_of_ivars, false);
     // Only the Objective-C runtime clears what an object does not use of its block.
     if (type->is_open_ended || !type->decoder->has_own_allocator)
         read_or_postpone(scanner, block, end_of_ivars, rm_range_end(block));

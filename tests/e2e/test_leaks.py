@@ -29,6 +29,20 @@ class Clean(ProgramTest):
         self.assertEqual(found["perhaps_buffers"]["count"], 0)
 
 
+class SwiftSideEntries(ProgramTest):
+    program = "side_entries"
+
+    def test_an_object_keeps_its_entry_and_an_entry_does_not_keep_its_object(self):
+        found = self.json("leaks")
+        self.assertEqual(causes(found), {("unbalanced", "App.Lost"): 1})
+        self.assertEqual(found["count"], 1)
+
+    def test_an_object_and_its_entry_are_no_cycle(self):
+        self.assert_has(self.json("cycles"), cycles=[], possible=[])
+        owners = self.json(f"owners {self.answers['kept']['address']}")["owners"]
+        self.assertEqual([owner["kind"] for owner in owners], ["global"])
+
+
 class Leaked(ProgramTest):
     program = "leaks"
     checkpoint = "leaked"
