@@ -124,9 +124,9 @@ class Width(ProgramTest):
                     self.assertEqual({word for word in new if not word.isdigit()}, set(), text)
 
     def test_every_command_fits_and_keeps_its_words_whole(self):
-        self.text("heap")  # so that all runs reuse one scan
         for case in every_command(self.stopped):
             if "--json" not in case:
+                self.text(case)  # so that all runs reuse one scan
                 self.assert_fits(case, (20, 33, 40, 50, 60, 72, 80, 100, 132))
 
     def test_a_trace_report_fits(self):

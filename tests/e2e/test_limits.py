@@ -7,7 +7,8 @@ import struct
 import time
 from pathlib import Path
 
-from harness.config import MACOS, ROOT, config
+from harness.config import MACOS, config
+from harness.limits import LIMITS
 from macho import Core, Ivar, Method, Runtime, words
 from macho.case import MachOTest
 from macho.foundation import Foundation
@@ -17,12 +18,8 @@ from macho.tables import write_associations, write_weak_tables
 ENVIRONMENTS = ["offline"]
 
 SPARE_BYTES, SPARE_SECONDS = 512 << 20, 10
-LIMITS = {
-    name: int(value.replace(",", ""))
-    for value, name in re.findall(r"([\d,]+) \| `(\w+)`", (ROOT / "docs/limits.md").read_text())
-}
 ON_AN_OBJECT = ["decode", "dump", "layout", "class", "refcount", "heap", "owners", "cycles"]
-ON_ALL = ["classes --sort padding", "heap", "cycles", "runtime"]
+ON_ALL = ["classes --sort padding", "heap", "cycles", "leaks", "runtime"]
 ON_A_FILE = ["snapshot"]
 WITHOUT_A_CORE = ["trace"]
 

@@ -13,6 +13,7 @@ from os import chdir
 from pathlib import Path
 
 from harness.config import MACOS, config
+from harness.limits import LIMITS
 from harness.session import Debugger, Program
 
 ENVIRONMENTS = ["live"]
@@ -87,11 +88,5 @@ class Manual(unittest.TestCase):
             name: int(value.replace(",", ""))
             for value, name in re.findall(r"(?m)^\|.*\| ([\d,]+) \| `(\w+)` \|", table)
         }
-        headers = [*(ROOT / "runtime_model").rglob("*.h"), *(ROOT / "plugin").rglob("*.h")]
-        defined = {
-            name: int(value)
-            for header in headers
-            for name, value in re.findall(r"#define ((?:RM_)?MAX_\w+) (\d+)", header.read_text())
-        }
         self.assertIn("RM_MAX_DUMP_DEPTH", documented)
-        self.assertEqual(documented, {name: defined.get(name) for name in documented})
+        self.assertEqual(documented, {name: LIMITS.get(name) for name in documented})

@@ -218,9 +218,8 @@ static bool has_same_superclasses(rm_request *request, const rm_class *cls) {
 
 // class_setSuperclass on any class of the chain flushes the method caches of all below it.
 static bool is_unchanged(rm_request *request, const rm_class *cls, const rm_class_header *header) {
-    return has_same_header(cls, header) &&
-           (!rm_may_be_flushed(request, cls->memos.cache, header) ||
-            has_same_superclasses(request, cls));
+    return has_same_header(cls, header) && (!rm_may_be_flushed(request, cls->memos.cache, header) ||
+                                            has_same_superclasses(request, cls));
 }
 
 const rm_class *rm_class_at(rm_request *request, uint64_t address) {
