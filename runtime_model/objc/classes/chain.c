@@ -39,14 +39,6 @@ static void add_superclasses(rm_request *request, rm_map *seen, class_array *unk
     }
 }
 
-// The header of a kept class, with those of its superclasses that fit in the same round trip.
-static void want_headers(rm_request *request, rm_batch *batch, const rm_class *cls) {
-    const uint64_t near = 4096;
-    for (const rm_class *above = cls; above; above = above->superclass)
-        if (above->address + near - cls->address < 2 * near)
-            rm_want(request, batch, above->address, RM_CLASS_SIZE);
-}
-
 void rm_prefetch_classes(rm_request *request, const uint64_t *addresses, size_t count) {
     rm_arena *arena = request->arena;
     const struct rm_allocation *mark = arena->newest;
@@ -56,9 +48,8 @@ void rm_prefetch_classes(rm_request *request, const uint64_t *addresses, size_t 
     for (size_t i = 0; i < count; i++) {
         if (rm_cache_get(&request->process->snapshot.classes, addresses[i]))
             continue;
-        const rm_class *kept = known_class(request, addresses[i]);
-        if (kept)
-            want_headers(request, &headers, kept);
+        if (known_class(request, addresses[i]))
+            rm_want(request, &headers, addresses[i], RM_CLASS_SIZE);
         else
             add_unknown(request, addresses[i], &seen, &unknown);
     }
@@ -230,9 +221,6 @@ const rm_class *rm_class_at(rm_request *request, uint64_t address) {
     cls = rm_cache_get(&process->classes, address);
     if (!cls)
         return read_new_class(request, address);
-    rm_batch batch = {0};
-    want_headers(request, &batch, cls);
-    rm_fetch(request, &batch);
     rm_class_header header;
     if (!rm_read_class_header(request, address, &header))
         return NULL;
