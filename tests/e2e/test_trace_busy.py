@@ -94,7 +94,7 @@ class BusyProgram(unittest.TestCase):
     def test_with_the_flag_it_keeps_running(self):
         terminal = self.trace("--keep-running")
         terminal.until("resuming", "continue")
-        time.sleep(13)
+        terminal.watch(13)
         terminal.press_ctrl_c()
         self.assertNotIn("busy for", terminal.until("stop reason"))
 

@@ -59,6 +59,12 @@ class Terminal:
         before, found, self.unread = self.unread.partition(expected.encode())
         return (before + found).decode(errors="replace")
 
+    def watch(self, seconds):
+        """Waits as a terminal would: LLDB stalls if nothing takes its output."""
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            self._read()
+
     def wait_for_exit(self, patience):
         """LLDB's exit status."""
         deadline = time.monotonic() + patience
