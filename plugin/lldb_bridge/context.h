@@ -6,6 +6,7 @@
 #include <lldb/API/SBCommandReturnObject.h>
 #include <lldb/API/SBDebugger.h>
 #include <lldb/API/SBFrame.h>
+#include <lldb/API/SBModule.h>
 #include <lldb/API/SBProcess.h>
 #include <lldb/API/SBTarget.h>
 #include <lldb/API/SBValue.h>
@@ -30,6 +31,8 @@ struct bridge {
     lldb::SBTarget target;
     lldb::SBProcess process;
     lldb::SBFrame frame;
+    lldb::SBModule module; // the last that was asked for
+    size_t module_index = SIZE_MAX;
     std::vector<lldb::SBValue> values;
     std::forward_list<std::string> strings;
 };

@@ -14,8 +14,11 @@ static uint64_t load_address(bridge *lldb, const lldb::SBAddress &address) {
     return loaded == LLDB_INVALID_ADDRESS ? 0 : loaded;
 }
 
-static lldb::SBModule module_at(bridge *lldb, size_t index) {
-    return lldb->target.GetModuleAtIndex(static_cast<uint32_t>(index));
+static lldb::SBModule &module_at(bridge *lldb, size_t index) {
+    if (lldb->module_index != index)
+        lldb->module = lldb->target.GetModuleAtIndex(static_cast<uint32_t>(index));
+    lldb->module_index = index;
+    return lldb->module;
 }
 
 static bool describe(bridge *lldb, const lldb::SBModule &module, rm_image *image) {
@@ -60,14 +63,17 @@ rm_source_line bridge_source_at(bridge *lldb, uint64_t address) {
 
 bool bridge_segment(bridge *lldb, size_t image_index, size_t index, rm_region *segment) {
     lldb::SBSection section = module_at(lldb, image_index).GetSectionAtIndex(index);
-    // LLDB 14 gives the thread-local template an address, on top of the library's data.
-    bool is_template = section.GetName() && strstr(section.GetName(), "PT_TLS");
-    lldb::addr_t start = is_template ? LLDB_INVALID_ADDRESS : section.GetLoadAddress(lldb->target);
     uint32_t permissions = section.GetPermissions();
-    *segment = {{start, start == LLDB_INVALID_ADDRESS ? 0 : section.GetByteSize()},
-                (permissions & lldb::ePermissionsReadable) != 0,
-                (permissions & lldb::ePermissionsWritable) != 0};
-    return section.IsValid();
+    *segment = {};
+    if (!(permissions & lldb::ePermissionsReadable))
+        return section.IsValid();
+    // LLDB 14 gives the thread-local template an address, on top of the library's data.
+    const char *name = section.GetName();
+    lldb::addr_t start = section.GetLoadAddress(lldb->target);
+    if (start != LLDB_INVALID_ADDRESS && !(name && strstr(name, "PT_TLS")))
+        *segment = {
+            {start, section.GetByteSize()}, true, (permissions & lldb::ePermissionsWritable) != 0};
+    return true;
 }
 
 size_t bridge_read_file(bridge *lldb, uint64_t address, void *buffer, size_t size) {

@@ -28,8 +28,7 @@ lldb::SBValue make_value(bridge *lldb) {
     // From a module, since the target's own basic types would load every language's compiler.
     lldb::SBType type = lldb->target.GetModuleAtIndex(0).GetBasicType(lldb::eBasicTypeBool);
     // A type that no program has, so that no variable of the user's gets this summary.
-    for (int i = 0; i < 7; i++)
-        type = type.GetArrayType(1);
+    type = type.GetArrayType(271828183);
     lldb::SBTypeCategory category = lldb->debugger.CreateCategory("isa");
     if (category.GetNumSummaries() == 0)
         category.AddTypeSummary(lldb::SBTypeNameSpecifier(type.GetName()),
