@@ -120,6 +120,7 @@ static void add_buffers(tally *t) {
         }
         size_t row = row_numbers[buffer->owner] - 1;
         uint64_t bytes = rm_node_bytes(t->heap, &t->heap->nodes.items[buffer->node]);
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only an added row has a number
         t->usage.rows.items[row].counts.count++;
         t->usage.rows.items[row].counts.bytes += bytes;
         t->usage.buffers.count++;
