@@ -123,7 +123,16 @@ static bool is_worth_fetching(const rm_abi *abi, const uint64_t words[2]) {
            (words[0] & 1 || abi->is_raw_only || looks_like_swift_counts(words[1]));
 }
 
-// One wide fetch for each image saves a round trip there for each kind of record.
+// Moves `start` back to the data segment on the page before, if that is near.
+static uint64_t with_data_before(rm_request *request, uint64_t start) {
+    rm_region before;
+    bool is_near = rm_segment_at(request, rm_round_down(start, RM_PAGE) - 1, &before) &&
+                   before.is_writable && start - before.range.start <= NEIGHBOURHOOD;
+    return is_near ? before.range.start : start;
+}
+
+// One wide fetch for each image saves a round trip there for each kind of record. If it covers a
+// small image's data, it saves another when the globals are scanned.
 static void fetch_neighbourhoods(rm_request *request, const uint64_t *classes, size_t count) {
     rm_batch batch = {0};
     for (size_t i = 0; i < count; i++) {
@@ -132,6 +141,7 @@ static void fetch_neighbourhoods(rm_request *request, const uint64_t *classes, s
             continue;
         uint64_t start = classes[i] - rm_min(NEIGHBOURHOOD, classes[i] - segment.range.start);
         uint64_t end = rm_min(classes[i] + NEIGHBOURHOOD, rm_range_end(segment.range));
+        start = with_data_before(request, start);
         rm_want(request, &batch, start, end - start);
     }
     rm_fetch(request, &batch);

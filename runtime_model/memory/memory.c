@@ -110,6 +110,9 @@ static read_result read_uncached(rm_request *request, uint64_t address, size_t s
     read_result result = {0, known_failure(request, address)};
     if (result.status != RM_READ_WHOLE)
         return result;
+    const rm_extent *extent = rm_cached_extent(request, address);
+    if (extent && size <= rm_range_end(extent->range) - address)
+        return (read_result){copy_cached(request, address, size, buffer), RM_READ_WHOLE};
     result.size = request->target->read(request->target->context, address, buffer, size);
     if (result.size)
         return result;
