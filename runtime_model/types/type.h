@@ -30,11 +30,16 @@ typedef enum rm_type_kind {
     RM_TYPE_STRUCT,  // `name` is the tag, or null
     RM_TYPE_UNION,
 
-    // Swift's kinds come last. The first four have only a `name`, such as "App.User".
+    // Swift's kinds come last. The first three have a `name`, such as "App.User", and their generic
+    // arguments as `members`, the outermost type's first.
     RM_TYPE_SWIFT_CLASS,
-    RM_TYPE_SWIFT_VALUE,      // a struct or an enum, whose contents are not read
+    RM_TYPE_SWIFT_STRUCT,
+    RM_TYPE_SWIFT_ENUM,
     RM_TYPE_SWIFT_COLLECTION, // Array, Dictionary or Set
     RM_TYPE_SWIFT_PROTOCOL,
+    RM_TYPE_SWIFT_BUILTIN,     // `name` is "Builtin.Int64", "Builtin.BridgeObject" and so on
+    RM_TYPE_SWIFT_PARAMETER,   // a generic parameter that is not bound
+    RM_TYPE_SWIFT_ASSOCIATED,  // the type `name` of `element`, which is not resolved
     RM_TYPE_SWIFT_GENERIC,     // `element`, with `members` as its generic arguments
     RM_TYPE_SWIFT_OPTIONAL,    // of `element`
     RM_TYPE_SWIFT_METATYPE,    // of `element`
@@ -56,6 +61,21 @@ typedef struct rm_member {
     uint64_t bit_offset;
 } rm_member;
 
+// What only a Swift type has. Some of it is worked out on first use.
+typedef struct rm_swift_info {
+    rm_arena *arena;     // owns the type
+    uint64_t descriptor; // of a nominal type or a protocol; 0 for one that is imported
+    uint64_t metadata;   // 0 until it is known
+    bool is_objc;        // a class or a protocol of Objective-C's
+
+    // Of an existential, or of the metatype of one.
+    bool is_class_bound, is_error;
+    bool is_native; // its object is known to be counted by Swift
+    unsigned witness_tables;
+
+    const struct rm_swift_layout *layout;
+} rm_swift_info;
+
 // The kind says which fields are in use.
 typedef struct rm_type {
     rm_type_kind kind;
@@ -67,6 +87,7 @@ typedef struct rm_type {
     uint64_t count;
     RM_ARRAY(rm_member) members;
     uint64_t size; // of C's scalars always; of its other types after rm_lay_out_type
+    rm_swift_info *swift;
 } rm_type;
 
 // The types that one letter encodes, by that letter. Every other entry is all zeros.

@@ -1,7 +1,7 @@
 #include "runtime_model/types/type_layout.h"
 
 #include "runtime_model/base/arithmetic.h"
-#include "runtime_model/types/swift_type.h"
+#include "runtime_model/types/swift/type_name.h"
 
 // What a walk over a type does with the sizes and offsets that its rule gives.
 typedef enum layout_action {

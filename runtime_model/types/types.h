@@ -14,8 +14,8 @@
 
 #include "runtime_model/types/floats.h"
 #include "runtime_model/types/strength.h"
-#include "runtime_model/types/swift_mangling.h"
-#include "runtime_model/types/swift_name.h"
-#include "runtime_model/types/swift_type.h"
+#include "runtime_model/types/swift/mangling.h"
+#include "runtime_model/types/swift/runtime_name.h"
+#include "runtime_model/types/swift/type_name.h"
 #include "runtime_model/types/type.h"
 #include "runtime_model/types/type_layout.h"

@@ -111,7 +111,7 @@ TEST(a_field_leaves_only_its_type_name_in_the_arena) {
     rm_request *request = fake_open(fake);
     rm_swift_fields fields = {.records = address, .record_size = 12, .steps_left = 1024};
     const struct rm_allocation *before = request->arena->newest;
-    rm_swift_field field;
+    rm_swift_ivar field;
     CHECK(rm_read_swift_field(request, &fields, &(rm_ivar){.name = "x", .size = 8}, &field));
     CHECK_STRING(field.type_name, "[String: App.User]");
     rm_release(request->arena, field.type_name);

@@ -26,6 +26,15 @@ typedef struct rm_class_memos {
     bool is_counted_by_runtime;
 } rm_class_memos;
 
+// Swift counts more than instances of classes. The metadata of each of these stands as a class too.
+typedef enum rm_swift_heap_kind {
+    RM_SWIFT_INSTANCE,
+    RM_SWIFT_CONTEXT, // of a closure, or the box of a value of fixed size
+    RM_SWIFT_GENERIC_BOX,
+    RM_SWIFT_ERROR_BOX,
+    RM_SWIFT_TASK,
+} rm_swift_heap_kind;
+
 // Pointers have lost their signatures, and keep their low flag bits.
 typedef struct rm_class {
     uint64_t address;
@@ -44,6 +53,7 @@ typedef struct rm_class {
     bool is_swift;
     bool is_stable_swift;   // it has the metadata of Swift 5 and later
     bool uses_swift_counts; // not so a Swift subclass of NSObject
+    rm_swift_heap_kind swift_kind;
 
     // Set by rm_class_at and rm_link_superclass.
     const struct rm_class *superclass;

@@ -56,7 +56,7 @@ static void parse_encoding(rm_request *request, rm_ivar *ivar) {
 // strength, and adds the word that holds the reference to the layout's runs.
 static void find_type(rm_request *request, rm_swift_fields *fields, rm_ivar *ivar,
                       rm_instance_layout *layout) {
-    rm_swift_field field;
+    rm_swift_ivar field;
     if (!rm_read_swift_field(request, fields, ivar, &field)) {
         parse_encoding(request, ivar);
         return;

@@ -1,8 +1,8 @@
 // Reading a class from its records. Each record gives the address of the next, so many classes are
 // read in stages, with one batch for each stage.
+#include "runtime_model/types/swift/records.h"
 #include "runtime_model/objc/classes/class.h"
-#include "runtime_model/types/swift_layouts.h"
-#include "runtime_model/types/swift_name.h"
+#include "runtime_model/types/swift/runtime_name.h"
 
 bool rm_read_class_header(rm_request *request, uint64_t address, rm_class_header *header) {
     uint8_t bytes[RM_CLASS_SIZE];

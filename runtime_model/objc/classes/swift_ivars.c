@@ -1,7 +1,7 @@
 #include "runtime_model/objc/classes/swift_ivars.h"
 
 #include "runtime_model/memory/memory.h"
-#include "runtime_model/types/swift_layouts.h"
+#include "runtime_model/types/swift/records.h"
 #include "runtime_model/types/types.h"
 
 // The demangler's budget for one class, which grows with the number of its fields.
@@ -70,7 +70,7 @@ static uint64_t find_mangling(rm_request *request, const rm_swift_fields *fields
 }
 
 bool rm_read_swift_field(rm_request *request, rm_swift_fields *fields, const rm_ivar *ivar,
-                         rm_swift_field *field) {
+                         rm_swift_ivar *field) {
     uint64_t mangling = find_mangling(request, fields, ivar);
     if (!mangling)
         return false;
@@ -78,7 +78,7 @@ bool rm_read_swift_field(rm_request *request, rm_swift_fields *fields, const rm_
     const struct rm_allocation *mark = arena->newest;
     rm_type *type = rm_read_swift_type(request, mangling, &fields->steps_left);
     uint64_t long_double_size = rm_long_double_size(request->target);
-    *field = (rm_swift_field){
+    *field = (rm_swift_ivar){
         .storage = rm_lay_out_type(type, ivar->size, ivar->alignment, long_double_size),
         .reference = rm_swift_reference_in(type, ivar->size),
     };

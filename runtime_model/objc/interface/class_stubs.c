@@ -1,7 +1,7 @@
 #include "runtime_model/objc/interface/class_stubs.h"
 
 #include "runtime_model/memory/memory.h"
-#include "runtime_model/types/swift_name.h"
+#include "runtime_model/types/swift/runtime_name.h"
 
 enum { LAST_STUB_ISA = 15 };
 

@@ -5,7 +5,7 @@
 #include "runtime_model/objc/abi/locks.h"
 #include "runtime_model/objc/interface/categories.h"
 #include "runtime_model/objc/interface/layouts.h"
-#include "runtime_model/types/swift_name.h"
+#include "runtime_model/types/swift/runtime_name.h"
 
 typedef struct reader {
     rm_request *request;

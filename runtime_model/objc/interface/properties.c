@@ -2,7 +2,7 @@
 
 #include "runtime_model/memory/memory.h"
 #include "runtime_model/objc/interface/layouts.h"
-#include "runtime_model/types/swift_name.h"
+#include "runtime_model/types/swift/runtime_name.h"
 
 bool rm_read_properties(rm_request *request, rm_member_budget *budget, uint64_t list,
                         rm_properties *properties) {

@@ -1,10 +1,10 @@
 // A mangling is postfix: names and types are pushed, and each operator pops what it needs.
-#include "runtime_model/types/swift_mangling.h"
+#include "runtime_model/types/swift/mangling.h"
 
 #include "runtime_model/memory/memory.h"
-#include "runtime_model/types/swift_context.h"
-#include "runtime_model/types/swift_layouts.h"
-#include "runtime_model/types/swift_type.h"
+#include "runtime_model/types/swift/context.h"
+#include "runtime_model/types/swift/records.h"
+#include "runtime_model/types/swift/type_name.h"
 
 #include <ctype.h>
 
@@ -227,7 +227,7 @@ static rm_type *pop_function(demangler *d, rm_type_kind kind) {
     if (!pop_parameters(d, function))
         return NULL;
     bool returns_void = pop(d, EMPTY_LIST);
-    function->element = returns_void ? new_nominal(d, RM_TYPE_SWIFT_VALUE, "Void") : pop_type(d);
+    function->element = returns_void ? new_nominal(d, RM_TYPE_SWIFT_STRUCT, "Void") : pop_type(d);
     return function->element ? function : NULL;
 }
 
@@ -332,7 +332,7 @@ static rm_type *take_reference(demangler *d, bool is_indirect) {
         return new_nominal(d, RM_TYPE_SWIFT_CLASS, name);
     case RM_SWIFT_STRUCT:
     case RM_SWIFT_ENUM:
-        return new_nominal(d, RM_TYPE_SWIFT_VALUE, name);
+        return new_nominal(d, RM_TYPE_SWIFT_STRUCT, name);
     case RM_SWIFT_PROTOCOL:
         return new_nominal(d, RM_TYPE_SWIFT_PROTOCOL, name);
     default:
@@ -364,7 +364,7 @@ static rm_type *standard_type(demangler *d, uint8_t letter) {
         return NULL;
     if (collections[letter])
         return new_nominal(d, RM_TYPE_SWIFT_COLLECTION, collections[letter]);
-    return new_nominal(d, RM_TYPE_SWIFT_VALUE, values[letter]);
+    return new_nominal(d, RM_TYPE_SWIFT_STRUCT, values[letter]);
 }
 
 // What follows "S": a short form for something in the standard library.
@@ -377,7 +377,7 @@ static bool take_standard_substitution(demangler *d) {
     case 'o': // the module of everything imported from C and Objective-C
         return push(d, text_node(IDENTIFIER, "__C"));
     case 'c': // a type of the concurrency library
-        return take_if(d, 'T') && push_type(d, new_nominal(d, RM_TYPE_SWIFT_VALUE, "Task"));
+        return take_if(d, 'T') && push_type(d, new_nominal(d, RM_TYPE_SWIFT_STRUCT, "Task"));
     default: {
         rm_type *type = standard_type(d, letter);
         return type && push_repeatedly(d, type_node(type), repeats);
@@ -444,7 +444,7 @@ static bool take_operator(demangler *d) {
     case 'O': // an enum
     case 'V': // a struct
     case 'a': // a type alias
-        return push_substitutable_type(d, pop_nominal(d, RM_TYPE_SWIFT_VALUE));
+        return push_substitutable_type(d, pop_nominal(d, RM_TYPE_SWIFT_STRUCT));
     case 'G':
         return push_substitutable_type(d, pop_generic(d));
     case 'K':

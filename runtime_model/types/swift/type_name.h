@@ -12,10 +12,10 @@ size_t rm_swift_type_name_length(const rm_type *type);
 // Swift's side of rm_lay_out_type: the constant C type with the same `size` bytes, or null.
 const rm_type *rm_swift_storage(const rm_type *type, uint64_t size);
 
-typedef struct rm_swift_reference {
+typedef struct rm_sole_reference {
     rm_strength strength; // unknown when the type is not known to hold exactly one reference
     uint64_t offset;      // of its word, within the value
-} rm_swift_reference;
+} rm_sole_reference;
 
 // The one reference in a value of this type, which takes `size` bytes.
-rm_swift_reference rm_swift_reference_in(const rm_type *type, uint64_t size);
+rm_sole_reference rm_swift_reference_in(const rm_type *type, uint64_t size);

@@ -1,9 +1,9 @@
-#include "runtime_model/types/swift_context.h"
+#include "runtime_model/types/swift/context.h"
 
 #include "runtime_model/memory/memory.h"
-#include "runtime_model/types/swift_layouts.h"
-#include "runtime_model/types/swift_mangling.h"
-#include "runtime_model/types/swift_type.h"
+#include "runtime_model/types/swift/mangling.h"
+#include "runtime_model/types/swift/records.h"
+#include "runtime_model/types/swift/type_name.h"
 
 enum { STEPS_PER_EXTENSION = 64 };
 

@@ -1,5 +1,5 @@
 // How Swift stores values, for the types whose bytes are those of a C type or hold one reference.
-#include "runtime_model/types/swift_type.h"
+#include "runtime_model/types/swift/type_name.h"
 
 #include <string.h>
 
@@ -103,7 +103,7 @@ static const rm_type *reference_storage(const rm_type *type, uint64_t size) {
 }
 
 static const rm_type *storage_of(const rm_type *type, uint64_t size) {
-    if (type->kind == RM_TYPE_SWIFT_VALUE)
+    if (type->kind == RM_TYPE_SWIFT_STRUCT)
         return value_storage(type);
     if (type->kind != RM_TYPE_SWIFT_OWNERSHIP)
         return reference_storage(type, size);
@@ -116,12 +116,12 @@ const rm_type *rm_swift_storage(const rm_type *type, uint64_t size) {
     return storage && storage->size == size ? storage : NULL;
 }
 
-rm_swift_reference rm_swift_reference_in(const rm_type *type, uint64_t size) {
-    const rm_swift_reference none = {RM_STRENGTH_UNKNOWN, 0};
-    const rm_swift_reference first_word = {RM_STRONG, 0};
-    const rm_swift_reference second_word = {RM_STRONG, 8};
+rm_sole_reference rm_swift_reference_in(const rm_type *type, uint64_t size) {
+    const rm_sole_reference none = {RM_STRENGTH_UNKNOWN, 0};
+    const rm_sole_reference first_word = {RM_STRONG, 0};
+    const rm_sole_reference second_word = {RM_STRONG, 8};
     if (type->kind == RM_TYPE_SWIFT_OWNERSHIP)
-        return (rm_swift_reference){type->ownership, 0};
+        return (rm_sole_reference){type->ownership, 0};
     unsigned optionals;
     const rm_type *inner = unwrap(type, &optionals);
     switch (inner->kind) {

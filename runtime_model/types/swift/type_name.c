@@ -1,5 +1,5 @@
 // Spells a type as Swift source does.
-#include "runtime_model/types/swift_type.h"
+#include "runtime_model/types/swift/type_name.h"
 
 #include <string.h>
 
@@ -77,7 +77,7 @@ static void write_function(writer *w, const rm_type *type, const char *conventio
 static void write_type(writer *w, const rm_type *type) {
     switch (type->kind) {
     case RM_TYPE_SWIFT_CLASS:
-    case RM_TYPE_SWIFT_VALUE:
+    case RM_TYPE_SWIFT_STRUCT:
     case RM_TYPE_SWIFT_COLLECTION:
     case RM_TYPE_SWIFT_PROTOCOL:
         write_text(w, type->name);

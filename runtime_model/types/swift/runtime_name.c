@@ -1,4 +1,4 @@
-#include "runtime_model/types/swift_name.h"
+#include "runtime_model/types/swift/runtime_name.h"
 
 #include "runtime_model/base/bytes.h"
 

@@ -1,0 +1,16 @@
+// The references of an object that has Swift fields, captures or elements. A subclass of NSObject
+// that is written in Swift is one too.
+#pragma once
+
+#include "runtime_model/objc/objects/object.h"
+#include "runtime_model/types/swift/value.h"
+
+// Visits every word after the header that may keep memory alive, in order, with its offset in the
+// object. `bytes` is the object's whole block, which has `size` bytes. Slots past a collection's
+// count are left out, and a deinitialized object has none. After a failure nothing is known of the
+// object's words.
+bool rm_each_reference_in(rm_request *request, const rm_object *object, const uint8_t *bytes,
+                          uint64_t size, rm_swift_visitor visitor);
+
+// "route.detail", "[2]", "[\"avatar\"]" or "capture0": the name of the slot at `offset`.
+const char *rm_name_swift_slot(rm_request *request, const rm_object *object, uint64_t offset);
