@@ -118,14 +118,17 @@ lacking_for_lint() {
     unless_program dot graphviz # one test has it read what `isa cycles --dot` writes
 }
 
+as_root() {
+    if ((EUID != 0)); then
+        has sudo || die "there is no sudo; as root, run: $*"
+        set -- sudo "$@"
+    fi
+    "$@"
+}
+
 run_apt() {
     has apt-get || die "this system has no apt-get; do the equivalent of: apt-get $*"
-    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300)
-    if ((EUID != 0)); then
-        has sudo || die "there is no sudo; as root, run: apt-get $*"
-        apt=(sudo "${apt[@]}")
-    fi
-    "${apt[@]}" "$@"
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300 "$@"
 }
 
 # Never compiles. Intel Macs and older systems get no new bottles, but CMake's own build, which is

@@ -16,7 +16,8 @@ function(add_end_to_end_tests prefix)
         add_test(NAME ${prefix}.${name}
                  COMMAND ${run} ${selection} --lldb ${ISA_LLDB} --plugin $<TARGET_FILE:isa>
                          --timeout 290)
-        set_tests_properties(${prefix}.${name} PROPERTIES TIMEOUT 300 LABELS ${prefix})
+        set_tests_properties(${prefix}.${name} PROPERTIES TIMEOUT 300 LABELS ${prefix}
+                             SKIP_RETURN_CODE 77)
     endforeach()
 endfunction()
 

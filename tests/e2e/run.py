@@ -2,11 +2,20 @@
 """Runs end-to-end tests inside LLDB. harness/__init__.py says how to write one."""
 
 import argparse
+import subprocess
 import sys
 import unittest
 from pathlib import Path
 
 from harness import launcher
+from harness.config import ROOT
+
+SKIPPED = 77
+
+
+def has_swift():
+    compiler = subprocess.run([ROOT / "scripts" / "swift-cc"], capture_output=True)
+    return compiler.returncode != SKIPPED
 
 
 def run_module(name, patterns, verbose):
@@ -28,12 +37,16 @@ def main():
     options = parser.parse_args()
 
     modules = launcher.find_modules(Path(__file__).parent, "test_", options.modules)
-    total, failed = 0, []
+    total, failed, skipped = 0, [], False
     for module in modules:
         for environment in launcher.environments_of(module, options):
             name = f"{module.stem.removeprefix('test_')}.{environment}"
             print(name, flush=True)
             if options.list:
+                continue
+            if name.startswith("swift_") and not has_swift():
+                print("skipped: there is no swiftc; on Debian 12, scripts/get-swift fetches one")
+                skipped = True
                 continue
             call = ("run_module", module.stem, options.k, options.verbose)
             ran, passed = launcher.call_in_lldb(options, environment, __file__, *call) or (0, False)
@@ -43,7 +56,7 @@ def main():
     if failed:
         sys.exit(f"failed: {' '.join(failed)}")
     if not total and not options.list:
-        sys.exit("no test ran")
+        sys.exit(SKIPPED if skipped else "no test ran")
 
 
 if __name__ == "__main__":

@@ -22,6 +22,9 @@ it lists:
 | core | A core of it, saved at each checkpoint |
 | qemu-arm64, qemu-arm64e | The program for aarch64 in that isa layout, under qemu-user (Linux) |
 
+A module named test_swift_NAME.py is skipped where there is no Swift compiler. Its programs are
+`programs.Swift`, and run live or as cores.
+
 To run some by hand: `tests/e2e/run.py decode -e live -k count` (see `--help`).
 
 `case` has the base classes, `session` the debugger and the stopped program, `programs` the

@@ -1,5 +1,6 @@
 """Compiles test programs and reads the answers that they write down."""
 
+import dataclasses
 import functools
 import hashlib
 import json
@@ -9,7 +10,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from .config import ROOT, config
+from .config import MACOS, ROOT, config
 
 PROGRAMS = ROOT / "tests" / "programs"
 # Beside the stand-in runtime that objc-cc builds, so that neither outlives the other.
@@ -17,13 +18,29 @@ CACHE = ROOT / "build" / "programs"
 SYSROOT = "/usr/aarch64-linux-gnu"
 
 
+@dataclasses.dataclass(frozen=True)
+class Swift:
+    """tests/programs/swift/NAME.swift, or a Path to a generated source, as the module App.
+
+    It can call what tests/programs/swift/checkpoint.swift defines. A source line
+    `// swift-cc: -enable-library-evolution` adds flags.
+    """
+
+    name: object
+    is_optimized: bool = False
+    is_stripped: bool = False
+    flags: tuple = ()
+
+
 def build(program):
-    """Returns the executable of tests/programs/PROGRAM.m, or of a Path to a generated source.
+    """Returns the executable of tests/programs/PROGRAM.m, of a Path to a source, or of a Swift.
 
     A source line `// objc-cc: -fno-objc-arc other.m` adds flags, and sources from the same folder.
     """
+    if isinstance(program, Swift):
+        return build_swift(program)
     source = program if isinstance(program, Path) else PROGRAMS / f"{program}.m"
-    extra = shlex.split(" ".join(re.findall(r"^// objc-cc:(.*)", source.read_text("utf-8"), re.M)))
+    extra = words_after("// objc-cc:", source)
     sources = [source] + [source.parent / word for word in extra if word.endswith(".m")]
     flags = [word for word in extra if not word.endswith(".m")] + [f"-I{PROGRAMS}"]
     if config().emulated:
@@ -31,16 +48,48 @@ def build(program):
     if config().runtime:
         flags += ["--runtime", config().runtime]
 
+    def make(executable):
+        run([ROOT / "scripts" / "objc-cc", *sources, "-o", executable, *flags])
+
+    return build_once(source.stem, sources, flags, make)
+
+
+def build_swift(program):
+    folder, name = PROGRAMS / "swift", program.name
+    source = name if isinstance(name, Path) else folder / f"{name}.swift"
+    flags = [*words_after("// swift-cc:", source), *program.flags]
+    flags.append("-O" if program.is_optimized else "-Onone")
+    compiler = ROOT / "scripts" / "swift-cc"
+    support = [folder / "checkpoint.swift", folder / "checkpoint.c"]
+
+    def make(executable):
+        # Only a lone file, or one named main.swift, may have top-level code.
+        whole, notes = executable.with_suffix(".swift"), executable.with_name("checkpoint.o")
+        whole.write_bytes(source.read_bytes() + support[0].read_bytes())
+        run(["cc", "-c", "-fPIC", support[1], "-o", notes])
+        run([compiler, whole, notes, "-o", executable, *flags])
+        if program.is_stripped:
+            run(["strip", *(["-x"] if MACOS else []), executable])
+
+    return build_once(source.stem, [source, compiler, *support], [flags, program.is_stripped], make)
+
+
+def words_after(marker, source):
+    return shlex.split(" ".join(re.findall(f"^{marker}(.*)", source.read_text("utf-8"), re.M)))
+
+
+def build_once(name, sources, flags, make):
+    """Calls make(executable), unless one has been made from the same inputs."""
     digest = hashlib.sha256(repr(flags).encode() + shared_inputs())
     for path in sources:
         digest.update(path.read_bytes())
-    executable = CACHE / digest.hexdigest()[:16] / source.stem
+    executable = CACHE / digest.hexdigest()[:16] / name
     finished = executable.with_suffix(".built")
     executable.parent.mkdir(parents=True, exist_ok=True)
     with open(executable.with_suffix(".lock"), "w") as lock:
         os.lockf(lock.fileno(), os.F_LOCK, 0)  # CTest runs modules side by side
         if not finished.exists():
-            run([ROOT / "scripts" / "objc-cc", *sources, "-o", executable, *flags])
+            make(executable)
             finished.touch()
     return executable
 
