@@ -59,6 +59,24 @@ static inline rm_swift_counts rm_decode_swift_counts(uint64_t word) {
     return counts;
 }
 
+typedef enum rm_swift_life {
+    RM_SWIFT_LIVE,
+    RM_SWIFT_IN_DEINIT,
+    // Deinit has begun. Unless a thread is still in it, only unowned references keep the memory.
+    RM_SWIFT_DEINITED,
+    RM_SWIFT_FREED, // only a side entry is left to say so
+} rm_swift_life;
+
+// For counts that are inline, in the object or in its side entry.
+static inline rm_swift_life rm_swift_life_of(rm_swift_counts counts) {
+    if (!counts.is_deiniting)
+        return RM_SWIFT_LIVE;
+    if (!counts.unowned)
+        return RM_SWIFT_FREED;
+    // Deinit may retain the object, but must release it again before it ends.
+    return counts.strong ? RM_SWIFT_IN_DEINIT : RM_SWIFT_DEINITED;
+}
+
 // An object that is not yet freed has an unowned count of at least 1.
 static inline bool rm_is_likely_unowned_count(uint32_t count) {
     return count >= 1 && count <= RM_SWIFT_LIKELY_UNOWNED_LIMIT;

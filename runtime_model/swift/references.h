@@ -5,10 +5,17 @@
 #include "runtime_model/objc/objects/object.h"
 #include "runtime_model/types/swift/value.h"
 
+// Whether rm_fixed_reference_in tells every reference of every live instance, so that no bytes are
+// needed.
+bool rm_has_fixed_references(rm_request *request, const rm_decoder *decoder, const rm_class *cls);
+// As rm_fixed_swift_reference, for an offset in an instance of such a class.
+bool rm_fixed_reference_in(rm_request *request, const rm_decoder *decoder, const rm_class *cls,
+                           uint64_t offset, rm_swift_reference *reference);
+
 // Visits every word after the header that may keep memory alive, in order, with its offset in the
 // object. `bytes` is the object's whole block, which has `size` bytes. Slots past a collection's
-// count are left out, and a deinitialized object has none. After a failure nothing is known of the
-// object's words.
+// count are left out. The object must be alive: what a deinitialized one has is stale. After a
+// failure nothing is known of the object's words.
 bool rm_each_reference_in(rm_request *request, const rm_object *object, const uint8_t *bytes,
                           uint64_t size, rm_swift_visitor visitor);
 

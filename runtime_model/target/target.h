@@ -28,6 +28,8 @@ typedef struct rm_place {
     const char *symbol; // null when no symbol covers the address
     uint64_t offset;    // from the symbol
     bool is_made_up;    // the debugger invented the symbol, for stripped code
+    // As the linker spells it. May be null when that is `symbol`.
+    const char *mangled_symbol;
 } rm_place;
 
 // A line of source code. All zeros when it is not known.

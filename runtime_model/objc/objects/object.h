@@ -58,6 +58,7 @@ typedef struct rm_decoder {
     // and its padding need not be zero.
     bool has_own_allocator;
     bool has_hidden_fields; // it holds more than its class describes
+    bool has_tail;          // an instance may be larger than its class says
 
     // Whether this is the decoder for instances of the class.
     bool (*claims)(rm_request *request, const rm_class *cls);
@@ -73,6 +74,10 @@ typedef struct rm_decoder {
     // What a value of the count's `word` says.
     rm_count_state (*decode_count_word)(rm_request *request, uint64_t value);
     const rm_element_decoder *elements;
+    // Whether it keeps itself alive, as a task does until it finishes. `bytes` is its whole block.
+    bool (*is_root)(rm_request *request, const rm_object *object, const uint8_t *bytes,
+                    uint64_t size);
+    const struct rm_swift_contents *swift; // for swift/references.h
 } rm_decoder;
 
 extern const rm_decoder rm_nil_decoder, rm_class_object_decoder, rm_instance_decoder;
