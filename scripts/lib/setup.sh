@@ -100,11 +100,19 @@ lacking_for_arm64_cross() {
         echo libgcc-12-dev-arm64-cross
 }
 
+# LeakSanitizer's library and libFuzzer come in one package.
+lacking_for_sanitizers() {
+    on_macos && return
+    compgen -G "/usr/lib/llvm-$LLVM_VERSION/lib/clang/*/lib/linux/libclang_rt.lsan-*.a" \
+        >/dev/null || echo "libclang-rt-$LLVM_VERSION-dev"
+}
+
 lacking_for_tests() {
     lacking_for_plugin_build
     lacking_for_lldb
     lacking_for_objc_compiler
     lacking_for_arm64_cross
+    lacking_for_sanitizers
     unless_program python3
     on_macos || unless_program qemu-aarch64 qemu-user
 }
