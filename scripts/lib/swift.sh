@@ -3,6 +3,7 @@
 # whose programs run without chroot, on that root's own C library. Source setup.sh first.
 
 SWIFT_ROOT=$BUILD_DIR/swift
+# shellcheck disable=SC2034 # for the caller
 SWIFT_TOOLS=$SWIFT_ROOT/usr/libexec/swift
 SWIFT_ROOT_LIBRARIES=$SWIFT_ROOT/usr/lib/$HOSTTYPE-linux-gnu
 

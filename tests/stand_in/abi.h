@@ -7,6 +7,7 @@
 OBJC_EXPORT id objc_alloc(Class cls);
 OBJC_EXPORT id objc_allocWithZone(Class cls);
 OBJC_EXPORT id objc_alloc_init(Class cls);
+OBJC_EXPORT id objc_opt_self(id object); // how Swift has a class realized
 
 OBJC_EXPORT id objc_retain(id object);
 OBJC_EXPORT void objc_release(id object);

@@ -78,6 +78,10 @@ id objc_alloc_init(Class cls) {
     return send(objc_alloc(cls), selectors.init);
 }
 
+id objc_opt_self(id object) {
+    return send(object, sel_registerName("self"));
+}
+
 // A raw isa has no room for the count and flags, so they move to the side table.
 static uintptr_t change_to_raw_isa(id object, Class cls) {
     lock_side_table(object);

@@ -119,6 +119,7 @@ struct method_cache {
     uint16_t flags;
 };
 
+#define CLASS_IS_SWIFT (BIT(0) | BIT(1)) // before and since its ABI became stable
 #define CLASS_HAS_DEFAULT_RR BIT(2)
 #define CLASS_DATA_IS_RW BIT(63)
 

@@ -78,7 +78,8 @@ static void realize(Class cls) {
     // objc4 never clears RW_REALIZING on a compiled class.
     rw->flags = RW_REALIZED | RW_REALIZING | (ro->flags & RO_META);
     rw->ro_or_ext = (uintptr_t)ro;
-    __atomic_store_n(&cls->bits, (uintptr_t)rw | CLASS_DATA_IS_RW, __ATOMIC_RELEASE);
+    uintptr_t bits = (uintptr_t)rw | CLASS_DATA_IS_RW | (cls->bits & CLASS_IS_SWIFT);
+    __atomic_store_n(&cls->bits, bits, __ATOMIC_RELEASE);
 
     realize(cls->superclass);
     realize(cls->isa);

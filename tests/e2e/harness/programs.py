@@ -23,7 +23,8 @@ class Swift:
     """tests/programs/swift/NAME.swift, or a Path to a generated source, as the module App.
 
     It can call what tests/programs/swift/checkpoint.swift defines. A source line
-    `// swift-cc: -enable-library-evolution` adds flags.
+    `// swift-cc: -enable-library-evolution` adds flags. With a NAME.m and a NAME.h beside it, the
+    program mixes both languages, and its classes have Darwin's form.
     """
 
     name: object
@@ -61,17 +62,39 @@ def build_swift(program):
     flags.append("-O" if program.is_optimized else "-Onone")
     compiler = ROOT / "scripts" / "swift-cc"
     support = [folder / "checkpoint.swift", folder / "checkpoint.c"]
+    is_mixed = source.with_suffix(".m").exists()
+    if is_mixed:
+        support += [source.with_suffix(".m"), source.with_suffix(".h"), folder / "interop.m"]
 
     def make(executable):
         # Only a lone file, or one named main.swift, may have top-level code.
         whole, notes = executable.with_suffix(".swift"), executable.with_name("checkpoint.o")
         whole.write_bytes(source.read_bytes() + support[0].read_bytes())
         run(["cc", "-c", "-fPIC", support[1], "-o", notes])
-        run([compiler, whole, notes, "-o", executable, *flags])
+        objc = build_objc_side(source, executable.parent) if is_mixed else []
+        run([compiler, whole, notes, "-o", executable, *flags, *objc])
         if program.is_stripped:
             run(["strip", *(["-x"] if MACOS else []), executable])
 
-    return build_once(source.stem, [source, compiler, *support], [flags, program.is_stripped], make)
+    options = [flags, program.is_stripped, config().runtime]
+    return build_once(source.stem, [source, compiler, *support], options, make)
+
+
+def build_objc_side(source, folder):
+    """Compiles the Objective-C beside a Swift source. Returns the arguments for swift-cc."""
+    arguments = ["-import-objc-header", source.with_suffix(".h")]
+    sources = {source.with_suffix(".m"): "-fobjc-arc"}
+    if not MACOS:
+        sources[PROGRAMS / "swift" / "interop.m"] = "-fno-objc-arc"
+        runtime = Path(config().runtime or ROOT / "build" / "stand-in" / config().layout)
+        arguments += [runtime / "libobjc.so", "-enable-objc-interop"]
+        arguments += ["-disable-objc-attr-requires-foundation-module"]
+        arguments += ["-Xcc", f"-isystem{ROOT}/tests/stand_in/include"]
+        arguments += ["-Xcc", "-fobjc-runtime=macosx-10.15"]
+    for path, arc in sources.items():
+        arguments.append(folder / f"{path.name}.o")
+        run([ROOT / "scripts" / "objc-cc", "-c", arc, path, "-o", arguments[-1]])
+    return arguments
 
 
 def words_after(marker, source):

@@ -10,30 +10,40 @@ func cNotePointer(_ label: UnsafePointer<CChar>, _ key: UnsafePointer<CChar>, _ 
 @_silgen_name("checkpoint_watch")
 func cWatch(_ label: UnsafePointer<CChar>, _ object: UnsafeRawPointer?)
 @_silgen_name("checkpoint_announce")
-func cAnnounce(_ name: UnsafePointer<CChar>)
+func cAnnounce(_ name: UnsafePointer<UInt8>)
 @_silgen_name("checkpoint_reached")
 func cReached()
 
-func note(_ label: String, _ key: String, _ value: Int) { cNoteNumber(label, key, value) }
-func note(_ label: String, _ key: String, _ text: String) { cNoteText(label, key, text) }
-func note(_ label: String, _ key: String, pointer: UnsafeRawPointer?) { cNotePointer(label, key, pointer) }
+// Pointers are converted explicitly: the implicit way is missing from mixed programs on Linux.
+func note(_ label: String, _ key: String, _ value: Int) {
+    label.withCString { label in key.withCString { cNoteNumber(label, $0, value) } }
+}
+
+func note(_ label: String, _ key: String, _ text: String) {
+    label.withCString { label in key.withCString { key in text.withCString { cNoteText(label, key, $0) } } }
+}
+
+func note(_ label: String, _ key: String, pointer: UnsafeRawPointer?) {
+    label.withCString { label in key.withCString { cNotePointer(label, $0, pointer) } }
+}
 
 // Notes the object's "address".
 func note(_ label: String, _ object: AnyObject) {
-    cNotePointer(label, "address", Unmanaged.passUnretained(object).toOpaque())
+    note(label, "address", pointer: UnsafeRawPointer(Unmanaged.passUnretained(object).toOpaque()))
 }
 
 // The same, and at each later checkpoint the runtime's "retain_count", "unowned" and "weak". The
 // object's memory must last until `unwatch`.
 func watch(_ label: String, _ object: AnyObject) {
     note(label, object)
-    cWatch(label, Unmanaged.passUnretained(object).toOpaque())
+    let address = UnsafeRawPointer(Unmanaged.passUnretained(object).toOpaque())
+    label.withCString { cWatch($0, address) }
 }
 
-func unwatch(_ label: String) { cWatch(label, nil) }
+func unwatch(_ label: String) { label.withCString { cWatch($0, nil) } }
 
 // The harness stops the program here, in the caller's frame.
 @_transparent func checkpoint(_ name: StaticString) {
-    cAnnounce(UnsafeRawPointer(name.utf8Start).assumingMemoryBound(to: CChar.self))
+    cAnnounce(name.utf8Start)
     cReached()
 }
