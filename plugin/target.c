@@ -122,6 +122,7 @@ static rm_target describe_target(invocation *call) {
         .cpu = strncmp(triple, "x86_64", 6) == 0 ? RM_CPU_X86_64 : RM_CPU_ARM64,
         .pointer_size = bridge_pointer_size(call->lldb),
         .is_darwin = strstr(triple, "-apple") != NULL,
+        .is_simulator = strstr(triple, "-simulator") != NULL,
         .is_core = bridge_is_core(call->lldb),
         .read = read_from_target,
         .is_answering = is_target_answering,

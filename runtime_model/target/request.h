@@ -85,6 +85,7 @@ typedef struct rm_request {
     // Set by rm_open_runtime.
     const struct rm_abi *abi;
     rm_pointer_masks masks;
+    bool has_libobjc;
 
     rm_error error;
     rm_reads reads;

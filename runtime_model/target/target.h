@@ -63,7 +63,7 @@ typedef struct rm_target {
     void *context;
     rm_cpu cpu;
     unsigned pointer_size;
-    bool is_darwin, is_core;
+    bool is_darwin, is_simulator, is_core;
 
     // Each of these costs a round trip or more.
 

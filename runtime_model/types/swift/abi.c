@@ -7,24 +7,20 @@ const rm_swift_class_form *rm_swift_class_form_of(uint64_t first_word) {
 }
 
 rm_swift_abi rm_swift_abi_of(const rm_request *request) {
-    // By whether the target is Darwin, and then by its processor.
-    static const rm_swift_abi abis[2][2] = {
-        [false][RM_CPU_X86_64] = {.least_valid_pointer = 4096, .spare_bits = 0xff00000000000007},
-        [false][RM_CPU_ARM64] = {.least_valid_pointer = 4096, .spare_bits = 0xf000000000000007},
-        [true][RM_CPU_X86_64] = {.has_objc_interop = true,
-                                 .least_valid_pointer = UINT64_C(1) << 32,
-                                 .spare_bits = 0xff00000000000007,
-                                 .objc_reserved_bits = 1,
-                                 .weak_marker_mask = 3,
-                                 .weak_marker = 2,
-                                 .bridged_objc_bit = UINT64_C(1) << 62},
-        [true][RM_CPU_ARM64] = {.has_objc_interop = true,
-                                .least_valid_pointer = UINT64_C(1) << 32,
-                                .spare_bits = 0xf000000000000007,
-                                .objc_reserved_bits = UINT64_C(1) << 63,
-                                .weak_marker_mask = UINT64_C(1) << 63 | 1,
-                                .weak_marker = 1,
-                                .bridged_objc_bit = UINT64_C(1) << 62},
+    const rm_target *target = request->target;
+    bool is_intel = target->cpu == RM_CPU_X86_64;
+    rm_swift_abi abi = {
+        .has_objc_interop = target->is_darwin || request->has_libobjc,
+        .least_valid_pointer = target->is_darwin ? UINT64_C(1) << 32 : 4096,
+        .spare_bits = is_intel ? 0xff00000000000007 : 0xf000000000000007,
     };
-    return abis[request->target->is_darwin][request->target->cpu];
+    if (!abi.has_objc_interop)
+        return abi;
+    // Only an Intel Mac marks tagged pointers in the low bit. Its simulators do as iOS does.
+    bool tags_low_bit = is_intel && !target->is_simulator;
+    abi.objc_reserved_bits = tags_low_bit ? 1 : UINT64_C(1) << 63;
+    abi.weak_marker = tags_low_bit ? 2 : 1;
+    abi.weak_marker_mask = abi.objc_reserved_bits | abi.weak_marker;
+    abi.bridged_objc_bit = UINT64_C(1) << 62;
+    return abi;
 }
