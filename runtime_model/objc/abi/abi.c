@@ -1,6 +1,7 @@
 #include "runtime_model/objc/abi/abi.h"
 
 #define ADDRESS_BITS_47 UINT64_C(0x00007fffffffffff)
+#define ADDRESS_BITS_48 UINT64_C(0x0000ffffffffffff) // Linux on arm64 uses them all
 #define SMALLEST_MAC_CLASS_MASK (UINT64_C(1) << 46)
 
 uint64_t rm_symbol(rm_request *request, const char *name) {
@@ -21,6 +22,11 @@ bool rm_read_variable(rm_request *request, const char *name, uint64_t *value) {
     if (!address)
         return rm_fail(request, RM_ABSENT, 0, "libobjc has no symbol %s", name);
     return rm_read_word(request, address, name, value);
+}
+
+bool rm_find_swift_types(rm_request *request, size_t image_index, rm_range *section) {
+    return rm_image_section(request, image_index, "__swift5_types", section) ||
+           rm_image_section(request, image_index, "swift5_type_metadata", section);
 }
 
 static size_t find_image_with_masks(rm_request *request, bool is_named_libobjc) {
@@ -126,12 +132,53 @@ static void find_release(rm_request *request, rm_abi *abi, bool is_signed) {
         abi->is_before_781 && !rm_symbol(request, "objc_debug_taggedpointer_obfuscator");
 }
 
+// Where the runtime is linked statically, any image with Swift's types may have it.
+static size_t find_swift_image(rm_request *request) {
+    size_t first_with_types = RM_NO_IMAGE;
+    rm_image image;
+    rm_range section;
+    for (size_t i = 0; rm_image_at(request, i, &image); i++) {
+        if (strncmp(image.name, "libswiftCore.", strlen("libswiftCore.")) == 0)
+            return i;
+        if (first_with_types == RM_NO_IMAGE && rm_find_swift_types(request, i, &section))
+            first_with_types = i;
+    }
+    return first_with_types;
+}
+
+// A libobjc that has lost its symbols is still there, and so are its tables.
+static bool may_have_objc(rm_request *request, const rm_abi *abi) {
+    if (abi->has_symbols || abi->overrides.layout || request->target->is_darwin)
+        return true;
+    rm_image image;
+    rm_range section;
+    for (size_t i = 0; rm_image_at(request, i, &image); i++)
+        if (rm_is_named_libobjc(&image) ||
+            rm_image_section(request, i, RM_CLASS_LIST_SECTION, &section))
+            return true;
+    return false;
+}
+
+static void describe_swift_alone(rm_abi *abi) {
+    abi->has_masks = abi->is_raw_only = true;
+    abi->masks = (rm_pointer_masks){ADDRESS_BITS_48, ADDRESS_BITS_48};
+    abi->class_mask = abi->raw_isa_bits = rm_round_down(ADDRESS_BITS_48, 8);
+    set_count_rule(abi, RM_RULE_COUNT, "there is no libobjc");
+}
+
 static bool probe(rm_request *request, rm_abi *abi) {
     // libobjc is usually called that. When it is linked into something else, any image may have it.
     abi->image_index = find_image_with_masks(request, true);
     if (abi->image_index == RM_NO_IMAGE)
         abi->image_index = find_image_with_masks(request, false);
     abi->has_symbols = abi->image_index != RM_NO_IMAGE;
+    abi->swift_image_index = find_swift_image(request);
+    abi->has_swift = abi->swift_image_index != RM_NO_IMAGE;
+    abi->has_objc = !abi->has_swift || may_have_objc(request, abi);
+    if (!abi->has_objc) {
+        describe_swift_alone(abi);
+        return true;
+    }
     if (!choose_layout(request, abi))
         return false;
     if (has_indexed_isas(request, abi))
@@ -174,5 +221,6 @@ bool rm_open_runtime(rm_request *request, rm_overrides overrides) {
         return false;
     request->abi = request->process->abi;
     request->masks = request->abi->masks;
+    request->has_libobjc = request->abi->has_objc;
     return true;
 }

@@ -1,5 +1,6 @@
 // What this process's libobjc is like. It is found out once, from exported symbols and never from
-// an OS version, and every other reader of the runtime depends on it.
+// an OS version, and every other reader of the runtime depends on it. A process that has Swift may
+// have no libobjc: its isas are then all raw, and each of objc4's tables reads as empty.
 //
 // This folder has what all of those readers share: the forms of an isa, of a tagged pointer and of
 // a hash table, and the runtime's locks. Nothing here knows of a class. What the symbols do not
@@ -11,6 +12,7 @@
 #include "runtime_model/target/images.h"
 
 #define RM_32_BIT_REFUSAL "32-bit targets (watchOS's indexed isa, armv7, i386) are not supported"
+#define RM_CLASS_LIST_SECTION "__objc_classlist"
 
 typedef enum rm_count_rule {
     RM_RULE_UNKNOWN,
@@ -26,6 +28,8 @@ typedef struct rm_overrides {
 
 typedef struct rm_abi {
     rm_overrides overrides;
+    bool has_objc, has_swift;    // at least one of the two
+    size_t swift_image_index;    // of Swift's runtime, or of what it is linked into
     size_t image_index;          // of libobjc; RM_NO_IMAGE without symbols
     bool has_symbols;            // libobjc was found
     bool has_masks;              // false: the layout and the masks come from the overrides
@@ -41,13 +45,16 @@ typedef struct rm_abi {
     uint64_t side_tables;            // cached by rm_find_side_tables; 0 until then
 } rm_abi;
 
-// Sets the request's `abi`. Call it before anything else is asked about Objective-C.
+// Sets the request's `abi`. Call it before anything else is asked about classes or objects.
 bool rm_open_runtime(rm_request *request, rm_overrides overrides);
 
 // The address of a symbol of libobjc, or 0. `name` is a string constant.
 uint64_t rm_symbol(rm_request *request, const char *name);
 // Reads the word-sized variable of libobjc with that name.
 bool rm_read_variable(rm_request *request, const char *name, uint64_t *value);
+
+// The section that lists the descriptors of an image's Swift types.
+bool rm_find_swift_types(rm_request *request, size_t image_index, rm_range *section);
 
 static inline bool rm_is_named_libobjc(const rm_image *image) {
     return strncmp(image->name, "libobjc", strlen("libobjc")) == 0;

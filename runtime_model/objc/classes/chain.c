@@ -1,6 +1,7 @@
 // A class with its superclasses: checking the chain, and keeping it for as long as it holds.
 #include "runtime_model/objc/abi/isa.h"
 #include "runtime_model/objc/classes/class_state.h"
+#include "runtime_model/objc/classes/swift_metadata.h"
 
 // Hostile memory could make a prefetch go through any number of superclasses.
 enum { MOST_PREFETCHED_LEVELS = 32 };
@@ -48,10 +49,11 @@ void rm_prefetch_classes(rm_request *request, const uint64_t *addresses, size_t 
     for (size_t i = 0; i < count; i++) {
         if (rm_cache_get(&request->process->snapshot.classes, addresses[i]))
             continue;
-        if (known_class(request, addresses[i]))
-            rm_want(request, &headers, addresses[i], RM_CLASS_SIZE);
-        else
+        const rm_class *kept = known_class(request, addresses[i]);
+        if (!kept)
             add_unknown(request, addresses[i], &seen, &unknown);
+        else if (!kept->is_swift_only)
+            rm_want(request, &headers, addresses[i], RM_CLASS_SIZE);
     }
     rm_fetch(request, &headers);
     add_superclasses(request, &seen, &unknown);
@@ -72,6 +74,8 @@ static bool is_under_missing_root(rm_request *request, const rm_class *cls) {
 
 // Class, metaclass, root metaclass: the last is its own class.
 static bool check_isa_chain(rm_request *request, const rm_class *cls) {
+    if (cls->is_swift_only)
+        return true;
     uint64_t current = cls->metaclass_address;
     if (!current && is_under_missing_root(request, cls))
         return true;
@@ -123,9 +127,12 @@ static bool read_chain(rm_request *request, uint64_t address, class_array *chain
         next = cls.superclass_address;
         *known = known_class(request, next);
     } while (next && !*known);
-    for (size_t i = 0; i < chain->count; i++)
-        if (!check_isa_chain(request, &chain->items[i]))
-            return fail_in_chain(request, i, chain->items[i].address);
+    for (size_t i = 0; i < chain->count; i++) {
+        const rm_class *cls = &chain->items[i];
+        const rm_class *superclass = i + 1 < chain->count ? cls + 1 : *known;
+        if (!check_isa_chain(request, cls) || !rm_check_swift_superclass(request, cls, superclass))
+            return fail_in_chain(request, i, cls->address);
+    }
     if (*known && (*known)->depth + chain->count > RM_MAX_CLASS_DEPTH)
         return fail_too_deep(request, address);
     return true;
@@ -134,13 +141,17 @@ static bool read_chain(rm_request *request, uint64_t address, class_array *chain
 static void set_superclass(rm_class *cls, const rm_class *superclass) {
     cls->superclass = superclass;
     cls->depth = superclass ? superclass->depth + 1 : 1;
+    if (cls->is_swift_only && cls->is_realized && superclass)
+        cls->instance_start = superclass->unaligned_size;
 }
 
 // Realizing moves ivars, a lazily named class gets its name later, and a class that was made at run
-// time can be disposed of.
+// time can be disposed of. Swift never frees its metadata.
 static bool outlives_stop(rm_request *request, const rm_class *cls) {
     rm_region segment;
-    if (!cls->is_realized || !cls->runtime_name || !rm_segment_at(request, cls->address, &segment))
+    bool is_permanent =
+        cls->is_swift_only || (cls->runtime_name && rm_segment_at(request, cls->address, &segment));
+    if (!cls->is_realized || !is_permanent)
         return false;
     const rm_class *superclass = cls->superclass;
     if (!superclass)
@@ -221,6 +232,8 @@ const rm_class *rm_class_at(rm_request *request, uint64_t address) {
     cls = rm_cache_get(&process->classes, address);
     if (!cls)
         return read_new_class(request, address);
+    if (cls->is_swift_only) // complete metadata never changes
+        return cls;
     rm_class_header header;
     if (!rm_read_class_header(request, address, &header))
         return NULL;
@@ -236,6 +249,8 @@ const rm_class *rm_class_at(rm_request *request, uint64_t address) {
 bool rm_link_superclass(rm_request *request, rm_class *cls) {
     const rm_class *superclass = NULL;
     if (cls->superclass_address && !(superclass = rm_class_at(request, cls->superclass_address)))
+        return false;
+    if (!rm_check_swift_superclass(request, cls, superclass))
         return false;
     set_superclass(cls, superclass);
     return true;

@@ -18,6 +18,8 @@ bool rm_inherits_from(const rm_class *cls, const char *name) {
 
 // The runtime also clears the superclass of each subclass, once it has read their image.
 bool rm_is_disowned(const rm_class *cls) {
+    if (cls->is_swift_only)
+        return false;
     while (!cls->rw && cls->superclass)
         cls = cls->superclass;
     return !cls->rw && !cls->superclass_address && !(cls->ro_flags & RM_RO_ROOT);

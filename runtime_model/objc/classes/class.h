@@ -1,4 +1,5 @@
-// Classes: objc_class, class_rw_t and class_ro_t, without the lists that they point to.
+// Classes: objc_class, class_rw_t and class_ro_t, without the lists that they point to. Swift's
+// metadata that has none of these stands as a class too.
 //
 // An rm_class has only what stays the same once the class is realized, so that it can outlive a
 // stop. What the runtime keeps changing is read when it is needed: see class_state.h.
@@ -6,6 +7,7 @@
 
 #include "runtime_model/objc/abi/abi.h"
 #include "runtime_model/objc/classes/layouts.h"
+#include "runtime_model/types/type.h"
 
 #define RM_MAX_CLASS_DEPTH 1024
 #define RM_MAX_INSTANCE_SIZE 1073741824
@@ -19,6 +21,7 @@ typedef struct rm_class_memos {
     rm_arena *arena;
     const struct rm_instance_layout *layout, *own_ivars;
     const struct rm_final_size *final_size;
+    struct rm_swift_memo *swift; // for the decoders in swift/
     uint64_t used_bytes;
     uint64_t cache[2]; // cache_t, when the class was last checked
     // Methods can change, so this one holds only for the snapshot whose serial is one less.
@@ -47,13 +50,21 @@ typedef struct rm_class {
     uint64_t base_methods, base_protocols, base_properties, ivars;
 
     const char *name;         // for people: Swift names are demangled; never null
-    const char *runtime_name; // as stored; null for a Swift class that is named lazily
-    bool is_metaclass, is_realized;
+    const char *runtime_name; // as stored; null for a Swift class that has none, or none yet
+    bool is_nameless;         // `name` only says so
+    bool is_metaclass;
+    bool is_realized;   // if it is Swift's only: its metadata is complete
     bool has_copied_ro; // the runtime has moved the ivars, or made the class
     bool is_swift;
     bool is_stable_swift;   // it has the metadata of Swift 5 and later
     bool uses_swift_counts; // not so a Swift subclass of NSObject
+    bool is_swift_only;     // it is no objc_class, so it has no metaclass, `rw`, `ro` or lists
+    // For any kind but an instance, `unaligned_size` is only that of the header.
     rm_swift_heap_kind swift_kind;
+    // A class's descriptor, a context's capture descriptor, or the metadata of a generic box's
+    // value. 0 where there is none, as in a subclass that Objective-C made at run time.
+    uint64_t swift_record;
+    uint32_t swift_value_offset; // of a box or a context, as its metadata has it
 
     // Set by rm_class_at and rm_link_superclass.
     const struct rm_class *superclass;
@@ -63,6 +74,7 @@ typedef struct rm_class {
 
 // objc_class itself.
 typedef struct rm_class_header {
+    uint64_t first_word; // as stored
     uint64_t metaclass, superclass;
     uint64_t cache[2]; // the two words of cache_t
     uint64_t bits;
@@ -89,6 +101,10 @@ const rm_class *rm_class_at(rm_request *request, uint64_t address);
 void rm_prefetch_classes(rm_request *request, const uint64_t *addresses, size_t count);
 // The class that an isa word names, if the word's other bits fit this runtime.
 const rm_class *rm_class_of_isa(rm_request *request, uint64_t word);
+
+// The type of a Swift class, with its generic arguments as `members`; for a generic box, that of
+// its value. Null for any other class.
+const rm_type *rm_swift_type_of_class(rm_request *request, const rm_class *cls);
 
 static inline rm_class_memos *rm_memos_of(const rm_class *cls) {
     return (rm_class_memos *)&cls->memos;

@@ -111,6 +111,8 @@ static bool add_named(lister *l) {
     static const char what[] = "the table of class names";
     uint64_t table;
     uint8_t header[RM_NAME_TABLE_SIZE];
+    if (!l->request->abi->has_objc)
+        return true;
     if (!rm_read_variable(l->request, RM_CLASS_NAMES_SYMBOL, &table))
         return false;
     if (!table) // the runtime has not started yet

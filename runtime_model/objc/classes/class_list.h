@@ -7,7 +7,6 @@
 #define RM_MAX_CLASSES 4194304
 
 #define RM_CLASS_NAMES_SYMBOL "gdb_objc_realized_classes"
-#define RM_CLASS_LIST_SECTION "__objc_classlist"
 
 typedef struct rm_listed_class {
     uint64_t address;

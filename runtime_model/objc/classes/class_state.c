@@ -122,7 +122,7 @@ bool rm_has_default_rr(rm_request *request, const rm_class *cls) {
 
 bool rm_needs_raw_isa(rm_request *request, const rm_class *cls) {
     const rm_abi *abi = request->abi;
-    if (abi->is_raw_only)
+    if (abi->is_raw_only || cls->is_swift_only)
         return true;
     if (abi->is_before_781) {
         rm_class_rw rw;

@@ -26,6 +26,7 @@ typedef struct rm_ivar {
     rm_strength strength; // of an object or a block
     const char *label;    // shown in paths in place of a made-up name such as "capture0"; or null
     bool is_byref;        // in a block: it points to the cell of a __block variable
+    bool is_lazy;         // Swift's lazy property: `type` is that of its storage, an optional
 } rm_ivar;
 
 // Consecutive words of an instance that hold references with one strength. The offsets are in

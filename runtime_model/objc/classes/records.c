@@ -1,7 +1,8 @@
 // Reading a class from its records. Each record gives the address of the next, so many classes are
 // read in stages, with one batch for each stage.
-#include "runtime_model/types/swift/records.h"
-#include "runtime_model/objc/classes/class.h"
+#include "runtime_model/objc/classes/swift_layouts.h"
+#include "runtime_model/objc/classes/swift_metadata.h"
+#include "runtime_model/types/swift/abi.h"
 #include "runtime_model/types/swift/runtime_name.h"
 
 bool rm_read_class_header(rm_request *request, uint64_t address, rm_class_header *header) {
@@ -13,26 +14,36 @@ bool rm_read_class_header(rm_request *request, uint64_t address, rm_class_header
         return false;
     uint64_t bits = rm_u64(bytes + RM_CLASS_BITS);
     *header = (rm_class_header){
+        .first_word = rm_u64(bytes),
         .metaclass = rm_u64(bytes) & request->abi->class_mask,
         .superclass = rm_strip(request, rm_u64(bytes + RM_CLASS_SUPERCLASS)),
         .cache = {rm_u64(bytes + RM_CLASS_CACHE), rm_u64(bytes + RM_CLASS_CACHE + 8)},
         .bits = bits,
         .data = rm_round_down(rm_strip(request, bits), 8),
     };
+    // Of the metadata that Swift alone uses, only a class's has a superclass.
+    if (header->first_word != RM_SWIFT_KIND_CLASS && rm_is_swift_only_header(request, header))
+        header->superclass = 0;
     return true;
 }
 
-static bool read_swift_flags(rm_request *request, uint64_t bits, rm_class *cls) {
+static bool read_swift_part(rm_request *request, uint64_t bits, rm_class *cls) {
     bool has_stable_bit = !request->abi->is_before_750 && (bits & RM_BITS_SWIFT_STABLE);
     cls->is_swift = has_stable_bit || (bits & RM_BITS_SWIFT_LEGACY);
     if (!cls->is_swift)
         return true;
+    const rm_swift_class_form *form = rm_swift_class_form_of(cls->address);
     uint32_t flags;
-    if (!rm_read_u32(request, cls->address + RM_SWIFT_CLASS_FLAGS, "the Swift class flags", &flags))
+    if (!rm_read_u32(request, cls->address + form->flags, "the Swift class flags", &flags))
         return false;
     // A class built for systems older than Swift 5 carries the legacy bit until it is realized.
-    cls->is_stable_swift = has_stable_bit || !(flags & RM_SWIFT_IS_PRE_STABLE);
-    cls->uses_swift_counts = flags & RM_SWIFT_USES_SWIFT_COUNTS;
+    cls->is_stable_swift = has_stable_bit || !(flags & RM_CLASS_IS_PRE_STABLE);
+    cls->uses_swift_counts = flags & RM_CLASS_USES_SWIFT_COUNTS;
+    uint64_t descriptor = 0;
+    if (cls->is_stable_swift &&
+        !rm_read_word(request, cls->address + form->descriptor, "the Swift class", &descriptor))
+        return false;
+    cls->swift_record = rm_strip_code(request, descriptor);
     return true;
 }
 
@@ -42,11 +53,16 @@ static bool read_header(rm_request *request, rm_class *cls, uint64_t *next) {
     rm_class_header header;
     if (!rm_read_class_header(request, *next, &header))
         return false;
+    if (rm_is_swift_only_header(request, &header)) {
+        bool is_read = rm_read_swift_only_class(request, cls);
+        *next = cls->swift_kind == RM_SWIFT_INSTANCE ? cls->swift_record : 0;
+        return is_read;
+    }
     cls->metaclass_address = header.metaclass;
     cls->superclass_address = header.superclass;
     memcpy(cls->memos.cache, header.cache, sizeof header.cache);
     *next = header.data;
-    return read_swift_flags(request, header.bits, cls);
+    return read_swift_part(request, header.bits, cls);
 }
 
 static bool read_rw(rm_request *request, rm_class *cls, uint64_t *next) {
@@ -114,9 +130,12 @@ static const char *read_stored_name(rm_request *request, uint64_t address) {
 }
 
 static bool read_name(rm_request *request, rm_class *cls, uint64_t *next) {
+    if (cls->is_swift_only)
+        return rm_name_swift_only_class(request, cls);
     uint64_t address = *next;
     if (!address && (cls->is_swift || cls->is_metaclass)) {
         cls->name = rm_format(request->arena, "<lazily named class " RM_ADDRESS ">", cls->address);
+        cls->is_nameless = true;
         return true;
     }
     cls->runtime_name = read_stored_name(request, address);
@@ -132,19 +151,26 @@ static bool read_name(rm_request *request, rm_class *cls, uint64_t *next) {
 static const struct {
     bool (*read)(rm_request *request, rm_class *cls, uint64_t *next);
     size_t size; // 0 for a string
+    bool is_objc_only;
 } stages[] = {
-    {read_header, RM_CLASS_SIZE},
-    {read_rw, RM_RW_RO_OR_EXT + 8},
-    {read_rw_ext, RM_RO_SIZE},
-    {read_ro, RM_RO_SIZE},
-    {read_name, 0},
+    {read_header, RM_CLASS_SIZE, false},
+    {read_rw, RM_RW_RO_OR_EXT + 8, true},
+    {read_rw_ext, RM_RO_SIZE, true},
+    {read_ro, RM_RO_SIZE, true},
+    {read_name, 0, false},
 };
+
+static bool run_stage(rm_request *request, size_t stage, rm_class *cls, uint64_t *next) {
+    if (cls->is_swift_only && stages[stage].is_objc_only)
+        return true;
+    return stages[stage].read(request, cls, next);
+}
 
 bool rm_read_class(rm_request *request, uint64_t address, rm_class *cls) {
     *cls = (rm_class){.address = address, .memos.arena = request->arena};
     uint64_t next = address;
     for (size_t stage = 0; stage < RM_COUNT_OF(stages); stage++)
-        if (!stages[stage].read(request, cls, &next))
+        if (!run_stage(request, stage, cls, &next))
             return false;
     return true;
 }
@@ -177,7 +203,7 @@ void rm_read_classes(rm_request *request, rm_class *classes, size_t count) {
         fetch_stage(request, stages[stage].size, cursors, count);
         for (size_t i = 0; i < count; i++)
             if (!cursors[i].has_failed)
-                cursors[i].has_failed = !stages[stage].read(request, &classes[i], &cursors[i].next);
+                cursors[i].has_failed = !run_stage(request, stage, &classes[i], &cursors[i].next);
     }
     rm_release(request->arena, cursors);
 }

@@ -27,7 +27,8 @@ static bool align_slide(rm_request *request, const rm_class *cls, uint64_t *slid
 }
 
 static bool awaits_swift_layout(const rm_class *cls) {
-    return !cls->is_realized && (cls->ro_flags & RM_RO_HAS_SWIFT_INITIALIZER);
+    bool is_laid_out_by_swift = cls->is_swift_only || (cls->ro_flags & RM_RO_HAS_SWIFT_INITIALIZER);
+    return !cls->is_realized && is_laid_out_by_swift;
 }
 
 const rm_final_size *rm_final_size_of(rm_request *request, const rm_class *cls) {
@@ -68,7 +69,7 @@ static bool has_own_bytes(rm_request *request, const uint8_t *entry) {
 // they use: bitfields share theirs, a root class lists the isa, and Swift may not have placed its
 // ivars.
 static bool add_own_sizes(rm_request *request, const rm_class *cls, uint64_t *used) {
-    if (!cls->superclass || awaits_swift_layout(cls))
+    if (!cls->superclass || cls->is_swift_only || awaits_swift_layout(cls))
         return false;
     rm_entries entries;
     if (!rm_read_ivar_list(request, cls, &entries))

@@ -31,6 +31,9 @@ bool rm_find_association_map(rm_request *request, uint64_t *address) {
 static bool read_map_of_holders(rm_request *request, rm_dense_map *map) {
     uint64_t address;
     uint8_t bytes[RM_DENSE_MAP_SIZE];
+    *map = (rm_dense_map){0};
+    if (!request->abi->has_objc)
+        return true;
     return rm_find_association_map(request, &address) && rm_check_associations_unlocked(request) &&
            rm_read(request, address, sizeof bytes, "the association table", bytes) &&
            rm_parse_dense_map(request, bytes, address, map);

@@ -111,6 +111,8 @@ static int ascending(const void *left, const void *right) {
 bool rm_read_weak_variables(rm_request *request, uint64_t object, const rm_isa *isa,
                             rm_weak_variables *variables) {
     *variables = (rm_weak_variables){0};
+    if (!request->abi->has_objc)
+        return true;
     if (isa->has_fields && !rm_isa_value(isa, RM_WEAKLY_REFERENCED))
         return true;
     rm_stripe stripe;

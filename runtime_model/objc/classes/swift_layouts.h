@@ -1,0 +1,49 @@
+// The metadata of what Swift counts, from its Metadata.h and MetadataKind.def: offsets in bytes.
+// Those that depend on the ABI are in rm_swift_class_form.
+#pragma once
+
+// The first word of metadata that has no isa.
+enum {
+    RM_SWIFT_KIND_CLASS = 0,
+    RM_SWIFT_KIND_CONTEXT = 0x400,     // HeapLocalVariable
+    RM_SWIFT_KIND_GENERIC_BOX = 0x500, // HeapGenericLocalVariable
+    RM_SWIFT_KIND_ERROR = 0x501,
+    RM_SWIFT_KIND_TASK = 0x502,
+};
+
+enum {
+    // The destructor, then the value witnesses, come before the first word.
+    RM_HEAP_METADATA_PREFIX = 16,
+    RM_HEAP_OBJECT_SIZE = 16, // the metadata and the counts
+
+    // Of a context and of a generic box.
+    RM_BOX_METADATA_OFFSET = 8,
+    RM_BOX_METADATA_RECORD = 16,
+    RM_BOX_METADATA_SIZE = 24,
+
+    RM_NATIVE_CLASS_SIZE = 56,
+    // These follow the flags, the instance size and the class size.
+    RM_INSTANCE_ADDRESS_POINT_AFTER_FLAGS = 4,
+    RM_ALIGNMENT_MASK_AFTER_SIZE = 4,
+    RM_CLASS_ADDRESS_POINT_AFTER_SIZE = 4,
+};
+
+// A class's flags.
+#define RM_CLASS_IS_PRE_STABLE 1u
+#define RM_CLASS_USES_SWIFT_COUNTS 2u
+#define RM_CLASS_FLAG_BITS 0xffffu // five are in use
+
+// A class's descriptor. Its pointers are 32-bit offsets.
+enum {
+    RM_DESCRIPTOR_SUPERCLASS = 20,
+    RM_DESCRIPTOR_FIELD_COUNT = 36,
+    RM_DESCRIPTOR_SIZE = 44, // what follows depends on the flags
+};
+
+// Its flags.
+#define RM_DESCRIPTOR_KIND_MASK 0x1fu
+#define RM_DESCRIPTOR_KIND_CLASS 16u
+#define RM_DESCRIPTOR_IS_GENERIC (1u << 7)
+#define RM_DESCRIPTOR_INITIALIZATION_MASK (3u << 16)
+#define RM_DESCRIPTOR_IS_SINGLETON (1u << 16) // the runtime completes the metadata on first use
+#define RM_DESCRIPTOR_HAS_RESILIENT_SUPERCLASS (1u << 29)
