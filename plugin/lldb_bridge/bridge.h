@@ -88,6 +88,9 @@ bool bridge_segment(bridge *lldb, size_t image_index, size_t index, rm_region *s
 size_t bridge_read_file(bridge *lldb, uint64_t address, void *buffer, size_t size);
 void bridge_symbol_at(bridge *lldb, uint64_t address, rm_place *place);
 rm_source_line bridge_source_at(bridge *lldb, uint64_t address);
+// By the debug info of the function at `code`. What a Swift closure captures is among its
+// parameters.
+bool bridge_has_parameter(bridge *lldb, uint64_t code, const char *name);
 
 #ifdef __cplusplus
 }

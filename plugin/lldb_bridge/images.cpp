@@ -50,6 +50,7 @@ void bridge_symbol_at(bridge *lldb, uint64_t address, rm_place *place) {
     place->symbol = symbol.GetName();
     if (!place->symbol)
         return;
+    place->mangled_symbol = symbol.GetMangledName();
     place->offset = address - load_address(lldb, symbol.GetStartAddress());
     // SBSymbol::IsSynthetic is true of stubs too, whose names are real.
     place->is_made_up = strncmp(place->symbol, "___lldb_unnamed", 15) == 0;
@@ -59,6 +60,15 @@ rm_source_line bridge_source_at(bridge *lldb, uint64_t address) {
     lldb::SBLineEntry entry = lldb->target.ResolveLoadAddress(address).GetLineEntry();
     lldb::SBFileSpec file = entry.GetFileSpec();
     return {file.GetDirectory(), file.GetFilename(), entry.GetLine()};
+}
+
+// Not through SBValue: any use of one sizes its type, which may load Swift's compiler.
+bool bridge_has_parameter(bridge *lldb, uint64_t code, const char *name) {
+    lldb::SBFunction function = lldb->target.ResolveLoadAddress(code).GetFunction();
+    for (uint32_t i = 0; const char *parameter = function.GetArgumentName(i); i++)
+        if (strcmp(parameter, name) == 0)
+            return true;
+    return false;
 }
 
 bool bridge_segment(bridge *lldb, size_t image_index, size_t index, rm_region *segment) {
