@@ -56,9 +56,12 @@ static bool is_in_module(const filter *filter, const char *module) {
 }
 
 static bool has_matching_name(const char *pattern, const rm_class_summary *cls) {
-    return !pattern || fnmatch(pattern, cls->name, 0) == 0 ||
-           (cls->runtime_name && cls->runtime_name != cls->name &&
-            fnmatch(pattern, cls->runtime_name, 0) == 0);
+    if (!pattern || fnmatch(pattern, cls->name, 0) == 0)
+        return true;
+    if (cls->has_swift_name && rm_match_swift_name(pattern, cls->name) != RM_NAME_DIFFERS)
+        return true;
+    return cls->runtime_name && cls->runtime_name != cls->name &&
+           fnmatch(pattern, cls->runtime_name, 0) == 0;
 }
 
 static bool is_wanted(void *context, const rm_class_summary *cls) {
@@ -111,9 +114,11 @@ static bool run(invocation *call) {
     filter filter = {.pattern = call->operands.count ? call->operands.items[0] : NULL,
                      .module = option_value(call, "--module")};
     filter.typed_pattern = typed_spelling(call->arena, call->words, joined_operands(call, 0));
-    if (filter.typed_pattern)
+    // The arguments of a generic class may have spaces between them.
+    bool is_one_name = filter.typed_pattern || (filter.pattern && strchr(filter.pattern, '<'));
+    if (is_one_name)
         filter.pattern = joined_operands(call, 0);
-    if ((!filter.typed_pattern && !expect_at_most(call, 1)) ||
+    if ((!is_one_name && !expect_at_most(call, 1)) ||
         !choice_option(call, "--sort", orders, RM_COUNT_OF(orders), &order) ||
         !open_runtime(call) || !check_module(call, &filter))
         return false;

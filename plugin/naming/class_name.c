@@ -61,8 +61,13 @@ static bool refuse_stub(invocation *call, const char *text, uint64_t address) {
 static bool add_class_of_pointer(invocation *call, const char *text, uint64_t pointer,
                                  rm_class_set *found) {
     rm_object object;
-    if (!rm_identify(call->request, pointer, &object))
-        return refuse_stub(call, text, pointer) && fail_with_model(call);
+    if (!rm_identify(call->request, pointer, &object)) {
+        const rm_class *metadata = rm_swift_metadata_at(call->request, pointer);
+        if (!metadata)
+            return refuse_stub(call, text, pointer) && fail_with_model(call);
+        RM_PUSH(call->arena, *found, metadata);
+        return true;
+    }
     if (object.kind == RM_NIL)
         return fail(call, "%.200s is nil, which has no class", text);
     RM_PUSH(call->arena, *found, object.as_class ? object.as_class : object.cls);
@@ -76,25 +81,49 @@ static void consider_class_name(void *near, const char *name) {
 static bool fail_unknown(invocation *call, const char *name, const char *list_problem,
                          const char *variable_error) {
     near_names near = {.typed = name};
+    const char *advice = "; `isa classes '*Part*'` searches by part of a name";
+    if (call->request->abi->has_swift)
+        advice =
+            FORMAT(call, "; a generic class exists only once the program has used it%s", advice);
     rm_each_class_name(call->request, strncmp(name, "_Tt", 3) == 0, consider_class_name, &near);
-    if (!near.count && (islower((unsigned char)name[0]) || strpbrk(name, "[-> ")))
+    bool looks_like_path = islower((unsigned char)name[0]) || strpbrk(name, "[-> ");
+    if (!near.count && variable_error && looks_like_path)
         return fail(call, "no class named '%.200s', and %s", name, variable_error);
     return fail(call, "no class named '%.200s'%s%s", name,
                 list_problem ? FORMAT(call, " among those found (%s)", list_problem) : "",
-                near.count ? suggest_names(call->arena, &near)
-                           : "; `isa classes '*Part*'` searches by part of a name");
+                near.count ? suggest_names(call->arena, &near) : advice);
 }
 
-// Fails only when the search does, or when the name has classes and none can be read.
+static bool fail_ambiguous(invocation *call, const char *name, const rm_name_list *choices) {
+    enum { MOST_CHOICES = 8 };
+    size_t shown = rm_min(choices->count, MOST_CHOICES);
+    const char *list = "";
+    for (size_t i = 0; i < shown; i++)
+        list =
+            FORMAT(call, "%s%s%.200s", list, list_separator(i, choices->count), choices->items[i]);
+    if (shown < choices->count)
+        list = FORMAT(call, "%s and more, which `isa classes %.200s` lists", list, name);
+    return fail(call, "%zu classes fit '%.200s': name %s", choices->count, name, list);
+}
+
+// Fails when the search does, when the name is short for several, or when it has classes and none
+// can be read.
 static bool find_classes(invocation *call, const char *name, rm_search_depth depth,
                          rm_named_classes *named) {
     if (!rm_find_classes(call->request, name, depth, named))
         return fail_with_model(call);
+    if (named->choices.count)
+        return fail_ambiguous(call, name, &named->choices);
     if (named->unreadable && !named->classes.count)
         return fail(call, "%s", named->unreadable);
     if (named->unreadable)
         mark_partial(call, named->unreadable);
     return true;
+}
+
+static bool is_generic_name(const char *text) {
+    const char *bracket = strchr(text, '<');
+    return bracket && bracket > text && !strstr(text, "0x");
 }
 
 static bool resolve_name(invocation *call, const char *name, rm_class_set *found) {
@@ -104,9 +133,10 @@ static bool resolve_name(invocation *call, const char *name, rm_class_set *found
     if (!named.classes.count) {
         // A variable is tried before all classes are listed, which is slow.
         uint64_t pointer;
-        if (resolve_pointer(call, name, &pointer))
+        bool may_be_variable = !is_generic_name(name);
+        if (may_be_variable && resolve_pointer(call, name, &pointer))
             return add_class_of_pointer(call, name, pointer, found);
-        const char *variable_error = call->error;
+        const char *variable_error = may_be_variable ? call->error : NULL;
         if (!find_classes(call, name, RM_SEARCH_EVERYWHERE, &named))
             return false;
         if (!named.classes.count)

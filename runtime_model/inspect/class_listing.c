@@ -19,6 +19,8 @@ static void add_stubs(rm_request *request, rm_catalog_query query, rm_class_list
                                     .name = stub->name,
                                     .runtime_name = stub->runtime_name,
                                     .image = rm_image_name_at(request, stub->address),
+                                    .is_nameless = !stub->runtime_name,
+                                    .has_swift_name = stub->runtime_name != NULL,
                                     .is_stub = true};
         if (!query.is_wanted(query.context, &summary) || has_become_a_class(request, stub))
             continue;

@@ -13,6 +13,7 @@
 #include "runtime_model/objc/classes/catalog.h"
 #include "runtime_model/objc/classes/class_state.h"
 #include "runtime_model/objc/classes/lookup.h"
+#include "runtime_model/objc/classes/name_match.h"
 #include "runtime_model/objc/interface/class_stubs.h"
 #include "runtime_model/objc/interface/interface.h"
 #include "runtime_model/objc/interface/packing.h"

@@ -245,11 +245,11 @@ class Swift(MachOTest):
     def test_either_name_and_no_descriptor(self):
         self.objc.add_class("_TtC3App4User", None, swift=True, ivars=[Ivar("friend", "")])
         self.open(self.core)
-        for name in ("App.User", "_TtC3App4User", "App.User"):
+        for name in ("App.User", "_TtC3App4User", "User"):
             found = self.json(f"layout {name}")
             self.assertEqual(found["class"]["name"], "App.User")
             self.assert_has(found["ivars"][0], name="friend", type=None, strength=None)
-        self.error("class User", r"did you mean App\.User")
+        self.error("class App.Usr", r"did you mean App\.User")
         for pattern in ("App.*", "_TtC*"):
             self.assertEqual(len(self.json(f"classes {pattern}")["classes"]), 1)
 

@@ -73,8 +73,9 @@ static const char *describe_superclass(const rm_class_summary *row) {
         return "(stub)";
     if (row->superclass)
         return row->superclass;
-    // Without a size, the superclass may be one that could not be read.
-    return row->has_size ? "-" : "?";
+    // Without a size, the superclass may be one that could not be read, or that Swift has yet to
+    // set.
+    return row->has_size && !row->is_provisional ? "-" : "?";
 }
 
 static void print_row(output *out, const class_listing *listing, const columns *at,
@@ -93,7 +94,7 @@ static void print_row(output *out, const class_listing *listing, const columns *
 
 static void json_row(output *out, const class_listing *listing, const rm_class_summary *row) {
     json_open_object(out, NULL);
-    json_string(out, "name", row->runtime_name ? row->name : NULL);
+    json_string(out, "name", row->is_nameless ? NULL : row->name);
     if (row->runtime_name && row->runtime_name != row->name)
         json_string(out, "mangled_name", row->runtime_name);
     json_address(out, "address", row->address);

@@ -12,10 +12,11 @@ typedef struct cataloguer {
     rm_image image;
 } cataloguer;
 
-static const char *image_name(rm_request *request, cataloguer *c, rm_listed_class listed) {
+static const char *image_name(rm_request *request, cataloguer *c, const rm_class *cls,
+                              rm_listed_class listed) {
     if (listed.image_index == RM_NO_IMAGE) {
         rm_place place;
-        return rm_locate(request, listed.address, &place) ? place.image.name : NULL;
+        return rm_locate(request, rm_home_of_class(cls), &place) ? place.image.name : NULL;
     }
     if (listed.image_index != c->image_index)
         rm_image_at(request, listed.image_index, &c->image);
@@ -56,7 +57,9 @@ static void add_classes(rm_request *request, void *context, rm_class *classes,
         rm_class_summary summary = {.address = classes[i].address,
                                     .name = classes[i].name,
                                     .runtime_name = classes[i].runtime_name,
-                                    .image = image_name(request, c, listed[i]),
+                                    .image = image_name(request, c, &classes[i], listed[i]),
+                                    .is_nameless = classes[i].is_nameless,
+                                    .has_swift_name = rm_has_swift_name(&classes[i]),
                                     .is_realized = classes[i].is_realized};
         if (!c->query.is_wanted(c->query.context, &summary))
             continue;

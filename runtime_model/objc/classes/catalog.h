@@ -8,6 +8,7 @@ typedef struct rm_class_summary {
     const char *name, *runtime_name; // as in rm_class
     const char *image;               // its name; null for a class made at run time
     const char *superclass;          // null for a root class
+    bool is_nameless, has_swift_name;
     bool is_realized, is_disowned;
     bool is_stub;               // see class_stubs.h; a catalog has none
     bool has_size, has_padding; // false where that could not be read, or was not asked for

@@ -246,6 +246,15 @@ const rm_class *rm_class_at(rm_request *request, uint64_t address) {
     return cls;
 }
 
+const rm_class *rm_swift_metadata_at(rm_request *request, uint64_t address) {
+    if (!request->abi->has_swift)
+        return NULL;
+    rm_error earlier = request->error;
+    const rm_class *cls = rm_class_at(request, address);
+    request->error = earlier;
+    return cls && cls->is_swift_only ? cls : NULL;
+}
+
 bool rm_link_superclass(rm_request *request, rm_class *cls) {
     const rm_class *superclass = NULL;
     if (cls->superclass_address && !(superclass = rm_class_at(request, cls->superclass_address)))

@@ -40,7 +40,18 @@ const char *rm_observed_class(const rm_class *cls) {
     return cls->superclass && after_prefix(name, "NSKVONotifying_") ? cls->superclass->name : NULL;
 }
 
+bool rm_has_swift_name(const rm_class *cls) {
+    bool is_observing = strstr(cls->name, "NSKVONotifying_");
+    return cls->is_swift && cls->swift_kind == RM_SWIFT_INSTANCE && !cls->is_nameless &&
+           !is_observing;
+}
+
+uint64_t rm_home_of_class(const rm_class *cls) {
+    bool has_descriptor = cls->swift_kind == RM_SWIFT_INSTANCE && cls->swift_record;
+    return has_descriptor ? cls->swift_record : cls->address;
+}
+
 bool rm_is_system_class(rm_request *request, const rm_class *cls) {
     rm_place place;
-    return rm_locate(request, cls->address, &place) && rm_is_system_image(&place.image);
+    return rm_locate(request, rm_home_of_class(cls), &place) && rm_is_system_image(&place.image);
 }

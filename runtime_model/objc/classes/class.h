@@ -102,6 +102,8 @@ void rm_prefetch_classes(rm_request *request, const uint64_t *addresses, size_t 
 // The class that an isa word names, if the word's other bits fit this runtime.
 const rm_class *rm_class_of_isa(rm_request *request, uint64_t word);
 
+// The class at `address` if it is Swift's only, and so is no object itself. It keeps the error.
+const rm_class *rm_swift_metadata_at(rm_request *request, uint64_t address);
 // The type of a Swift class, with its generic arguments as `members`; for a generic box, that of
 // its value. Null for any other class.
 const rm_type *rm_swift_type_of_class(rm_request *request, const rm_class *cls);
@@ -122,5 +124,9 @@ bool rm_is_disowned(const rm_class *cls);
 const char *rm_zombie_of(const rm_class *cls);
 // For a subclass made by key-value observing, the name of the observed class; otherwise null.
 const char *rm_observed_class(const rm_class *cls);
-// Whether the class lies in one of the system's libraries.
+// Whether its name is that of a Swift type, as a KVO subclass's is not.
+bool rm_has_swift_name(const rm_class *cls);
+// An address in the image that defines the class. Swift makes generic classes elsewhere.
+uint64_t rm_home_of_class(const rm_class *cls);
+// Whether the class comes from one of the system's libraries.
 bool rm_is_system_class(rm_request *request, const rm_class *cls);

@@ -1,6 +1,7 @@
 #include "runtime_model/objc/classes/class_list.h"
 
 #include "runtime_model/memory/memory.h"
+#include "runtime_model/objc/classes/swift_list.h"
 
 #include <stdlib.h>
 
@@ -237,6 +238,29 @@ bool rm_list_classes(rm_request *request, rm_class_list *list) {
     sort_and_merge(&l);
     prefetch_tree(&l);
     add_realized(&l);
+    return end_list(&l);
+}
+
+static void add_swift_classes(lister *l, size_t image_index) {
+    rm_request *request = l->request;
+    rm_metadata_list found = {0};
+    rm_arena *results = rm_switch_arena(request, &request->process->scratch);
+    bool is_whole = rm_find_swift_classes(request, image_index, &found);
+    rm_switch_arena(request, results);
+    if (!is_whole)
+        keep_problem(l);
+    for (size_t i = 0; i < found.count; i++)
+        add(l, found.items[i], image_index);
+    rm_arena_clear(&request->process->scratch);
+}
+
+bool rm_list_all_classes(rm_request *request, rm_class_list *list) {
+    if (request->abi->has_objc)
+        return rm_list_classes(request, list);
+    lister l = begin_list(request, list);
+    rm_image image;
+    for (size_t i = 0; rm_image_at(request, i, &image) && !is_full(&l); i++)
+        add_swift_classes(&l, i);
     return end_list(&l);
 }
 

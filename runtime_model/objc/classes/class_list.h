@@ -16,11 +16,15 @@ typedef struct rm_listed_class {
 typedef struct rm_class_list {
     RM_ARRAY(rm_listed_class) classes; // each once, by address, without metaclasses
     const char *problem;               // why some may be missing; null when none is
+    // For the index of names: the snapshot's serial and the runtime's generation, when listed.
+    uint64_t snapshot, generation;
 } rm_class_list;
 
 // These fail only past RM_MAX_CLASSES, or when the request must stop. The addresses are as the
 // tables give them: one that is damaged shows when its class is read.
 bool rm_list_classes(rm_request *request, rm_class_list *list);
+// The same, and Swift's classes where there is no Objective-C runtime to list them.
+bool rm_list_all_classes(rm_request *request, rm_class_list *list);
 // Only those in one image's class list.
 bool rm_list_image_classes(rm_request *request, size_t image_index, rm_class_list *list);
 // Only those in the table of names, which has every class that was registered at run time. It does

@@ -1,12 +1,12 @@
 #include "runtime_model/objc/classes/lookup.h"
 
 #include "runtime_model/objc/classes/name_index.h"
+#include "runtime_model/objc/classes/name_match.h"
 
 #include <stdlib.h>
 
 static bool has_name(const rm_class *cls, const char *name) {
-    return cls->runtime_name &&
-           (strcmp(name, cls->name) == 0 || strcmp(name, cls->runtime_name) == 0);
+    return !cls->is_nameless && rm_match_class_name(name, cls) == RM_NAME_IS_EXACT;
 }
 
 typedef struct image_search {
@@ -56,7 +56,7 @@ static bool search_image(rm_request *request, size_t index, const char *symbol,
 // Indexes all the compiled classes of that name, or none.
 static void search_images(rm_request *request, const char *name) {
     // Neither symbols nor strings spell a Swift class as its source does.
-    if (strchr(name, '.'))
+    if (strpbrk(name, ".<"))
         return;
     const char *symbol = rm_format(request->arena, "OBJC_CLASS_$_%s", name);
     image_search search = {name, request->arena, {0}};
@@ -83,6 +83,13 @@ static bool was_moved(rm_request *request, const rm_class *cls, const char *name
     return false;
 }
 
+static bool has_class(const rm_class_set *classes, const rm_class *cls) {
+    for (size_t i = 0; i < classes->count; i++)
+        if (classes->items[i] == cls)
+            return true;
+    return false;
+}
+
 // Each class is read before it counts. False when the index is wrong about one.
 static bool add_indexed(rm_request *request, const rm_cache *index, const char *name,
                         rm_named_classes *found) {
@@ -95,10 +102,68 @@ static bool add_indexed(rm_request *request, const rm_cache *index, const char *
                                           entry->address, request->error.message);
         else if (!has_name(cls, name))
             return false;
-        else if (!is_compiled || !was_moved(request, cls, name))
+        else if (is_compiled ? !was_moved(request, cls, name) : !has_class(&found->classes, cls))
             RM_PUSH(request->arena, found->classes, cls);
     }
     return true;
+}
+
+static bool add_named(rm_request *request, const char *name, rm_named_classes *found) {
+    rm_class_names *names = &request->process->class_names;
+    return add_indexed(request, &names->compiled, name, found) &&
+           add_indexed(request, &names->made_at_run_time, name, found);
+}
+
+typedef struct swift_search {
+    const char *typed;
+    rm_arena *arena;
+    rm_name_match best;
+    rm_name_list names; // those that match so well
+} swift_search;
+
+static void consider_entry(void *context, const rm_name_entry *entry) {
+    swift_search *search = context;
+    if (!entry->is_swift)
+        return;
+    rm_name_match match = rm_match_swift_name(search->typed, entry->name);
+    if (match == RM_NAME_DIFFERS || match < search->best)
+        return;
+    if (match > search->best)
+        search->names.count = 0;
+    search->best = match;
+    RM_PUSH(search->arena, search->names, entry->name);
+}
+
+static void each_entry(rm_request *request, void (*visit)(void *, const rm_name_entry *),
+                       void *context) {
+    const rm_class_names *names = &request->process->class_names;
+    const rm_map *maps[] = {&names->compiled.entries, &names->made_at_run_time.entries};
+    for (size_t m = 0; m < RM_COUNT_OF(maps); m++)
+        for (size_t i = 0; i < rm_map_capacity(maps[m]); i++)
+            for (const rm_name_entry *entry = maps[m]->entries[i].value; entry; entry = entry->next)
+                visit(context, entry);
+}
+
+static int alphabetically(const void *left, const void *right) {
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+// Where no class has the very name: those of the one Swift name that it is short for, or else the
+// names to choose from.
+static void add_by_short_name(rm_request *request, const char *typed, rm_named_classes *found) {
+    swift_search search = {.typed = typed, .arena = request->arena};
+    each_entry(request, consider_entry, &search);
+    if (search.names.count == 0)
+        return;
+    const char **names = search.names.items;
+    qsort(names, search.names.count, sizeof *names, alphabetically);
+    if (strcmp(names[0], names[search.names.count - 1]) == 0) {
+        add_named(request, names[0], found);
+        return;
+    }
+    for (size_t i = 0; i < search.names.count; i++)
+        if (i == 0 || strcmp(names[i], names[i - 1]) != 0)
+            RM_PUSH(request->arena, found->choices, rm_format(request->arena, "%s", names[i]));
 }
 
 // False when only a new listing can tell.
@@ -113,9 +178,13 @@ static bool search_index(rm_request *request, const char *name, rm_named_classes
     if (!rm_index_run_time_classes(request) ||
         !add_indexed(request, &names->made_at_run_time, name, found))
         return false;
-    // The table of names leaves out the generic classes that Swift makes as it needs them.
-    bool may_be_generic = strncmp(name, "_TtG", 4) == 0;
-    return found->classes.count || (names->listing && !may_be_generic);
+    if (found->classes.count || !names->listing)
+        return found->classes.count;
+    add_by_short_name(request, name, found);
+    if (found->classes.count && !strchr(found->classes.items[0]->name, '<'))
+        return true;
+    bool may_be_generic = request->abi->has_swift || strncmp(name, "_TtG", 4) == 0;
+    return !may_be_generic || !rm_may_lack_generic_classes(request);
 }
 
 static int in_use_first(const void *left, const void *right) {
@@ -140,8 +209,9 @@ bool rm_find_classes(rm_request *request, const char *name, rm_search_depth dept
             return true;
         if (!rm_index_all_classes(request, NULL, NULL, &found->list_problem))
             return false;
-        add_indexed(request, &names->compiled, name, found);
-        add_indexed(request, &names->made_at_run_time, name, found);
+        add_named(request, name, found);
+        if (!found->classes.count && !found->unreadable)
+            add_by_short_name(request, name, found);
     }
     if (found->classes.count > 1)
         qsort(found->classes.items, found->classes.count, sizeof(const rm_class *), in_use_first);
@@ -152,16 +222,22 @@ const rm_class *rm_only_class_named(rm_request *request, const char *name) {
     rm_named_classes found;
     if (!rm_find_classes(request, name, RM_SEARCH_EVERYWHERE, &found) || found.classes.count != 1)
         return NULL;
-    return found.classes.items[0];
+    return has_name(found.classes.items[0], name) ? found.classes.items[0] : NULL;
+}
+
+typedef struct name_visitor {
+    bool wants_mangled;
+    void (*visit)(void *context, const char *name);
+    void *context;
+} name_visitor;
+
+static void visit_name(void *context, const rm_name_entry *entry) {
+    const name_visitor *visitor = context;
+    if (entry->is_mangled == visitor->wants_mangled)
+        visitor->visit(visitor->context, entry->name);
 }
 
 void rm_each_class_name(rm_request *request, bool wants_mangled,
                         void (*visit)(void *context, const char *name), void *context) {
-    const rm_class_names *names = &request->process->class_names;
-    const rm_map *maps[] = {&names->compiled.entries, &names->made_at_run_time.entries};
-    for (size_t m = 0; m < RM_COUNT_OF(maps); m++)
-        for (size_t i = 0; i < rm_map_capacity(maps[m]); i++)
-            for (const rm_name_entry *entry = maps[m]->entries[i].value; entry; entry = entry->next)
-                if (entry->is_mangled == wants_mangled)
-                    visit(context, entry->name);
+    each_entry(request, visit_name, &(name_visitor){wants_mangled, visit, context});
 }

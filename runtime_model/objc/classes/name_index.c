@@ -17,15 +17,16 @@ static void add_entry(rm_cache *index, const rm_class *cls, const char *name, bo
     entry->address = cls->address;
     entry->ro = cls->ro;
     entry->is_mangled = is_mangled;
+    entry->is_swift = !is_mangled && rm_has_swift_name(cls);
     memcpy(entry->name, name, length + 1);
     rm_cache_put(index, hash, entry);
 }
 
 void rm_index_class(rm_cache *index, const rm_class *cls) {
-    if (!cls->runtime_name)
+    if (cls->is_nameless)
         return;
     add_entry(index, cls, cls->name, false);
-    if (cls->name != cls->runtime_name)
+    if (cls->runtime_name && cls->name != cls->runtime_name)
         add_entry(index, cls, cls->runtime_name, true);
 }
 
@@ -36,6 +37,7 @@ static uint64_t current_generation(rm_request *request) {
 }
 
 typedef struct indexer {
+    bool is_whole_listing;
     rm_class_visitor *visit;
     void *context;
 } indexer;
@@ -43,11 +45,13 @@ typedef struct indexer {
 static void index_classes(rm_request *request, void *context, rm_class *classes,
                           const rm_listed_class *listed, size_t count) {
     rm_class_names *names = &request->process->class_names;
+    const indexer *next = context;
     for (size_t i = 0; i < count; i++) {
-        bool is_compiled = listed[i].image_index != RM_NO_IMAGE;
+        bool is_generic = rm_has_swift_name(&classes[i]) && strchr(classes[i].name, '<');
+        bool is_compiled =
+            listed[i].image_index != RM_NO_IMAGE || (is_generic && next->is_whole_listing);
         rm_index_class(is_compiled ? &names->compiled : &names->made_at_run_time, &classes[i]);
     }
-    const indexer *next = context;
     if (next->visit)
         next->visit(request, next->context, classes, listed, count);
 }
@@ -60,19 +64,28 @@ bool rm_index_all_classes(rm_request *request, rm_class_visitor *visit, void *co
     names->is_incomplete = true;
     rm_class_list *list = rm_alloc(&names->compiled.arena, 1, sizeof *list);
     rm_arena *results = rm_switch_arena(request, &names->compiled.arena);
-    bool is_listed = rm_list_classes(request, list);
+    bool is_listed = rm_list_all_classes(request, list);
     if (is_listed)
         rm_map_reserve(request->arena, &names->compiled.entries, list->classes.count);
-    is_listed =
-        is_listed && rm_walk_classes(request, list, index_classes, &(indexer){visit, context});
+    is_listed = is_listed &&
+                rm_walk_classes(request, list, index_classes, &(indexer){true, visit, context});
     rm_switch_arena(request, results);
     if (!is_listed)
         return false;
     *problem = list->problem ? rm_format(results, "%s", list->problem) : NULL;
     names->listing = list;
     names->generation = current_generation(request);
+    list->generation = names->generation;
+    list->snapshot = request->process->snapshot.serial;
     names->is_incomplete = request->reads.failures != failures;
     return true;
+}
+
+bool rm_may_lack_generic_classes(rm_request *request) {
+    const rm_class_list *listing = request->process->class_names.listing;
+    if (listing->snapshot == request->process->snapshot.serial)
+        return false;
+    return !listing->generation || listing->generation != current_generation(request);
 }
 
 static bool is_compiled(rm_request *request, uint64_t address) {

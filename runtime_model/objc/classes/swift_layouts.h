@@ -47,3 +47,21 @@ enum {
 #define RM_DESCRIPTOR_INITIALIZATION_MASK (3u << 16)
 #define RM_DESCRIPTOR_IS_SINGLETON (1u << 16) // the runtime completes the metadata on first use
 #define RM_DESCRIPTOR_HAS_RESILIENT_SUPERCLASS (1u << 29)
+
+// A record in an image's list of types: a 32-bit offset, with its kind in the low bits.
+enum {
+    RM_TYPE_RECORD_SIZE = 4,
+    RM_TYPE_RECORD_KIND_MASK = 3,
+    RM_TYPE_RECORD_IS_DIRECT = 0,
+    RM_TYPE_RECORD_IS_INDIRECT = 1,
+};
+
+// A generic class's cache starts with a ConcurrentReadableHashMap (Concurrent.h), from Swift 5.4.
+// Its elements are a 32-bit capacity, then pointers to entries (MetadataCache.h).
+enum {
+    RM_GENERIC_CACHE_COUNT = 4,
+    RM_GENERIC_CACHE_ELEMENTS = 8,
+    RM_GENERIC_CACHE_SIZE = 16,
+    RM_CACHE_ELEMENTS_FIRST = 8,
+    RM_CACHE_ENTRY_WORDS = 8,
+};
