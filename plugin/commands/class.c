@@ -8,11 +8,22 @@ const char *describe_imp(invocation *call, const rm_method *method) {
     return FORMAT(call, "%s+%" PRIu64, method->symbol, method->symbol_offset);
 }
 
+bool has_instance_size(const rm_class_report *report) {
+    const rm_class *cls = report->cls;
+    if (cls->is_swift_only)
+        return report->size && cls->is_realized && cls->swift_kind == RM_SWIFT_INSTANCE;
+    return report->size && !rm_is_disowned(cls);
+}
+
 static void note_report(invocation *call, const rm_class_report *report) {
     const rm_class *cls = report->cls;
     if (report->ivar_problem)
         mark_partial(call, report->ivar_problem);
     note_class(call, cls, report->size);
+    if (cls->is_swift_only) {
+        note(call, "Swift's metadata has no metaclass, and no names for methods");
+        return;
+    }
     if (report->interface.problem)
         mark_partial(call, report->interface.problem);
     if (report->may_miss_categories)
@@ -33,8 +44,12 @@ static bool show(invocation *call, const rm_class *cls) {
     note_report(call, &report);
     if (call->json) {
         print_class_json(call, &report);
+        return true;
+    }
+    print_class_heading(call, cls, report.image);
+    if (cls->is_swift_only) {
+        print_swift_class(call, &report);
     } else {
-        print_class_heading(call, cls, report.image);
         print_class_records(call, &report);
         print_interface(call, &report);
     }
@@ -49,7 +64,7 @@ const command class_command = {
     .name = "class",
     .summary = "Show a class: its chains, cache and flags, then its @interface with categories.",
     .syntax = "isa class <class>",
-    .details = "Name the class (a Swift one as App.User or _TtC3App4User), or give its address or "
+    .details = "Name the class (a Swift one as App.User, User or Box<Int>), or give its address or "
                "any of its instances. Types come from the runtime's encodings, so no debug "
                "information is needed.",
     .example = "isa class Person",

@@ -5,7 +5,9 @@
 #include "plugin/target.h"
 
 static void explain_word(invocation *call, uint64_t word) {
-    rm_isa_report report = call->request ? rm_report_isa(call->request, word)
+    // Where there is no libobjc, a packed isa can only come from another process.
+    bool is_of_process = call->request && (call->request->abi->has_objc || !rm_is_nonpointer(word));
+    rm_isa_report report = is_of_process ? rm_report_isa(call->request, word)
                                          : rm_report_isa_without_process(word, call->overrides);
     show_word(call, &report);
 }
@@ -72,24 +74,35 @@ static void decode_tagged_object(invocation *call, uint64_t pointer, const rm_ob
     show_tagged(call, pointer, &object->tagged, object->cls, summary.text);
 }
 
+static void decode_stored_object(invocation *call, const rm_object *object) {
+    rm_retain_count count = rm_count_retains(call->request, object);
+    if (count.home != RM_COUNTED_BY_SWIFT) {
+        show_object(call, object, &count, NULL);
+        return;
+    }
+    rm_swift_header header = rm_read_swift_header(call->request, object, &count);
+    show_object(call, object, &count, &header);
+}
+
 static bool decode_pointer(invocation *call, uint64_t pointer) {
     rm_object object;
     // People copy the first word that `x/gx` shows, instead of the address before it.
     bool is_word = rm_is_isa_word(call->request, pointer);
     if (!is_word && !identify_object(call, pointer, &object)) {
-        if (!rm_has_distinct_magic(call->request->abi->layout, pointer))
+        if (!rm_has_distinct_magic(call->request->abi->layout, pointer) &&
+            !rm_swift_metadata_at(call->request, pointer))
             return false;
         is_word = true;
     }
     if (is_word) {
-        note(call, RM_WORD " is an isa word, not an object's address, and is decoded as one",
-             pointer);
+        note(call, RM_WORD " is %s, not an object's address, and is decoded as one", pointer,
+             rm_is_nonpointer(pointer) ? "an isa word"
+                                       : "Swift's metadata, an object's first word");
         explain_word(call, pointer);
     } else if (object.kind == RM_TAGGED_POINTER) {
         decode_tagged_object(call, pointer, &object);
     } else {
-        rm_retain_count count = rm_count_retains(call->request, &object);
-        show_object(call, &object, &count);
+        decode_stored_object(call, &object);
     }
     return true;
 }
@@ -119,7 +132,7 @@ static bool run(invocation *call) {
 
 const command decode_command = {
     .name = "decode",
-    .summary = "Explain an object's isa: every field, the class and the retain count.",
+    .summary = "Explain an object's isa or Swift header: every field, the class and the count.",
     .syntax = "isa decode <object>\n"
               "        isa decode --word <value> [--layout x86_64|arm64|arm64e]\n"
               "        isa decode --tagged lsb|msb|split <value> [--obfuscator <key>]",

@@ -69,6 +69,9 @@ static bool show(invocation *call, const rm_class *cls) {
                     RM_ADDRESS " is the metaclass of %s, and has no instance layout; try `isa "
                                "class " RM_ADDRESS "`",
                     cls->address, cls->name, cls->address);
+    if (cls->swift_kind != RM_SWIFT_INSTANCE)
+        return fail(call, "a %s has no class to give its layout; `isa dump` shows what one holds",
+                    cls->name);
     rm_layout_report report;
     if (!rm_report_layout(call->request, cls, &report))
         return fail_with_model(call);

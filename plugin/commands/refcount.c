@@ -43,7 +43,8 @@ static bool run(invocation *call) {
     rm_refcount_report answer = rm_report_refcount(call->request, &object, limit);
     note_object(call, &answer.object, &answer.count);
     if (answer.count.swift_weak > 1)
-        note(call, "Swift counts its own weak references, and keeps no list of where they are");
+        note(call, "Swift counts its own weak references, and keeps no list of where they are; "
+                   "`isa owners` finds them");
     note_entries(call, &answer);
     if (call->json)
         print_refcount_json(call, &answer);

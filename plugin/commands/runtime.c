@@ -34,6 +34,9 @@ static const char *count_rule_evidence(const rm_abi *abi) {
 }
 
 static void note_report(invocation *call, const rm_runtime_report *report) {
+    if (!report->abi->has_objc)
+        note(call, "this process has Swift and no Objective-C: there are no packed isas, tagged "
+                   "pointers, side tables or associated objects");
     if (!layout_name(report->abi))
         note(call, "the magic mask fits no known layout, so only an isa's class can be read");
     if (report->abi->is_before_781)
@@ -52,6 +55,9 @@ static void print_json(output *out, const char *triple, const rm_runtime_report 
     json_string(out, "version", ISA_VERSION);
     json_string(out, "triple", triple);
     json_string(out, "libobjc", report->path);
+    json_string(out, "swift", report->swift_path);
+    if (!abi->has_objc)
+        return;
     json_string(out, "layout", layout_name(abi));
     json_string(out, "layout_evidence", layout_evidence(abi));
     json_word(out, "class_mask", abi->class_mask);
@@ -89,28 +95,37 @@ static void add_isa_rows(invocation *call, table *rows, const rm_abi *abi) {
     TABLE_ROW(rows, "extra_rc", rules[abi->count_rule], count_rule_evidence(abi));
 }
 
-static void print_text(invocation *call, const char *triple, const rm_runtime_report *report) {
-    const char *path = report->path ? report->path : "not found";
+static void add_objc_rows(invocation *call, table *rows, const rm_runtime_report *report) {
     const char *scheme = scheme_name(report);
-    table rows = {.out = &call->out, .styles[2] = STYLE_QUIET};
-    TABLE_ROW(&rows, "plugin", "isa " ISA_VERSION);
-    table_add(&rows, (table_row){{"target", triple}, .spans = true});
-    table_add(&rows, (table_row){{"libobjc", path}, .spans = true});
-    add_isa_rows(call, &rows, report->abi);
-    TABLE_ROW(&rows, "tagged pointers", scheme ? scheme : "unknown",
+    add_isa_rows(call, rows, report->abi);
+    TABLE_ROW(rows, "tagged pointers", scheme ? scheme : "unknown",
               scheme ? "objc_debug_taggedpointer_mask and _slot_mask" : NULL);
     if (report->tagging.scheme)
-        TABLE_ROW(&rows, "obfuscator", FORMAT(call, RM_WORD, report->tagging.obfuscator),
+        TABLE_ROW(rows, "obfuscator", FORMAT(call, RM_WORD, report->tagging.obfuscator),
                   "objc_debug_taggedpointer_obfuscator");
-    TABLE_ROW(&rows, "stripes", FORMAT(call, "%u", report->stripe_count),
+    TABLE_ROW(rows, "stripes", FORMAT(call, "%u", report->stripe_count),
               report->abi->is_device ? "the class mask is a device's"
                                      : "the class mask is a Mac's or a simulator's");
     for (size_t i = 0; i < RM_RUNTIME_TABLE_COUNT; i++) {
         const rm_table_location *found = &report->tables[i];
-        TABLE_ROW(&rows, table_names[i].label,
+        TABLE_ROW(rows, table_names[i].label,
                   found->problem ? "unreachable" : FORMAT(call, RM_ADDRESS, found->address),
                   found->symbol);
     }
+}
+
+static void print_text(invocation *call, const char *triple, const rm_runtime_report *report) {
+    const char *path = report->path ? report->path : "not found";
+    if (!report->abi->has_objc)
+        path = "none";
+    table rows = {.out = &call->out, .styles[2] = STYLE_QUIET};
+    TABLE_ROW(&rows, "plugin", "isa " ISA_VERSION);
+    table_add(&rows, (table_row){{"target", triple}, .spans = true});
+    table_add(&rows, (table_row){{"libobjc", path}, .spans = true});
+    if (report->swift_path)
+        table_add(&rows, (table_row){{"Swift", report->swift_path}, .spans = true});
+    if (report->abi->has_objc)
+        add_objc_rows(call, &rows, report);
     table_print(&rows);
 }
 
@@ -129,7 +144,7 @@ static bool run(invocation *call) {
 
 const command runtime_command = {
     .name = "runtime",
-    .summary = "Show what isa found out about this process's libobjc, and from which evidence.",
+    .summary = "Show what isa found out about this process's runtimes, and from which evidence.",
     .syntax = "isa runtime",
     .details =
         "The isa layout, the masks, the count rule, the tagged-pointer scheme and the tables "

@@ -221,6 +221,13 @@ static void print_reports(invocation *call, const trace_list *traces,
         json_close_array(&call->out);
 }
 
+static bool may_use_pools(const trace_list *traces) {
+    for (size_t i = 0; i < traces->count; i++)
+        if (traces->items[i]->model.has_pools)
+            return true;
+    return false;
+}
+
 static bool report(invocation *call, trace_session *kept) {
     trace_list chosen = {0};
     if (!choose_traces(call, kept, &chosen))
@@ -234,7 +241,9 @@ static bool report(invocation *call, trace_session *kept) {
         note_state(call, t, prefix);
     }
     print_reports(call, &chosen, summaries);
-    note(call, "an autorelease changes no count: an extra one shows up only where the pool drains");
+    if (may_use_pools(&chosen))
+        note(call,
+             "an autorelease changes no count: an extra one shows up only where the pool drains");
     return true;
 }
 

@@ -19,7 +19,7 @@ void print_class_heading(invocation *call, const rm_class *cls, const char *modu
 void note_class(invocation *call, const rm_class *cls, const rm_final_size *size) {
     if (note_disowned(call, cls))
         return;
-    if (!cls->runtime_name)
+    if (cls->is_nameless)
         note(call, "this Swift class is named lazily: it has no name until the program asks for "
                    "it, as class_getName does");
     note_observing(call, cls);

@@ -28,3 +28,13 @@ void json_deallocating(output *out, const rm_retain_count *count) {
     else
         json_bool(out, "deallocating", count->is_deallocating);
 }
+
+void json_swift_counts(output *out, const rm_retain_count *count) {
+    bool is_known = count->certainty == RM_EXACT;
+    json_open_object(out, "swift");
+    json_count_if(out, "strong", is_known, count->total);
+    json_count_if(out, "unowned", is_known, count->swift_unowned);
+    json_count_if(out, "weak", is_known, count->swift_weak);
+    json_address_or_null(out, "side_entry", count->swift_side_entry);
+    json_close_object(out);
+}

@@ -9,3 +9,5 @@ const char *describe_sum(invocation *call, const rm_object *object, const rm_ret
 
 // "deallocating": true, false or null.
 void json_deallocating(output *out, const rm_retain_count *count);
+// "swift": the three counts of an object that Swift counts.
+void json_swift_counts(output *out, const rm_retain_count *count);

@@ -63,18 +63,26 @@ static const char *remark_on(invocation *call, const rm_isa *isa, rm_isa_field f
     return rm_isa_value(isa, field) ? when_set[field] : NULL;
 }
 
-static void print_fields(invocation *call, const rm_isa *isa, const rm_isa_field *fields,
-                         size_t count) {
+table begin_field_table(invocation *call) {
     table rows = {.out = &call->out, .indent = 2, .styles[3] = STYLE_QUIET};
     table_add(&rows, (table_row){{"bits", "field", "value"}, STYLE_QUIET, false});
+    return rows;
+}
+
+const char *describe_bits(invocation *call, rm_bits bits) {
+    if (bits.width == 1)
+        return FORMAT(call, "%u", bits.shift);
+    return FORMAT(call, "%u-%u", bits.shift, bits.shift + bits.width - 1);
+}
+
+static void print_fields(invocation *call, const rm_isa *isa, const rm_isa_field *fields,
+                         size_t count) {
+    table rows = begin_field_table(call);
     for (size_t i = 0; i < count; i++) {
         rm_bits bits = isa->layout->fields[fields[i]];
         uint64_t value = rm_isa_value(isa, fields[i]);
         bool is_hex = fields[i] == RM_SHIFTCLS || fields[i] == RM_MAGIC;
-        TABLE_ROW(&rows,
-                  bits.width > 1 ? FORMAT(call, "%u-%u", bits.shift, bits.shift + bits.width - 1)
-                                 : FORMAT(call, "%u", bits.shift),
-                  rm_isa_field_name(isa, fields[i]),
+        TABLE_ROW(&rows, describe_bits(call, bits), rm_isa_field_name(isa, fields[i]),
                   FORMAT(call, is_hex ? RM_ADDRESS : "%" PRIu64, value),
                   remark_on(call, isa, fields[i]));
     }

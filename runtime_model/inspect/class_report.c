@@ -7,6 +7,10 @@ const char *rm_image_name_at(rm_request *request, uint64_t address) {
     return rm_locate(request, address, &place) ? place.image.name : NULL;
 }
 
+static const char *image_of(rm_request *request, const rm_class *cls) {
+    return rm_image_name_at(request, rm_home_of_class(cls));
+}
+
 static void add_own_ivars(rm_arena *arena, const rm_ivar *ivars, size_t count,
                           rm_class_report *report) {
     for (size_t i = 0; i < count; i++)
@@ -57,7 +61,12 @@ static void find_interface(rm_request *request, rm_class_report *report) {
 }
 
 bool rm_report_class(rm_request *request, const rm_class *cls, rm_class_report *report) {
-    *report = (rm_class_report){.cls = cls, .image = rm_image_name_at(request, cls->address)};
+    *report = (rm_class_report){.cls = cls, .image = image_of(request, cls)};
+    if (cls->is_swift_only) {
+        if (!find_own_ivars(request, report))
+            report->ivar_problem = rm_keep_error(request);
+        return true;
+    }
     report->metaclass = rm_class_at(request, cls->metaclass_address);
     if (!report->metaclass)
         return rm_fail(request, request->error.kind, request->error.address,
@@ -73,7 +82,7 @@ bool rm_report_class(rm_request *request, const rm_class *cls, rm_class_report *
 }
 
 bool rm_report_layout(rm_request *request, const rm_class *cls, rm_layout_report *report) {
-    *report = (rm_layout_report){.cls = cls, .image = rm_image_name_at(request, cls->address)};
+    *report = (rm_layout_report){.cls = cls, .image = image_of(request, cls)};
     if (rm_is_disowned(cls))
         return true;
     if (!rm_examine_packing(request, cls, &report->packing))

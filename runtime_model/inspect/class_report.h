@@ -12,6 +12,7 @@ typedef struct rm_chain_level {
     const rm_class *metaclass; // null when it cannot be read
 } rm_chain_level;
 
+// A class that is Swift's only has its image, its size and its ivars.
 typedef struct rm_class_report {
     const rm_class *cls;
     const rm_class *metaclass;      // what the isa points to

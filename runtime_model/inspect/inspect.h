@@ -10,3 +10,4 @@
 #include "runtime_model/inspect/isa_report.h"
 #include "runtime_model/inspect/refcount_report.h"
 #include "runtime_model/inspect/runtime_report.h"
+#include "runtime_model/inspect/swift_header.h"

@@ -26,12 +26,20 @@ static void find_tables(rm_request *request, rm_runtime_report *report) {
     tables[RM_CLASS_NAME_TABLE] = location_of(request, is_found, RM_CLASS_NAMES_SYMBOL, address);
 }
 
+static const char *path_of(rm_request *request, size_t image_index) {
+    rm_image image;
+    if (image_index == RM_NO_IMAGE || !rm_image_at(request, image_index, &image))
+        return NULL;
+    return rm_format(request->arena, "%s/%s", image.directory, image.name);
+}
+
 rm_runtime_report rm_report_runtime(rm_request *request) {
     const rm_abi *abi = request->abi;
     rm_runtime_report report = {.abi = abi};
-    rm_image image;
-    if (abi->has_symbols && rm_image_at(request, abi->image_index, &image))
-        report.path = rm_format(request->arena, "%s/%s", image.directory, image.name);
+    report.path = path_of(request, abi->image_index);
+    report.swift_path = path_of(request, abi->swift_image_index);
+    if (!abi->has_objc)
+        return report;
     if (!rm_read_tagging(request, &report.tagging))
         report.tagging_problem = rm_keep_error(request);
     find_tables(request, &report);

@@ -1,4 +1,4 @@
-// What is known of this process's libobjc, and which of its tables can be reached.
+// What is known of this process's runtimes, and which of libobjc's tables can be reached.
 #pragma once
 
 #include "runtime_model/objc/objects/tagged.h"
@@ -18,7 +18,9 @@ typedef struct rm_table_location {
 
 typedef struct rm_runtime_report {
     const rm_abi *abi;
-    const char *path;            // of libobjc; null when it was not found
+    const char *path;       // of libobjc; null when it was not found
+    const char *swift_path; // of the image with Swift's runtime; null when there is none
+    // Without libobjc, the rest is empty.
     const char *tagging_problem; // why `tagging` cannot be relied on, or null
     rm_tagging tagging;
     unsigned stripe_count;

@@ -60,11 +60,12 @@ static bool follow(search *s, uint64_t pc) {
     return true;
 }
 
-static bool uses_only_swaps(rm_request *request, const char *function) {
+static bool uses_only_swaps(rm_request *request, size_t image_index, const char *function) {
     search s = {.request = request, .function = function};
-    uint64_t entry = rm_symbol(request, function);
+    uint64_t entry =
+        image_index == RM_NO_IMAGE ? 0 : rm_image_symbol(request, image_index, function);
     if (!entry)
-        return rm_fail(request, RM_ABSENT, 0, "libobjc has no symbol %s", function);
+        return rm_fail(request, RM_ABSENT, 0, "the runtime has no symbol %s", function);
     RM_PUSH(request->arena, s.calls, entry);
     // Calls are entered only until the store is found: beyond it they lead to all of the system.
     for (int depth = 0; depth <= RM_MAX_SEARCHED_CALL_DEPTH && !s.has_swap; depth++) {
@@ -84,8 +85,15 @@ static bool uses_only_swaps(rm_request *request, const char *function) {
 bool rm_check_retain_is_watchable(rm_request *request) {
     if (request->target->cpu != RM_CPU_ARM64)
         return true;
-    if (uses_only_swaps(request, "objc_retain") && uses_only_swaps(request, "objc_release"))
+    // Apple builds both runtimes for the same processors, so libobjc speaks for Swift too.
+    const rm_abi *abi = request->abi;
+    size_t image = abi->has_objc ? abi->image_index : abi->swift_image_index;
+    if (uses_only_swaps(request, image, abi->has_objc ? "objc_retain" : "swift_retain") &&
+        uses_only_swaps(request, image, abi->has_objc ? "objc_release" : "swift_release"))
         return true;
+    if (!abi->has_objc)
+        return rm_fail(request, request->error.kind, request->error.address,
+                       "%s, so a watchpoint could hang the program", request->error.message);
     return rm_fail(request, request->error.kind, request->error.address,
                    "%s, so a watchpoint could hang the program; trace it on a Mac or on an arm64e "
                    "device, not in the simulator",

@@ -16,6 +16,7 @@ bool rm_begin_trace(rm_request *request, const rm_object *object, rm_trace *trac
     trace->object = object->address;
     trace->class_address = object->cls->address;
     trace->class_name = keep_name(trace, object->cls);
+    trace->has_pools = request->abi->has_objc;
     trace->first_count = trace->count;
     trace->is_count_known = true;
     return true;

@@ -34,6 +34,7 @@ typedef struct rm_trace {
     uint64_t value;     // of the word, when last seen
     uint64_t first_count, count;
     bool is_count_known;
+    bool has_pools;               // the process has Objective-C's autorelease pools
     bool must_recheck_side_table; // it was locked when last read, so it may have been changing
     bool has_merged_hits;         // one stop reported the stores of several threads
     bool has_unseen_changes;      // some change came with no store to explain it

@@ -10,3 +10,8 @@ void print_interface(invocation *call, const rm_class_report *report);
 
 // The symbol at an implementation, with "+N" inside it; null when there is none.
 const char *describe_imp(invocation *call, const rm_method *method);
+// In place of the records and the interface, for a class that is Swift's only.
+void print_swift_class(invocation *call, const rm_class_report *report);
+// " {", a line for each ivar, and "}".
+void print_ivars(invocation *call, const rm_class_report *report);
+bool has_instance_size(const rm_class_report *report);

@@ -10,7 +10,7 @@ static void print_declaration(invocation *call, size_t indent, const char *decla
                               const char *comment) {
     output *out = &call->out;
     text_pad_to(out, indent);
-    text_wrapped(out, CONTINUATION, FORMAT(call, "%s;", declaration));
+    text_wrapped(out, CONTINUATION, declaration);
     if (*comment) {
         size_t width = text_width(comment) + strlen("// ");
         size_t column = out->column + 2 > COMMENT_COLUMN ? out->column + 2 : COMMENT_COLUMN;
@@ -35,7 +35,7 @@ static const char *declare_ivar(invocation *call, const rm_ivar *ivar) {
     return FORMAT(call, ivar->owner->is_swift ? "%s: ?" : "? %s", ivar->name);
 }
 
-static void print_ivars(invocation *call, const rm_class_report *report) {
+void print_ivars(invocation *call, const rm_class_report *report) {
     text_line(&call->out, " {");
     for (size_t i = 0; i < report->ivars.count; i++) {
         const rm_ivar *ivar = report->ivars.items[i];
@@ -47,7 +47,10 @@ static void print_ivars(invocation *call, const rm_class_report *report) {
                              ivar->offset + report->size->slide);
         if (!ivar->type_name && ivar->size)
             comment = FORMAT(call, "%s, size %" PRIu64, comment, ivar->size);
-        print_declaration(call, 4, declare_ivar(call, ivar),
+        const char *declaration = declare_ivar(call, ivar);
+        if (!report->cls->is_swift_only)
+            declaration = FORMAT(call, "%s;", declaration);
+        print_declaration(call, 4, declaration,
                           strength ? FORMAT(call, "%s, %s", comment, strength) : comment);
     }
     text(&call->out, "}");
@@ -59,8 +62,8 @@ static void print_properties(invocation *call, const rm_properties *properties, 
         const char *comment = rm_property_attribute(call->arena, property, 'V'); // its ivar
         if (!comment)
             comment = rm_property_attribute(call->arena, property, 'D') ? "@dynamic" : "";
-        print_declaration(call, 0, rm_declare_property(call->arena, property, are_of_class),
-                          comment);
+        const char *declaration = rm_declare_property(call->arena, property, are_of_class);
+        print_declaration(call, 0, FORMAT(call, "%s;", declaration), comment);
     }
 }
 
@@ -77,7 +80,8 @@ static void print_methods(invocation *call, const rm_methods *methods, char sign
     for (size_t i = 0; i < methods->count; i++) {
         const rm_method *method = &methods->items[i];
         const char *symbol = describe_imp(call, method);
-        print_declaration(call, 0, rm_declare_method(call->arena, sign, method),
+        const char *declaration = rm_declare_method(call->arena, sign, method);
+        print_declaration(call, 0, FORMAT(call, "%s;", declaration),
                           FORMAT(call, RM_ADDRESS "%s%s%s%s", method->imp, symbol ? " " : "",
                                  symbol ? symbol : "",
                                  method->imp != method->listed_imp ? ", swizzled" : "",

@@ -120,6 +120,18 @@ static void json_interface(invocation *call, const rm_interface *interface) {
     json_close_array(out);
 }
 
+static void json_records(output *out, const rm_class_report *report) {
+    const rm_class *cls = report->cls;
+    json_cache(out, report);
+    json_open_object(out, "bits");
+    json_word(out, "word", report->state.header.bits);
+    json_flags(out, &report->state.bits);
+    json_close_object(out);
+    json_record(out, "rw", cls->rw, &report->state.rw);
+    json_record(out, "rw_ext", report->state.rw_ext, NULL);
+    json_record(out, "ro", cls->ro, &report->state.ro);
+}
+
 void print_class_json(invocation *call, const rm_class_report *report) {
     output *out = &call->out;
     const rm_class *cls = report->cls;
@@ -129,16 +141,12 @@ void print_class_json(invocation *call, const rm_class_report *report) {
     json_string(out, "module", report->image);
     json_bool(out, "is_metaclass", cls->is_metaclass);
     json_bool(out, "realized", cls->is_realized);
-    json_count_if(out, "instance_size", report->size && !rm_is_disowned(cls),
+    json_count_if(out, "instance_size", has_instance_size(report),
                   report->size ? report->size->instance_size : 0);
-    json_cache(out, report);
-    json_open_object(out, "bits");
-    json_word(out, "word", report->state.header.bits);
-    json_flags(out, &report->state.bits);
-    json_close_object(out);
-    json_record(out, "rw", cls->rw, &report->state.rw);
-    json_record(out, "rw_ext", report->state.rw_ext, NULL);
-    json_record(out, "ro", cls->ro, &report->state.ro);
+    if (cls->swift_kind == RM_SWIFT_INSTANCE && cls->swift_record)
+        json_address(out, "descriptor", cls->swift_record);
+    if (!cls->is_swift_only)
+        json_records(out, report);
     json_open_array(out, "ivars");
     for (size_t i = 0; i < report->ivars.count; i++) {
         json_open_object(out, NULL);
@@ -149,5 +157,6 @@ void print_class_json(invocation *call, const rm_class_report *report) {
         json_close_object(out);
     }
     json_close_array(out);
-    json_interface(call, &report->interface);
+    if (!cls->is_swift_only)
+        json_interface(call, &report->interface);
 }

@@ -72,14 +72,35 @@ void print_superclasses(invocation *call, const rm_class *cls) {
     text_end_line(&call->out);
 }
 
-static void print_text(invocation *call, const rm_object *object, const rm_retain_count *count) {
+static void print_swift_counts(invocation *call, const rm_retain_count *count) {
+    bool is_known = count->certainty == RM_EXACT;
+    table answers = {.out = &call->out};
+    TABLE_ROW(&answers, "strong count", describe_count(call, count));
+    if (is_known) {
+        TABLE_ROW(&answers, "unowned count", FORMAT(call, "%" PRIu32, count->swift_unowned));
+        TABLE_ROW(&answers, "weak count", FORMAT(call, "%" PRIu32, count->swift_weak));
+    }
+    table_print(&answers);
+}
+
+static void print_text(invocation *call, const rm_object *object, const rm_retain_count *count,
+                       const rm_swift_header *header) {
     print_object_heading(call, object);
     if (object->kind == RM_NIL) {
         text_end_line(&call->out);
         return;
     }
     print_superclasses(call, subject_class(object));
+    if (header && object->cls->is_swift_only) {
+        print_metadata_word(call, object->cls);
+        text_end_line(&call->out);
+        print_swift_header(call, header, count);
+        print_swift_counts(call, count);
+        return;
+    }
     print_isa(call, &object->isa);
+    if (header)
+        print_swift_header(call, header, count);
     table answers = {.out = &call->out};
     TABLE_ROW(&answers, object->as_class ? "metaclass" : "class",
               describe_class_arithmetic(call, &object->isa, object->isa.class_mask));
@@ -87,13 +108,17 @@ static void print_text(invocation *call, const rm_object *object, const rm_retai
     table_print(&answers);
 }
 
-void show_object(invocation *call, const rm_object *object, const rm_retain_count *count) {
+void show_object(invocation *call, const rm_object *object, const rm_retain_count *count,
+                 const rm_swift_header *header) {
     note_object(call, object, count);
-    if (foreign_count_key(count))
+    if (foreign_count_key(count) && !object->cls->is_swift_only)
         note(call, "%s keeps its count in the word after the isa",
              count->home == RM_COUNTED_BY_SWIFT ? "a native Swift object" : "a block");
-    if (call->json)
-        print_json(&call->out, object, count);
-    else
-        print_text(call, object, count);
+    if (!call->json) {
+        print_text(call, object, count, header);
+        return;
+    }
+    print_json(&call->out, object, count);
+    if (header)
+        json_swift_header(&call->out, header, count);
 }

@@ -103,6 +103,10 @@ static void print_text(invocation *call, const rm_isa_report *report) {
         text_styled(&call->out, STYLE_NAME, report->cls->name);
         print_superclasses(call, report->cls);
     }
+    if (report->cls && report->cls->is_swift_only) {
+        print_metadata_word(call, report->cls);
+        return;
+    }
     print_isa(call, isa);
     table answers = {.out = &call->out};
     TABLE_ROW(&answers, "class", describe_class_arithmetic(call, isa, isa->class_mask));

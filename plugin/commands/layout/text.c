@@ -83,6 +83,17 @@ static void add_ivars(picture *p, const rm_layout_report *report) {
     }
 }
 
+// On Darwin, Swift's root class declares the counts as an ivar.
+static void add_header(picture *p, const rm_layout_report *report) {
+    enum { COUNTS_END = 16 };
+    if (!report->cls->is_swift_only) {
+        add(p, '#', 0, 8, (table_row){.cells = {[NAME] = "isa", [TYPE] = "Class"}});
+        return;
+    }
+    add(p, '#', 0, 8, (table_row){.cells[NAME] = "metadata"});
+    add(p, '#', 8, COUNTS_END, (table_row){.cells[NAME] = "counts"});
+}
+
 static void add_unplaced(picture *p, const rm_packing *packing) {
     for (size_t i = 0; i < packing->layout->unplaced.count; i++) {
         const rm_ivar *ivar = &packing->layout->unplaced.items[i];
@@ -134,7 +145,7 @@ void print_layout_text(invocation *call, const rm_layout_report *report) {
                            .aligns_right = {[OFFSET] = true, [SIZE] = true}}};
     table_add(&p.table, (table_row){.cells = {NULL, "offset", "size", "declared", "ivar", "type"},
                                     .style = STYLE_QUIET});
-    add(&p, '#', 0, 8, (table_row){.cells = {[NAME] = "isa", [TYPE] = "Class"}});
+    add_header(&p, report);
     add_ivars(&p, report);
     bool is_waiting = packing->size->is_provisional;
     add_gap(&p, is_waiting ? '?' : '.', packing->size->instance_size,

@@ -28,16 +28,6 @@ static void print_parts(output *out, const rm_object *object, const rm_retain_co
         json_bool(out, "custom_retain", count->home == RM_COUNTED_BY_CLASS);
 }
 
-static void print_swift(output *out, const rm_retain_count *count) {
-    bool is_known = count->certainty == RM_EXACT;
-    json_open_object(out, "swift");
-    json_count_if(out, "strong", is_known, count->total);
-    json_count_if(out, "unowned", is_known, count->swift_unowned);
-    json_count_if(out, "weak", is_known, count->swift_weak);
-    json_address_or_null(out, "side_entry", count->swift_side_entry);
-    json_close_object(out);
-}
-
 static void print_referrer(output *out, const rm_weak_referrer *referrer) {
     static const char *const kinds[] = {
         [RM_REFERRER_UNKNOWN] = "unknown", [RM_REFERRER_IVAR] = "ivar",
@@ -71,7 +61,9 @@ static void print_association(output *out, const rm_named_association *named) {
 }
 
 static void print_referrers(output *out, const rm_refcount_report *answer) {
-    if (answer->entries.weak_error) {
+    const rm_class *cls = answer->object.cls;
+    bool has_unlisted = cls && cls->is_swift_only && answer->count.swift_weak > 1;
+    if (answer->entries.weak_error || has_unlisted) {
         json_null(out, "weak_referrers");
         return;
     }
@@ -98,7 +90,7 @@ void print_refcount_json(invocation *call, const rm_refcount_report *answer) {
     json_class(out, "class", answer->object.cls);
     print_parts(out, &answer->object, &answer->count);
     if (answer->count.home == RM_COUNTED_BY_SWIFT)
-        print_swift(out, &answer->count);
+        json_swift_counts(out, &answer->count);
 
     print_referrers(out, answer);
     print_associations(out, answer);

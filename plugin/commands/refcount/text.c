@@ -93,6 +93,8 @@ void print_refcount_text(invocation *call, const rm_refcount_report *answer) {
         return;
     if (answer->count.home == RM_COUNTED_BY_SWIFT && answer->count.certainty == RM_EXACT)
         print_swift(call, &answer->count);
+    if (answer->object.cls->is_swift_only) // none of libobjc's tables can have it
+        return;
 
     table rows = {.out = out, .indent = 2, .styles = {STYLE_ADDRESS, STYLE_PLAIN, STYLE_QUIET}};
     for (size_t i = 0; i < answer->entries.weak.count; i++) {

@@ -163,7 +163,7 @@ static void describe_swift_alone(rm_abi *abi) {
     abi->has_masks = abi->is_raw_only = true;
     abi->masks = (rm_pointer_masks){ADDRESS_BITS_48, ADDRESS_BITS_48};
     abi->class_mask = abi->raw_isa_bits = rm_round_down(ADDRESS_BITS_48, 8);
-    set_count_rule(abi, RM_RULE_COUNT, "there is no libobjc");
+    set_count_rule(abi, RM_RULE_UNKNOWN, "there is no libobjc");
 }
 
 static bool probe(rm_request *request, rm_abi *abi) {

@@ -3,6 +3,7 @@
 #include "runtime_model/memory/memory.h"
 #include "runtime_model/objc/classes/sizes.h"
 #include "runtime_model/objc/classes/swift_ivars.h"
+#include "runtime_model/objc/classes/swift_layouts.h"
 #include "runtime_model/types/types.h"
 
 #include <stdlib.h>
@@ -347,11 +348,11 @@ static void assign_strengths(rm_instance_layout *layout) {
     }
 }
 
-static void sort_and_measure(rm_instance_layout *layout) {
+static void sort_and_measure(const rm_class *cls, rm_instance_layout *layout) {
     if (layout->ivars.count)
         qsort(layout->ivars.items, layout->ivars.count, sizeof(rm_ivar), by_position);
-    layout->used = ISA_SIZE;
-    uint64_t covered = ISA_SIZE; // bitfields share bytes, and each byte counts once
+    layout->used = cls->is_swift_only ? RM_HEAP_OBJECT_SIZE : ISA_SIZE;
+    uint64_t covered = layout->used; // bitfields share bytes, and each byte counts once
     for (size_t i = 0; i < layout->ivars.count; i++) {
         const rm_ivar *ivar = &layout->ivars.items[i];
         uint64_t end = rm_ivar_end(ivar);
@@ -378,7 +379,7 @@ const rm_instance_layout *rm_layout_of(rm_request *request, const rm_class *cls)
     for (const rm_class *owner = cls; owner; owner = owner->superclass)
         add_all(arena, own_ivars_of(request, owner), layout);
     assign_strengths(layout);
-    sort_and_measure(layout);
+    sort_and_measure(cls, layout);
     memos->layout = layout;
     return layout;
 }
@@ -397,6 +398,6 @@ const rm_instance_layout *rm_final_layout_of(rm_request *request, const rm_class
         ivar.offset += final->slide;
         RM_PUSH(request->arena, layout->ivars, ivar);
     }
-    sort_and_measure(layout);
+    sort_and_measure(cls, layout);
     return layout;
 }

@@ -148,15 +148,17 @@ static bool add_cached(finder *f, const rm_class_descriptor *descriptor) {
 }
 
 bool rm_find_swift_classes(rm_request *request, size_t image_index, rm_metadata_list *found) {
+    static const char *const data_sections[] = {".data", ".data.rel.ro"};
     rm_range types, data;
     if (!rm_find_swift_types(request, image_index, &types) || types.size == 0)
         return true;
     finder f = {.request = request, .found = found};
     if (!read_descriptors(&f, types))
         return false;
-    if (f.classes.count && rm_image_section(request, image_index, ".data", &data) &&
-        !search_data(&f, data))
-        return false;
+    for (size_t i = 0; f.classes.count && i < RM_COUNT_OF(data_sections); i++)
+        if (rm_image_section(request, image_index, data_sections[i], &data) &&
+            !search_data(&f, data))
+            return false;
     rm_batch batch = {0};
     for (size_t i = 0; i < f.classes.count; i++)
         rm_want(request, &batch, f.classes.items[i].cache, RM_GENERIC_CACHE_SIZE);
