@@ -29,6 +29,8 @@ enum {
 };
 
 enum {
+    RM_X86_CALL = 0xe8, // then a 32-bit distance
+    RM_X86_CALL_SIZE = 5,
     RM_X86_LOCK = 0xf0,
     RM_X86_REX = 0x40, // a prefix, with flags in its low nibble
     RM_X86_REX_MASK = 0xf0,

@@ -155,3 +155,27 @@ bool rm_swap_before(rm_request *request, uint64_t pc, rm_swap *swap) {
         return decode_arm64_swap(end, swap);
     return decode_x86_swap(end, swap);
 }
+
+static uint64_t direct_call_before(rm_request *request, uint64_t pc) {
+    uint8_t code[RM_X86_CALL_SIZE];
+    if (rm_read_some(request, pc - sizeof code, sizeof code, code) != sizeof code)
+        return 0;
+    uint32_t last = rm_u32(code + sizeof code - sizeof last);
+    if (request->target->cpu == RM_CPU_X86_64)
+        return code[0] == RM_X86_CALL ? pc + (uint64_t)rm_sign_extend(last, 32) : 0;
+    if (!matches(last, RM_ARM64_CALL))
+        return 0;
+    return destination(pc - RM_ARM64_INSTRUCTION_SIZE, last, 0, 26);
+}
+
+// The end of another x86 instruction may look like a call, but not like one of a function's start.
+uint64_t rm_function_called_before(rm_request *request, uint64_t pc) {
+    uint64_t callee = direct_call_before(request, pc);
+    rm_place place;
+    if (!callee || !rm_locate(request, callee, &place) || !place.symbol || place.offset)
+        return 0;
+    rm_range text;
+    bool has_text = rm_image_section(request, place.image_index, "__text", &text) ||
+                    rm_image_section(request, place.image_index, ".text", &text);
+    return has_text && rm_range_has(text, callee) ? callee : 0;
+}

@@ -20,3 +20,7 @@ typedef struct rm_swap {
 
 // Whether the instruction that ends at `pc` is a compare-and-swap.
 bool rm_swap_before(rm_request *request, uint64_t pc, rm_swap *swap);
+
+// The start of the function that a direct call just before `pc` enters, or 0. A linker's stub is
+// no function.
+uint64_t rm_function_called_before(rm_request *request, uint64_t pc);

@@ -86,7 +86,8 @@ static bool is_by_hand(const rm_backtrace *backtrace) {
     static const char *const automatic[] = {
         "objc_storeStrong", "objc_setProperty", "objc_getProperty",    "objc_retainAutorelease",
         "objc_loadWeak",    ".cxx_destruct",    "__copy_helper_block", "__destroy_helper_block",
-        "_Block_object_",   "AssociatedObject", "_associative_",
+        "_Block_object_",   "AssociatedObject", "_associative_",       "swift_array",
+        "deinit",
     };
     for (size_t i = 0; i < RM_COUNT_OF(automatic); i++)
         if (goes_through(backtrace, automatic[i]))
@@ -136,41 +137,59 @@ static void merge_lines(rm_site *site) {
     site->lines.count = kept;
 }
 
+// The retains of one event that no release has been paired with.
+typedef struct open_retains {
+    const rm_site *site;
+    uint64_t times;
+} open_retains;
+
+typedef struct pairing {
+    RM_ARRAY(open_retains) open;
+    // For each function: its retains in `open`, and those of them that it has released itself.
+    rm_tally *held;
+} pairing;
+
+// Returns how many of the releases find no retain.
+static uint64_t pair_releases(pairing *p, const rm_site *site, uint64_t times) {
+    rm_tally *own = &p->held[site->function->index];
+    uint64_t of_own = rm_min(times, own->retains - own->releases);
+    own->releases += of_own;
+    times -= of_own;
+    while (times > 0 && p->open.count > 0) {
+        open_retains *latest = &p->open.items[p->open.count - 1];
+        rm_tally *other = &p->held[latest->site->function->index];
+        // Skip the retains that their own function has released already.
+        uint64_t skipped = rm_min(latest->times, other->releases);
+        uint64_t paired = rm_min(latest->times - skipped, times);
+        other->releases -= skipped;
+        other->retains -= skipped + paired;
+        latest->times -= skipped + paired;
+        times -= paired;
+        if (latest->times == 0)
+            p->open.count--;
+    }
+    return times;
+}
+
 // Pairs each release with the latest open retain, its own function's before any other.
 static void pair_in_time(builder *b) {
     const rm_history *history = &b->trace->history;
-    RM_ARRAY(rm_site *) open = {0};
-    // For each function: its retains in `open`, and those of them that it has released itself.
-    rm_tally *held = rm_alloc(b->arena, history->functions.count, sizeof *held);
+    pairing p = {.held = rm_alloc(b->arena, history->functions.count, sizeof *p.held)};
     for (size_t i = 0; i < history->ring.count; i++) {
         const rm_event *event = rm_event_at(history, i);
         rm_site *site = event->backtrace ? site_of(b, event->backtrace) : NULL;
         if (!site || !site->function)
             continue;
-        rm_tally *own = &held[site->function->index];
         site->made_last_release = event->kind == RM_DEALLOC;
         if (event->kind == RM_RETAIN) {
-            RM_PUSH(b->arena, open, site);
-            own->retains++;
-        } else if (event->kind == RM_RELEASE && rm_net(*own) > 0) {
-            own->releases++;
+            RM_PUSH(b->arena, p.open, (open_retains){site, event->times});
+            p.held[site->function->index].retains += event->times;
         } else if (event->kind == RM_RELEASE) {
-            bool is_paired = false;
-            while (!is_paired && open.count > 0) {
-                open.count--;
-                rm_tally *other = &held[open.items[open.count]->function->index];
-                // Skip a retain that its own function has released already.
-                is_paired = other->releases == 0;
-                if (!is_paired)
-                    other->releases--;
-                other->retains--;
-            }
-            if (!is_paired)
-                site->unpaired--;
+            site->unpaired -= (int64_t)pair_releases(&p, site, event->times);
         }
     }
     for (size_t i = 0; i < history->functions.count; i++)
-        b->site_of_function[i].unpaired += rm_net(held[i]);
+        b->site_of_function[i].unpaired += rm_net(p.held[i]);
 }
 
 // Under ARC the largest imbalances are innocent: a setter's retains against .cxx_destruct's

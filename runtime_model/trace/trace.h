@@ -13,6 +13,7 @@
 
 #include "runtime_model/trace/count_word.h"
 #include "runtime_model/trace/history.h"
+#include "runtime_model/trace/origin.h"
 
 typedef enum rm_trace_state {
     RM_TRACING,

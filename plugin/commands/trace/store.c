@@ -2,54 +2,99 @@
 #include "plugin/commands/trace/trace.h"
 
 #include "plugin/lldb_bridge/values.h"
-#include "plugin/prefix.h"
 
-static rm_code_origin origin_of(const rm_image *image) {
-    if (starts_with(image->name, "libobjc.") || starts_with(image->name, "libswiftCore."))
-        return RM_IN_RUNTIME;
-    bool is_linux_library = starts_with(image->directory, "/lib/");
-    return rm_is_system_image(image) || is_linux_library ? RM_IN_SYSTEM : RM_IN_PROGRAM;
+// What is known of one pc. Each is named when it is first seen, since its image may be gone by the
+// report.
+typedef struct code_point {
+    const rm_frame *frames; // the innermost inlined one first
+    uint64_t function;      // where that starts; 0 when unknown
+    // The function that is called just before the pc, in a trace of a Swift object; or 0.
+    uint64_t callee;
+    rm_frame callee_frame;
+} code_point;
+
+// `place` is null for code in no image.
+static const rm_function *function_named(invocation *call, trace *t, const rm_place *place,
+                                         const char *name) {
+    rm_code_origin origin = place ? rm_origin_of_code(call->request, place, name) : RM_IN_SYSTEM;
+    return rm_intern_function(&t->model.history, name, origin);
 }
 
-// Each address is named when it is first seen, since its image may be gone by the report.
-static const rm_frame *frame_at(invocation *call, trace *t, uint64_t pc) {
-    rm_history *history = &t->model.history;
-    rm_frame *frames = rm_map_get(&t->frames_by_pc, pc);
-    if (frames)
-        return frames;
-    // A frame's pc is just past the store or the call, so pc - 1 is on the right source line.
-    rm_place place;
+static const rm_frame *frames_at(invocation *call, trace *t, const rm_place *place, uint64_t pc) {
+    rm_arena *arena = &t->model.history.arena;
     bridge_source sources[MAX_INLINED_FRAMES];
     size_t count = bridge_sources(call->lldb, pc - 1, sources, MAX_INLINED_FRAMES);
-    rm_code_origin origin =
-        rm_locate(call->request, pc - 1, &place) ? origin_of(&place.image) : RM_IN_SYSTEM;
-    frames = rm_alloc(&history->arena, count, sizeof *frames);
+    rm_frame *frames = rm_alloc(arena, count, sizeof *frames);
     for (size_t i = 0; i < count; i++) {
         const bridge_source *source = &sources[i];
         const char *name = source->function ? source->function : FORMAT(call, RM_ADDRESS, pc);
-        frames[i].function = rm_intern_function(history, name, origin);
+        frames[i].function = function_named(call, t, place, name);
         frames[i].line = source->line;
         if (source->file && source->line)
-            frames[i].file = rm_format(&history->arena, "%s", source->file);
+            frames[i].file = rm_format(arena, "%s", source->file);
         if (i + 1 < count)
             frames[i].inlined_into = &frames[i + 1];
     }
-    rm_map_put(&history->arena, &t->frames_by_pc, pc, frames);
     return frames;
 }
 
+static void find_callee(invocation *call, trace *t, uint64_t pc, code_point *point) {
+    rm_place place;
+    uint64_t callee = rm_function_called_before(call->request, pc);
+    if (!callee || !rm_locate(call->request, callee, &place))
+        return;
+    const rm_frame *outermost = frames_at(call, t, &place, callee + 1);
+    while (outermost->inlined_into)
+        outermost = outermost->inlined_into;
+    point->callee = callee;
+    point->callee_frame.function = outermost->function;
+}
+
+static const code_point *point_at(invocation *call, trace *t, uint64_t pc) {
+    rm_arena *arena = &t->model.history.arena;
+    code_point *point = rm_map_get(&t->points_by_pc, pc);
+    if (point)
+        return point;
+    point = rm_alloc(arena, 1, sizeof *point);
+    // A frame's pc is just past the store or the call, so pc - 1 is on the right source line.
+    rm_place place;
+    bool is_in_image = rm_locate(call->request, pc - 1, &place);
+    point->frames = frames_at(call, t, is_in_image ? &place : NULL, pc);
+    if (is_in_image && place.symbol)
+        point->function = pc - 1 - place.offset;
+    if (t->model.home == RM_COUNTED_BY_SWIFT && point->frames->function->origin == RM_IN_PROGRAM)
+        find_callee(call, t, pc, point);
+    rm_map_put(arena, &t->points_by_pc, pc, point);
+    return point;
+}
+
+typedef struct frame_list {
+    const rm_frame *items[RM_MAX_BACKTRACE_FRAMES];
+    size_t count;
+    bool is_cut;
+} frame_list;
+
+static void add_frames(frame_list *list, const rm_frame *frame) {
+    for (; frame && list->count < RM_MAX_BACKTRACE_FRAMES; frame = frame->inlined_into)
+        list->items[list->count++] = frame;
+    list->is_cut |= frame != NULL;
+}
+
+// Optimized Swift often ends a function with a jump to swift_retain or swift_release. That function
+// has then left the stack, but its caller's call still names it.
 static rm_backtrace *backtrace_of(invocation *call, trace *t, const rm_registers *registers) {
     rm_stack stack;
     rm_walk_stack(call->request, registers, &stack);
-    const rm_frame *frames[RM_MAX_BACKTRACE_FRAMES];
-    size_t count = 0;
-    for (size_t i = 0; i < stack.count; i++)
-        for (const rm_frame *f = frame_at(call, t, stack.pcs[i]); f; f = f->inlined_into)
-            if (count < RM_MAX_BACKTRACE_FRAMES)
-                frames[count++] = f;
-            else
-                stack.is_cut = true;
-    return rm_intern_backtrace(&t->model.history, frames, count, stack.is_cut);
+    frame_list list = {.is_cut = stack.is_cut};
+    const code_point *inner = NULL;
+    for (size_t i = 0; i < stack.count; i++) {
+        const code_point *point = point_at(call, t, stack.pcs[i]);
+        if (inner && point->callee && point->callee != inner->function)
+            add_frames(&list, &point->callee_frame);
+        add_frames(&list, point->frames);
+        inner = point;
+    }
+    return rm_intern_backtrace(&t->model.history, list.items, list.count, list.is_cut);
 }
 
 static bool read_register(invocation *call, const char *name, uint64_t *bits) {

@@ -23,7 +23,7 @@ typedef struct watch {
 
 typedef struct trace {
     rm_trace model;
-    rm_map frames_by_pc;
+    rm_map points_by_pc;
     rm_overrides overrides;
     uint32_t process_id;
 

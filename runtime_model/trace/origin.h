@@ -1,0 +1,8 @@
+// Whose code a frame is in, which decides whether it can be blamed.
+#pragma once
+
+#include "runtime_model/trace/history.h"
+
+// `function` is a name that the debugger gives for code at that place, mangled or not; or null.
+rm_code_origin rm_origin_of_code(const rm_request *request, const rm_place *place,
+                                 const char *function);
