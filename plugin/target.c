@@ -111,6 +111,10 @@ static rm_source_line source_at(void *call, uint64_t address) {
     return bridge_source_at(lldb_of(call), address);
 }
 
+static bool has_parameter(void *call, uint64_t code, const char *name) {
+    return bridge_has_parameter(lldb_of(call), code, name);
+}
+
 static size_t read_file(void *call, uint64_t address, void *buffer, size_t size) {
     return bridge_read_file(lldb_of(call), address, buffer, size);
 }
@@ -139,6 +143,7 @@ static rm_target describe_target(invocation *call) {
         .segment = segment_in,
         .symbol_at = symbol_at,
         .source_at = source_at,
+        .has_parameter = has_parameter,
         .read_file = read_file,
     };
 }

@@ -8,7 +8,15 @@ static const char *describe_step(invocation *call, const rm_holding *holding) {
         return FORMAT(call, "block at %s", describe_source(call, holding->source));
     if (holding->kind == RM_HELD_BY_BLOCK && holding->is_object)
         return describe_node(call, holding);
-    return describe_holding(call, holding);
+    if (holding->kind == RM_HELD_BY_CLOSURE)
+        return describe_closure(call, holding);
+    return describe_place(call, holding);
+}
+
+// A thunk's context stands for the closure that it wraps, and so is described as that.
+static bool repeats_closure(const rm_holding *holding, const rm_holding *before) {
+    return holding->kind == RM_HELD_BY_CLOSURE && before->kind == RM_HELD_BY_CLOSURE &&
+           holding->closure_code == before->closure_code;
 }
 
 const char *describe_cycle(invocation *call, const rm_explained_cycle *cycle) {
@@ -20,28 +28,45 @@ const char *describe_cycle(invocation *call, const rm_explained_cycle *cycle) {
         bool is_index = holding->kind == RM_HELD_BY_COLLECTION && holding->name[0] == '[';
         if (follows_ivar && is_index)
             line = FORMAT(call, "%s%s", line, holding->name);
-        else
+        else if (i == 0 || !repeats_closure(holding, &step[-1].holding))
             line = FORMAT(call, "%s%s%s", line, i ? " -> " : "", describe_step(call, holding));
+        if (is_closure_without_context(holding))
+            line = FORMAT(call, "%s -> %s", line, describe_closure(call, holding));
         if (step->skipped)
             line = FORMAT(call, "%s -> (%s)", line, describe_amount(call, step->skipped, "step"));
     }
     return FORMAT(call, "%s -> %s", line, describe_node(call, &cycle->steps.items[0].holding));
 }
 
+static const char *describe_ivar(invocation *call, const rm_fix *fix) {
+    return FORMAT(call, fix->is_swift ? "`%s.%s`" : "%s.%s", fix->class_name, fix->name);
+}
+
+static const char *describe_swift_closure(invocation *call, const rm_fix *fix) {
+    if (fix->source.line)
+        return FORMAT(call, "the closure at %s", describe_source(call, fix->source));
+    if (fix->function)
+        return fix->function;
+    return fix->name ? FORMAT(call, "the closure in %s", describe_ivar(call, fix)) : "the closure";
+}
+
 static const char *describe_change(invocation *call, const rm_fix *fix) {
-    const char *held = fix->held ? fix->held : "object";
+    const char *held = fix->held ? fix->held : fix->is_swift ? "element" : "object";
     switch (fix->kind) {
     case RM_CAPTURE_WEAKLY:
         return FORMAT(call, "capture the %s weakly", held);
+    case RM_CAPTURE_SELF_WEAKLY:
+        return "add `[weak self]`";
     case RM_CLEAR_BLOCK_VARIABLE:
         return "clear the __block variable after its last use";
     case RM_MAKE_WEAK:
-        return FORMAT(call, "make %s.%s %s", fix->class_name, fix->name,
-                      fix->is_swift ? "a `weak var`" : "weak");
+        return FORMAT(call, "make %s %s%s", describe_ivar(call, fix),
+                      fix->is_constant ? "a `weak var`" : "weak",
+                      fix->needs_class_bound ? ", and its protocol `AnyObject`" : "");
     case RM_CLEAR_IVAR:
-        return FORMAT(call, "set %s.%s to nil after use", fix->class_name, fix->name);
+        return FORMAT(call, "set %s to nil after use", describe_ivar(call, fix));
     case RM_REMOVE_ELEMENT:
-        return FORMAT(call, "remove the %s from %s.%s after use", held, fix->class_name, fix->name);
+        return FORMAT(call, "remove the %s from %s after use", held, describe_ivar(call, fix));
     case RM_REMOVE_ASSOCIATION:
         break;
     }
@@ -50,6 +75,10 @@ static const char *describe_change(invocation *call, const rm_fix *fix) {
 
 const char *describe_fix(invocation *call, const rm_fix *fix) {
     const char *change = describe_change(call, fix);
+    if (fix->kind == RM_CAPTURE_SELF_WEAKLY)
+        return FORMAT(call, "%s to %s", change, describe_swift_closure(call, fix));
+    if (fix->kind == RM_CAPTURE_WEAKLY && fix->is_swift)
+        return FORMAT(call, "%s in %s", change, describe_swift_closure(call, fix));
     bool is_in_block = fix->kind == RM_CAPTURE_WEAKLY || fix->kind == RM_CLEAR_BLOCK_VARIABLE;
     if (fix->source.line)
         return FORMAT(call, is_in_block ? "%s at %s" : "%s (%s)", change,

@@ -18,6 +18,12 @@ static const char *describe_block(invocation *call, const rm_holding *holding) {
                              : FORMAT(call, "block, %s", holding->name);
 }
 
+const char *describe_closure(invocation *call, const rm_holding *holding) {
+    if (holding->source.line)
+        return FORMAT(call, "closure at %s", describe_source(call, holding->source));
+    return holding->function ? holding->function : "closure";
+}
+
 static const char *describe_buffer(invocation *call, const rm_holding *holding) {
     uint64_t offset = holding->slot - holding->holder;
     if (holding->is_object)
@@ -27,7 +33,7 @@ static const char *describe_buffer(invocation *call, const rm_holding *holding) 
                : FORMAT(call, "buffer + %" PRIu64, offset);
 }
 
-const char *describe_holding(invocation *call, const rm_holding *holding) {
+const char *describe_place(invocation *call, const rm_holding *holding) {
     const char *cls = holding->class_name ? holding->class_name : "no object",
                *name = holding->name;
     switch (holding->kind) {
@@ -46,14 +52,30 @@ const char *describe_holding(invocation *call, const rm_holding *holding) {
                     : FORMAT(call, "global at " RM_ADDRESS, holding->slot);
     case RM_HELD_BY_STACK:
         return describe_stack(call, holding);
+    case RM_HELD_BY_CLOSURE:
+        return FORMAT(call, "%s, %s", describe_closure(call, holding), name);
+    case RM_HELD_BY_BOX:
+    case RM_HELD_BY_TASK:
+        return FORMAT(call, "%s, %s", cls, name);
+    case RM_HELD_BY_RUNTIME:
+        return "Swift's runtime, until the task finishes";
     case RM_HELD_BY_BUFFER:
         break;
     }
     return describe_buffer(call, holding);
 }
 
+const char *describe_holding(invocation *call, const rm_holding *holding) {
+    const char *place = describe_place(call, holding);
+    return is_closure_without_context(holding)
+               ? FORMAT(call, "%s, captured by its %s", place, describe_closure(call, holding))
+               : place;
+}
+
 const char *describe_node(invocation *call, const rm_holding *holding) {
-    if (holding->function)
+    if (holding->kind == RM_HELD_BY_CLOSURE)
+        return describe_closure(call, holding);
+    if (holding->function && !holding->closure_code)
         return FORMAT(call, "block in %s", holding->function);
     if (holding->class_name)
         return holding->class_name;
@@ -75,7 +97,8 @@ const char *describe_holder(invocation *call, const rm_holding *holding) {
 }
 
 const char *holder_kind_name(rm_holder_kind kind) {
-    static const char *const names[] = {"ivar", "block",  "association", "collection",
-                                        "pool", "global", "stack",       "buffer"};
+    static const char *const names[] = {"ivar",    "block",  "association", "collection",
+                                        "pool",    "global", "stack",       "buffer",
+                                        "closure", "box",    "task",        "runtime"};
     return names[kind];
 }

@@ -18,3 +18,12 @@ const char *describe_strength(rm_strength strength);
 const char *describe_holder(invocation *call, const rm_holding *holding);
 // "ivar", "block" and so on.
 const char *holder_kind_name(rm_holder_kind kind);
+
+// A Swift closure that captures one object has that in place of a context.
+static inline bool is_closure_without_context(const rm_holding *holding) {
+    return holding->closure_code && holding->kind != RM_HELD_BY_CLOSURE;
+}
+
+// The two halves of describe_holding for such a closure: "Feed.onDone", "closure at Feed.swift:41".
+const char *describe_place(invocation *call, const rm_holding *holding);
+const char *describe_closure(invocation *call, const rm_holding *holding);

@@ -1,31 +1,10 @@
 // A tangle in the program's own terms, with the changes that would break each of its cycles.
 //
-// Only changes that the user can make are offered: none to the system's classes or blocks, and no
-// weak reference to a block or a collection, which would be freed at once. Their order is a
-// judgement of which is likeliest to be the fault.
+// Their order is a judgement of which is likeliest to be the fault.
 #pragma once
 
 #include "runtime_model/graph/cycles.h"
-
-typedef enum rm_fix_kind {
-    RM_CAPTURE_WEAKLY,
-    RM_CLEAR_BLOCK_VARIABLE,
-    RM_MAKE_WEAK,
-    RM_CLEAR_IVAR, // it holds a block
-    RM_REMOVE_ELEMENT,
-    RM_REMOVE_ASSOCIATION,
-} rm_fix_kind;
-
-typedef struct rm_fix {
-    rm_fix_kind kind;
-    // The ivar or the association key, with the class that has it. For an element, the ivar that
-    // holds its collection. Null for a capture.
-    const char *class_name, *name;
-    const char *held;      // the class of what it holds, or "block"
-    const char *function;  // that the block is written in; may be null
-    rm_source_line source; // of the block literal or the property
-    bool is_swift;
-} rm_fix;
+#include "runtime_model/graph/fixes.h"
 
 typedef struct rm_step {
     rm_link link;

@@ -1,11 +1,15 @@
-// The state of rm_build_graph, which first makes the edges (links.c), then sets them against the
-// retain counts (counts.c), and then gives the verdicts (verdicts.c). Private to it.
+// The state of rm_build_graph, which first makes the edges (links.c and swift_links.c), then sets
+// them against the retain counts (counts.c), and then gives the verdicts (verdicts.c). Private to
+// it.
 #pragma once
 
 #include "runtime_model/blocks/captures.h"
 #include "runtime_model/graph/graph.h"
 #include "runtime_model/graph/node_index.h"
+#include "runtime_model/heap/large.h"
+#include "runtime_model/memory/stream.h"
 #include "runtime_model/objc/tables/autorelease_pool.h"
+#include "runtime_model/types/swift/value.h"
 
 typedef struct rm_builder {
     rm_graph *graph;
@@ -15,6 +19,13 @@ typedef struct rm_builder {
     rm_node_index index;
     uint8_t *claimed;    // a bit for each pointer that a decoder has accounted for
     uint32_t last_table; // of associations, that was claimed
+
+    // For Swift's objects.
+    struct rm_fixed_words *fixed_words; // for each type
+    rm_stream stream;                   // opened when first needed
+    uint8_t *large_block;               // the last that was too large for the stream
+    RM_ARRAY(rm_swift_reference) references;
+    rm_node_list unfinished_tasks;
 
     // What the decoders allocate goes in the process's scratch arena, which is cleared now and
     // then.
@@ -30,6 +41,37 @@ rm_request *rm_begin_reading(rm_builder *builder, uint32_t node);
 bool rm_read_cell(rm_builder *builder, uint32_t node, rm_byref *cell);
 // The current error, as the reason why one of the runtime's tables was not used.
 const char *rm_keep_table_problem(rm_builder *builder);
+
+// A word of memory, or a register, that may be a reference.
+typedef struct rm_word {
+    uint32_t from;
+    uint64_t offset;  // in `from`
+    uint64_t address; // that it points to
+    bool has_high_bits;
+    rm_strength strength;
+} rm_word;
+
+// Adds the edge, if there is one. `to` is the node around the word's address.
+void rm_link_word(rm_builder *builder, const rm_word *word, uint32_t to);
+
+// Pointers lead all over the heap, so the two cache misses of each lookup are started early.
+RM_PREFETCHES void rm_look_ahead(rm_builder *builder, size_t pointer) {
+    enum { NEAR = 16, FAR = 32 };
+    const rm_heap *heap = builder->heap;
+    if (pointer + FAR >= heap->pointers.count)
+        return;
+    __builtin_prefetch(rm_bucket_of(&builder->index, rm_pointer_value(heap, pointer + FAR)));
+    const uint32_t *bucket = rm_bucket_of(&builder->index, rm_pointer_value(heap, pointer + NEAR));
+    __builtin_prefetch(heap->nodes.items + bucket[0]);
+    __builtin_prefetch(heap->nodes.items + bucket[1]);
+}
+
+// For an object whose decoder knows Swift's references. Objects must come in order of address.
+void rm_link_swift_object(rm_builder *builder, uint32_t from);
+void rm_link_side_entry(rm_builder *builder, uint32_t from);
+// Gives the deinitialized objects their edges and spans, once all others have theirs.
+void rm_link_deinitialized(rm_builder *builder);
+void rm_finish_swift_links(rm_builder *builder);
 
 // Fills in the graph's edges and spans.
 void rm_link_nodes(rm_builder *builder);

@@ -50,6 +50,9 @@ static bool may_be_held(rm_builder *b, uint32_t index, uint32_t retains, bool is
     rm_byref cell;
     if (rm_kind_at(b->graph, index) == RM_NODE_CELL)
         return !rm_read_cell(b, index, &cell) || cell.holders != retains;
+    if (rm_kind_of(node) == RM_NODE_DEINITIALIZED)
+        return !retains || rm_kept_count(node) == RM_COUNT_NOT_KEPT ||
+               rm_kept_count(node) != retains;
     if (!rm_has_type(node))
         return rm_kind_of(node) != RM_NODE_STALE && rm_kind_of(node) != RM_NODE_ZOMBIE;
     if (rm_is_deallocating(node))
@@ -65,12 +68,14 @@ static bool may_be_held(rm_builder *b, uint32_t index, uint32_t retains, bool is
 void rm_reconcile_counts(rm_builder *b) {
     rm_graph *graph = b->graph;
     uint32_t *retains = rm_alloc_large(b->arena, graph->node_count, sizeof *retains);
-    // Whether the node has a reference that is neither strong nor weak.
+    // Whether the node has a reference that may or may not hold it.
     bool *is_in_question = rm_alloc_large(b->arena, graph->node_count, sizeof(bool));
     for (size_t i = 0; i < graph->edges.count; i++) {
         rm_edge edge = graph->edges.items[i];
         if (edge.strength == RM_STRONG)
             retains[edge.to] += rm_retains_of(edge);
+        else if (edge.strength == RM_UNOWNED) // these are all that a deinitialized object counts
+            retains[edge.to] += rm_kind_at(graph, edge.to) == RM_NODE_DEINITIALIZED;
         else if (edge.strength != RM_WEAK)
             is_in_question[edge.to] = true;
     }

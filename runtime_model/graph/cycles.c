@@ -8,6 +8,7 @@
 
 enum {
     LOOK_AHEAD = 8,
+    CYCLES_IN_A_BATCH = 4096,
     SEARCH_FOR_EACH_EDGE = 4,
     // A tangle's cycles end once they have this many steps, and a few for each of its references.
     STEPS_OF_ANY_TANGLE = 4096,
@@ -58,7 +59,7 @@ static field *field_with_hash(finder *f, uint64_t hash) {
 // Remembered for each word of each type, to spare a search of the ivars for each reference.
 static field *field_of(finder *f, rm_link link) {
     const rm_node *node = rm_node_at(f->graph, link.from);
-    if (!rm_has_type(node) || link.edge.role != RM_ROLE_WORD)
+    if (!rm_has_type(node) || !rm_is_field_of_type(f->graph, link))
         return field_with_hash(f, rm_field_of(f->graph, link));
     uint64_t word = (uint64_t)node->type << 32 | link.edge.label;
     field *found = rm_map_get(&f->fields_by_word, word);
@@ -89,7 +90,7 @@ static size_t choose_start(const finder *f, rm_cycle cycle) {
     for (size_t i = 0; i < cycle.length; i++) {
         uint32_t node = rm_cycle_link(f->graph, &f->result, cycle, i).from;
         const rm_heap_type *type = rm_type_at(f->graph, node);
-        bool is_ordinary = type && !type->decoder->is_closure && !type->decoder->elements;
+        bool is_ordinary = type && rm_is_ordinary_type(type);
         if (through == RM_NO_NODE ? is_ordinary : node == through)
             return i;
     }
@@ -366,6 +367,21 @@ rm_cycles rm_find_cycles(rm_arena *arena, const rm_graph *graph, bool is_certain
         add_tangle_of(&f, i);
     rm_release(arena, components);
     return end_search(&f);
+}
+
+size_t rm_prefetch_members(const rm_graph *graph, const rm_cycles *cycles, size_t first) {
+    rm_request *request = graph->heap->request;
+    rm_batch batch = {0};
+    size_t end = rm_min(first + CYCLES_IN_A_BATCH, cycles->cycles.count);
+    for (size_t i = first; i < end; i++)
+        for (size_t member = 0; member < cycles->cycles.items[i].length; member++) {
+            rm_link link = rm_cycle_link(graph, cycles, cycles->cycles.items[i], member);
+            if (rm_type_at(graph, link.from) && !rm_hash_description(graph, link))
+                rm_want(request, &batch, rm_address_at(graph, link.from),
+                        rm_min(rm_bytes_at(graph, link.from), RM_PAGE));
+        }
+    rm_fetch(request, &batch);
+    return end;
 }
 
 rm_cycles rm_find_tangle(rm_arena *arena, const rm_graph *graph, const uint32_t *components,

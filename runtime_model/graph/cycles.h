@@ -57,6 +57,10 @@ rm_cycles rm_find_cycles(rm_arena *arena, const rm_graph *graph, bool is_certain
 rm_cycles rm_find_tangle(rm_arena *arena, const rm_graph *graph, const uint32_t *components,
                          bool is_certain, uint32_t member);
 
+// Fetches what describing the members of some cycles will read, from the one at index `first` on.
+// Returns the index after the last of them.
+size_t rm_prefetch_members(const rm_graph *graph, const rm_cycles *cycles, size_t first);
+
 // The link out of a cycle's member, which may be an object, a cell or a buffer.
 static inline rm_link rm_cycle_link(const rm_graph *graph, const rm_cycles *cycles, rm_cycle cycle,
                                     size_t member) {

@@ -1,8 +1,12 @@
 #include "runtime_model/graph/describe.h"
 
+#include "runtime_model/graph/closures.h"
+#include "runtime_model/graph/fields.h"
 #include "runtime_model/heap/types.h"
 #include "runtime_model/inspect/identify.h"
 #include "runtime_model/objc/tables/autorelease_pool.h"
+#include "runtime_model/swift/counts.h"
+#include "runtime_model/swift/references.h"
 #include "runtime_model/target/images.h"
 #include "runtime_model/target/threads.h"
 
@@ -85,6 +89,39 @@ static void describe_word_of_object(rm_arena *arena, const rm_heap_type *type, u
         holding->kind = ivar ? RM_HELD_BY_IVAR : RM_HELD_BY_BUFFER;
 }
 
+static rm_holder_kind kind_of_swift_holder(const rm_graph *graph, rm_link link) {
+    const rm_heap_type *type = rm_type_of(graph->heap, rm_node_at(graph, link.from));
+    if (type->is_storage)
+        return RM_HELD_BY_COLLECTION;
+    if (rm_is_context_or_box(type))
+        return rm_code_of_context(graph, link.from) ? RM_HELD_BY_CLOSURE : RM_HELD_BY_BOX;
+    return type->cls->swift_kind == RM_SWIFT_TASK ? RM_HELD_BY_TASK : RM_HELD_BY_IVAR;
+}
+
+static void describe_word_of_swift_object(rm_arena *arena, const rm_graph *graph, rm_link link,
+                                          rm_holding *holding) {
+    rm_request *request = graph->heap->request;
+    const rm_heap_type *type = rm_type_of(graph->heap, rm_node_at(graph, link.from));
+    rm_object object = rm_object_of_type(type, holding->holder);
+    uint64_t offset = holding->slot - holding->holder;
+    holding->kind = kind_of_swift_holder(graph, link);
+    rm_arena *results = rm_switch_arena(request, arena);
+    if (offset == RM_SWIFT_OBJECT_COUNTS && type->cls->uses_swift_counts)
+        holding->name = "side entry";
+    else
+        holding->name = rm_name_swift_slot(request, &object, offset);
+    rm_swift_closure closure;
+    bool is_captured = rm_find_capturing_closure(graph, link, &closure);
+    rm_switch_arena(request, results);
+    if (is_captured) {
+        holding->closure_code = closure.code;
+        holding->function = closure.function;
+        holding->source = closure.source;
+    }
+    if (!holding->name)
+        holding->name = rm_format(arena, "+%" PRIu64, offset);
+}
+
 static void describe_element(rm_arena *arena, const rm_heap_type *type, rm_edge edge,
                              rm_holding *holding) {
     rm_element_role role = (rm_element_role)(edge.role - RM_ROLE_ELEMENT);
@@ -93,13 +130,18 @@ static void describe_element(rm_arena *arena, const rm_heap_type *type, rm_edge 
         rm_element_label(arena, type->decoder->elements->kind_of(type->cls), role, edge.label);
 }
 
-static void describe_word(rm_arena *arena, const rm_graph *graph, uint32_t from,
+static void describe_word(rm_arena *arena, const rm_graph *graph, rm_link link,
                           rm_holding *holding) {
     const rm_heap *heap = graph->heap;
-    const rm_node *node = rm_node_at(graph, from);
+    const rm_node *node = rm_node_at(graph, link.from);
     uint64_t offset = holding->slot - holding->holder;
-    switch (rm_kind_at(graph, from)) {
+    switch (rm_kind_at(graph, link.from)) {
     case RM_NODE_OBJECT:
+    case RM_NODE_DEINITIALIZED:
+        if (rm_type_of(heap, node)->decoder->swift) {
+            describe_word_of_swift_object(arena, graph, link, holding);
+            return;
+        }
         describe_word_of_object(arena, rm_type_of(heap, node), offset, holding);
         holding->source = rm_source_at(heap->request, rm_type_of(heap, node)->closure.code);
         return;
@@ -146,19 +188,34 @@ static void describe_association(rm_arena *arena, const rm_graph *graph, size_t 
     }
 }
 
+uint64_t rm_hash_description(const rm_graph *graph, rm_link link) {
+    const rm_node *node = rm_node_at(graph, link.from);
+    const rm_heap_type *type = rm_type_of(graph->heap, node);
+    uint64_t key = (uint64_t)node->type << 32 | (uint64_t)link.edge.role << 29 |
+                   (uint64_t)(rm_kind_of(node) == RM_NODE_OBJECT) << 28 | link.edge.label;
+    if (!type->decoder->swift)
+        return rm_mix(0, key) | 1;
+    if (!type->has_fixed_references)
+        return 0;
+    uint64_t codes = rm_mix(rm_code_of_link(graph, link), rm_code_of_context(graph, link.from));
+    return rm_mix(codes, key) | 1;
+}
+
 rm_holding rm_describe_link(rm_arena *arena, const rm_graph *graph, rm_link link) {
     const rm_heap *heap = graph->heap;
     const rm_node *node = rm_node_at(graph, link.from);
+    bool is_object =
+        rm_kind_of(node) == RM_NODE_OBJECT || rm_kind_of(node) == RM_NODE_DEINITIALIZED;
+    bool has_class = is_object || rm_has_type(node);
     rm_holding holding = {.strength = (rm_strength)link.edge.strength,
                           .holder = rm_node_address(node),
-                          .is_object = rm_kind_of(node) == RM_NODE_OBJECT,
+                          .is_object = is_object,
                           .is_deallocating = rm_is_deallocating(node),
-                          .class_name =
-                              rm_has_type(node) ? rm_type_of(heap, node)->cls->name : NULL};
+                          .class_name = has_class ? rm_type_of(heap, node)->cls->name : NULL};
     switch ((rm_role)link.edge.role) {
     case RM_ROLE_WORD:
         holding.slot = holding.holder + UINT64_C(8) * link.edge.label;
-        describe_word(arena, graph, link.from, &holding);
+        describe_word(arena, graph, link, &holding);
         break;
     case RM_ROLE_ASSOCIATION:
         describe_association(arena, graph, link.edge.label, &holding);
@@ -166,6 +223,10 @@ rm_holding rm_describe_link(rm_arena *arena, const rm_graph *graph, rm_link link
     case RM_ROLE_POOL:
         holding.kind = RM_HELD_BY_POOL;
         holding.thread = thread_of_pool(heap, holding.holder);
+        break;
+    case RM_ROLE_TASK:
+        holding.kind = RM_HELD_BY_RUNTIME;
+        holding.holder = 0;
         break;
     default:
         describe_element(arena, rm_type_of(heap, node), link.edge, &holding);

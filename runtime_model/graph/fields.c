@@ -1,5 +1,7 @@
 #include "runtime_model/graph/fields.h"
 
+#include "runtime_model/graph/closures.h"
+
 const rm_ivar *rm_ivar_of(const rm_graph *graph, rm_link link) {
     const rm_heap_type *type = rm_type_at(graph, link.from);
     if (!type || link.edge.role != RM_ROLE_WORD)
@@ -7,7 +9,7 @@ const rm_ivar *rm_ivar_of(const rm_graph *graph, rm_link link) {
     return rm_ivar_at(type->layout, UINT64_C(8) * link.edge.label);
 }
 
-uint64_t rm_field_of(const rm_graph *graph, rm_link link) {
+static uint64_t place_of(const rm_graph *graph, rm_link link) {
     if (link.edge.role == RM_ROLE_ASSOCIATION)
         return rm_mix(RM_ROLE_ASSOCIATION, graph->associations.items[link.edge.label].key);
     const rm_heap_type *type = rm_type_at(graph, link.from);
@@ -16,9 +18,22 @@ uint64_t rm_field_of(const rm_graph *graph, rm_link link) {
     uint64_t offset = UINT64_C(8) * link.edge.label;
     if (type->decoder->is_closure)
         return rm_mix(type->closure.code, offset);
+    if (rm_is_context_or_box(type))
+        return rm_mix(rm_mix(type->cls->address, rm_code_of_context(graph, link.from)), offset);
     const rm_ivar *ivar = rm_ivar_of(graph, link);
     if (!ivar)
         return rm_mix(type->cls->address, UINT64_MAX - link.edge.role);
     bool is_array = ivar->type && ivar->type->kind == RM_TYPE_ARRAY;
     return rm_mix(ivar->owner->address, is_array ? ivar->offset : offset);
+}
+
+uint64_t rm_field_of(const rm_graph *graph, rm_link link) {
+    uint64_t place = place_of(graph, link), code = rm_code_of_link(graph, link);
+    return code ? rm_mix(place, code) : place;
+}
+
+bool rm_is_field_of_type(const rm_graph *graph, rm_link link) {
+    const rm_heap_type *type = rm_type_of(graph->heap, rm_node_at(graph, link.from));
+    return link.edge.role == RM_ROLE_WORD && !type->decoder->has_tail &&
+           !rm_code_of_link(graph, link);
 }

@@ -16,6 +16,7 @@ typedef enum rm_role {
     RM_ROLE_VALUE,
     RM_ROLE_ASSOCIATION, // an index in the graph's associations
     RM_ROLE_POOL,        // the number of pending releases
+    RM_ROLE_TASK,        // the retain that a Swift task has until it finishes
 } rm_role;
 
 #define RM_EDGE_NODE_MASK ((UINT32_C(1) << 29) - 1)
@@ -59,10 +60,11 @@ typedef struct rm_graph {
     rm_node *added;      // the nodes after the heap's
     RM_ARRAY(rm_edge) edges;
     rm_associations associations;
+    rm_map closure_codes; // of Swift's closures: see closures.h
 
     // These four have an item for each node.
     rm_edge_span *spans;
-    uint8_t *kinds;    // an rm_node_kind: the graph tells cells from other buffers
+    uint8_t *kinds;    // an rm_node_kind: the graph tells cells and all side entries from buffers
     uint8_t *verdicts; // an rm_verdict
     // It has retains that no strong reference accounts for, or no count to tell. Only then can a
     // pointer of unknown strength be what keeps it alive.
@@ -113,12 +115,10 @@ static inline const rm_heap_type *rm_type_at(const rm_graph *graph, uint32_t nod
     return has_type ? rm_type_of(graph->heap, rm_node_at(graph, node)) : NULL;
 }
 
-// An ordinary object, which says more about the program than a closure or a collection does.
+// An object of an ordinary type.
 static inline bool rm_is_instance(const rm_graph *graph, uint32_t node) {
-    if (rm_kind_at(graph, node) != RM_NODE_OBJECT)
-        return false;
-    const rm_decoder *decoder = rm_type_at(graph, node)->decoder;
-    return !decoder->is_closure && !decoder->elements;
+    return rm_kind_at(graph, node) == RM_NODE_OBJECT &&
+           rm_is_ordinary_type(rm_type_at(graph, node));
 }
 
 // The size of the node's malloc block; 0 for a node that is not known to be one, such as a stack.
@@ -146,10 +146,14 @@ static inline uint32_t rm_retains_of(rm_edge edge) {
 }
 
 // Strong, or not known to be anything else. Paths, dominators and leaks follow only such edges.
+// Swift's weak and unowned references hold no object, but do hold the memory that outlasts one.
 static inline bool rm_may_hold(const rm_graph *graph, rm_edge edge) {
-    if (edge.strength != RM_STRENGTH_UNKNOWN)
-        return edge.strength == RM_STRONG;
-    return !edge.is_doubtful && graph->may_be_held[edge.to];
+    if (edge.strength == RM_STRONG)
+        return true;
+    if (edge.strength == RM_STRENGTH_UNKNOWN)
+        return !edge.is_doubtful && graph->may_be_held[edge.to];
+    return edge.strength != RM_UNRETAINED && rm_kind_at(graph, edge.to) >= RM_NODE_DEINITIALIZED &&
+           rm_kind_at(graph, edge.to) <= RM_NODE_INFERRED;
 }
 
 // Memory with no sign that it is in use.

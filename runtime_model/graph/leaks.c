@@ -171,16 +171,16 @@ static void add_block(rm_block_total *tally, uint64_t bytes) {
     tally->bytes += bytes;
 }
 
-// `rows` has those of `blocks`, by the address of their class.
+// `rows` has those of `blocks`, by rm_row_key.
 static rm_leaked_class *row_of(finder *f, rm_leaked_blocks *blocks, rm_map *rows, uint32_t node) {
     if (rm_kind_at(f->graph, node) != RM_NODE_OBJECT)
         return &blocks->plain;
     const rm_class *cls = rm_type_at(f->graph, node)->cls;
-    rm_leaked_class *row = rm_map_get(rows, cls->address);
+    rm_leaked_class *row = rm_map_get(rows, rm_row_key(cls));
     if (!row) {
         row = rm_alloc(f->arena, 1, sizeof *row);
         row->name = cls->name;
-        rm_map_put(f->arena, rows, cls->address, row);
+        rm_map_put(f->arena, rows, rm_row_key(cls), row);
         RM_PUSH(f->arena, blocks->classes, row);
     }
     return row;

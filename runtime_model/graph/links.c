@@ -1,14 +1,10 @@
 // Makes edges of the scan's pointers, and of what collections, pools and associations hold.
 #include "runtime_model/graph/builder.h"
-#include "runtime_model/heap/large.h"
 #include "runtime_model/heap/types.h"
 #include "runtime_model/malloc/allocator.h"
 #include "runtime_model/objc/tables/layouts.h"
-#include "runtime_model/swift/counts.h"
 #include "runtime_model/target/images.h"
 #include "runtime_model/target/threads.h"
-
-enum { NEAR = 16, FAR = 32 };
 
 static void add_edge(rm_builder *b, uint32_t to, rm_strength strength, rm_role role, uint64_t label,
                      bool is_shared, bool is_doubtful) {
@@ -18,10 +14,7 @@ static void add_edge(rm_builder *b, uint32_t to, rm_strength strength, rm_role r
     if (kind > RM_NODE_STALE)
         return;
     // A dangling reference holds nothing of what now has its address.
-    if (strength == RM_STRONG && kind >= RM_NODE_BUFFER && kind <= RM_NODE_GAP)
-        strength = RM_STRENGTH_UNKNOWN;
-    // A Swift weak reference keeps the side entry that it points to, even after the object is gone.
-    if (strength == RM_WEAK && kind == RM_NODE_BUFFER)
+    if (strength == RM_STRONG && kind >= RM_NODE_DEINITIALIZED && kind <= RM_NODE_GAP)
         strength = RM_STRENGTH_UNKNOWN;
     RM_PUSH(b->arena, b->graph->edges,
             (rm_edge){to & RM_EDGE_NODE_MASK, strength & 7, label & RM_EDGE_LABEL_MASK, role & 7,
@@ -37,18 +30,9 @@ static void add_reference(rm_builder *b, uint64_t pointer, rm_strength strength,
         add_edge(b, to, strength, role, label, is_shared, false);
 }
 
-// A word of memory, or a register, that may be a reference.
-typedef struct word {
-    uint32_t from;
-    uint64_t offset;  // in `from`
-    uint64_t address; // that it points to
-    bool has_high_bits;
-    rm_strength strength;
-} word;
-
 // The last word of a glibc block is also where the next chunk starts, to which the allocator's own
 // lists point. Only glibc's blocks have an odd number of words.
-static bool is_next_chunk(const rm_builder *b, const word *w, const rm_node *target) {
+static bool is_next_chunk(const rm_builder *b, const rm_word *w, const rm_node *target) {
     uint64_t size = rm_node_size(b->heap, target);
     if (size % 16 != 8 || w->address != rm_node_address(target) + size - 8)
         return false;
@@ -60,7 +44,7 @@ static bool is_next_chunk(const rm_builder *b, const word *w, const rm_node *tar
            strncmp(place.image.name, "libc.so", strlen("libc.so")) == 0;
 }
 
-static void link_word(rm_builder *b, const word *w, uint32_t to) {
+void rm_link_word(rm_builder *b, const rm_word *w, uint32_t to) {
     const rm_node *target = &b->heap->nodes.items[to];
     uint64_t depth = w->address - rm_node_address(target);
     rm_strength strength = w->strength;
@@ -161,10 +145,10 @@ static void link_registers(rm_builder *b, uint32_t from) {
     if (!rm_read_registers(b->heap->request, thread->number, values))
         return;
     for (size_t i = 0; i < RM_REGISTERS_KEPT; i++) {
-        word w = {from, 8 * i, values[i] % RM_ADDRESS_LIMIT, .strength = RM_STRENGTH_UNKNOWN};
+        rm_word w = {from, 8 * i, values[i] % RM_ADDRESS_LIMIT, .strength = RM_STRENGTH_UNKNOWN};
         uint32_t to = rm_look_up_node(&b->index, w.address);
         if (to != RM_NO_NODE)
-            link_word(b, &w, to);
+            rm_link_word(b, &w, to);
         else if (is_skipped(b->heap, w.address))
             b->graph->has_register_into_skipped = true;
     }
@@ -206,17 +190,6 @@ static void recognize_cell(rm_builder *b, uint32_t node) {
         b->graph->kinds[node] = RM_NODE_CELL;
 }
 
-// Pointers lead all over the heap, so the two cache misses of each lookup are started early.
-RM_PREFETCHES void look_ahead(rm_builder *b, size_t pointer) {
-    const rm_heap *heap = b->heap;
-    if (pointer + FAR >= heap->pointers.count)
-        return;
-    __builtin_prefetch(rm_bucket_of(&b->index, rm_pointer_value(heap, pointer + FAR)));
-    const uint32_t *bucket = rm_bucket_of(&b->index, rm_pointer_value(heap, pointer + NEAR));
-    __builtin_prefetch(heap->nodes.items + bucket[0]);
-    __builtin_prefetch(heap->nodes.items + bucket[1]);
-}
-
 // What lies below a stack pointer is dead, unless the function there is a leaf. That takes a
 // disassembly to tell, so it is asked only where a pointer is at stake.
 static void claim_red_zone(rm_builder *b, const rm_heap_thread *thread) {
@@ -238,16 +211,13 @@ static void link_words(rm_builder *b, uint32_t from) {
     rm_byref cell;
     bool is_cell = rm_kind_at(b->graph, from) == RM_NODE_CELL && rm_read_cell(b, from, &cell);
     for (size_t i = node->first_pointer, end = rm_end_of_pointers(heap, from); i < end; i++) {
-        look_ahead(b, i);
-        word w = {from, rm_pointer_offset(heap, node, i), rm_pointer_value(heap, i),
-                  rm_pointer_has_high_bits(heap, i), RM_STRENGTH_UNKNOWN};
+        rm_look_ahead(b, i);
+        rm_word w = {from, rm_pointer_offset(heap, node, i), rm_pointer_value(heap, i),
+                     rm_pointer_has_high_bits(heap, i), RM_STRENGTH_UNKNOWN};
         uint32_t to = is_claimed(b, i) ? RM_NO_NODE : rm_look_up_node(&b->index, w.address);
         if (to == RM_NO_NODE)
             continue;
-        // A side entry points back to its object, and does not hold it.
-        if (type && type->cls->uses_swift_counts && w.offset == RM_SWIFT_OBJECT_COUNTS)
-            claim(b, (rm_range){w.address, sizeof(uint64_t)});
-        else if (type)
+        if (type)
             w.strength = rm_strength_in_type(heap, type, w.offset);
         if (is_cell) {
             const rm_capture *capture = rm_capture_at(&b->captures, w.offset);
@@ -260,7 +230,7 @@ static void link_words(rm_builder *b, uint32_t from) {
             if (capture && capture->is_byref)
                 recognize_cell(b, to);
         }
-        link_word(b, &w, to);
+        rm_link_word(b, &w, to);
     }
 }
 
@@ -270,6 +240,19 @@ static void link_tail(rm_builder *b, uint32_t from) {
     uint64_t size = rm_node_size(b->heap, rm_node_at(b->graph, from));
     if (rm_address_at(b->graph, from + 1) == rm_address_at(b->graph, from) + size)
         add_edge(b, from + 1, RM_STRENGTH_UNKNOWN, RM_ROLE_WORD, size / 8, false, false);
+}
+
+static void link_object(rm_builder *b, uint32_t from) {
+    const rm_node *node = &b->heap->nodes.items[from];
+    const rm_heap_type *type = rm_type_of(b->heap, node);
+    bool is_proven = rm_kind_of(node) == RM_NODE_OBJECT;
+    if (is_proven && type->decoder->elements)
+        link_collection(b, from, type);
+    if (is_proven && type->decoder->swift)
+        rm_link_swift_object(b, from);
+    else
+        link_words(b, from);
+    link_tail(b, from);
 }
 
 typedef RM_ARRAY(size_t) index_list;
@@ -284,10 +267,7 @@ static void link_objects(rm_builder *b, index_list *unseen) {
         if (!rm_has_type(node))
             continue;
         graph->spans[i].first = (uint32_t)graph->edges.count;
-        if (rm_kind_of(node) == RM_NODE_OBJECT && rm_type_of(b->heap, node)->decoder->elements)
-            link_collection(b, i, rm_type_of(b->heap, node));
-        link_words(b, i);
-        link_tail(b, i);
+        link_object(b, i);
         for (; next < associations->count &&
                associations->items[next].holder <= rm_node_address(node);
              next++)
@@ -318,21 +298,30 @@ void rm_link_nodes(rm_builder *b) {
     for (size_t i = 0; i < unseen.count; i++)
         link_association(b, unseen.items[i]);
     link_zones(b);
+    for (size_t i = 0; i < b->unfinished_tasks.count; i++)
+        add_edge(b, b->unfinished_tasks.items[i], RM_STRONG, RM_ROLE_TASK, 0, false, false);
     graph->spans[last].end = (uint32_t)graph->edges.count;
 
+    bool has_deinitialized = false;
     for (uint32_t i = 0; i < last; i++) {
         rm_node_kind kind = rm_kind_at(graph, i);
-        if (kind <= RM_NODE_POSSIBLE || kind == RM_NODE_FREED)
+        has_deinitialized |= kind == RM_NODE_DEINITIALIZED;
+        if (kind <= RM_NODE_POSSIBLE || kind == RM_NODE_FREED || kind == RM_NODE_DEINITIALIZED)
             continue;
         graph->spans[i].first = (uint32_t)graph->edges.count;
         if (kind == RM_NODE_POOL)
             link_pool(b, i);
         else if (kind == RM_NODE_REGISTERS)
             link_registers(b, i);
+        else if (kind == RM_NODE_SIDE_ENTRY)
+            rm_link_side_entry(b, i);
         else
             link_words(b, i);
         graph->spans[i].end = (uint32_t)graph->edges.count;
     }
+    if (has_deinitialized)
+        rm_link_deinitialized(b);
+    rm_finish_swift_links(b);
     rm_release(b->arena, unseen.items);
     rm_release(b->arena, b->claimed);
     rm_release_node_index(b->arena, &b->index);

@@ -1,5 +1,6 @@
 #include "runtime_model/graph/owners.h"
 
+#include "runtime_model/graph/closures.h"
 #include "runtime_model/graph/dangling.h"
 #include "runtime_model/graph/fields.h"
 #include "runtime_model/inspect/dump.h"
@@ -14,8 +15,12 @@ typedef struct reference {
 
 typedef RM_ARRAY(reference) owner_list;
 
-static bool needs_holder(rm_node_kind kind) {
-    return kind > RM_NODE_OBJECT && kind <= RM_NODE_TAIL;
+// Whether only what points to the node tells what it is for.
+static bool needs_holder(const rm_graph *graph, uint32_t node) {
+    rm_node_kind kind = rm_kind_at(graph, node);
+    if (kind == RM_NODE_OBJECT)
+        return rm_is_box(graph, node);
+    return kind <= RM_NODE_TAIL && kind != RM_NODE_DEINITIALIZED;
 }
 
 // Objects explain a buffer best, and other buffers least.
@@ -32,7 +37,7 @@ static rm_link climb(const rm_graph *graph, const rm_paths *paths, rm_link link)
         paths->from_globals[link.from] != RM_NO_NODE ? paths->from_globals : paths->from_threads;
     uint32_t to = link.from;
     for (int i = 0; i < RM_MAX_NESTED_BUFFERS && before[to] != RM_NO_NODE; i++, to = before[to])
-        if (!needs_holder(rm_kind_at(graph, before[to])))
+        if (!needs_holder(graph, before[to]))
             return rm_link_between(graph, before[to], to);
     return link;
 }
@@ -48,7 +53,7 @@ static void find_holders(rm_arena *arena, const rm_graph *graph, const rm_paths 
     RM_ARRAY(rm_link) holders = {0};
     for (size_t i = 0; i < owners->count; i++) {
         uint32_t buffer = owners->items[i].link.from;
-        if (needs_holder(rm_kind_at(graph, buffer)) &&
+        if (needs_holder(graph, buffer) &&
             (!holders.count || holders.items[holders.count - 1].edge.to != buffer))
             RM_PUSH(arena, holders, (rm_link){RM_NO_NODE, {.to = buffer & RM_EDGE_NODE_MASK}});
     }
@@ -69,9 +74,8 @@ static void find_holders(rm_arena *arena, const rm_graph *graph, const rm_paths 
         const rm_link *holder = bsearch(&owners->items[i].link.from, holders.items, holders.count,
                                         sizeof *holder, against_holder);
         if (holder && holder->from != RM_NO_NODE)
-            owners->items[i].through = needs_holder(rm_kind_at(graph, holder->from))
-                                           ? climb(graph, paths, *holder)
-                                           : *holder;
+            owners->items[i].through =
+                needs_holder(graph, holder->from) ? climb(graph, paths, *holder) : *holder;
     }
 }
 

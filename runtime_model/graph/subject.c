@@ -36,7 +36,7 @@ static void describe_node(const rm_graph *graph, uint32_t node, uint64_t pointer
     if (kind != RM_NODE_POOL)
         subject->node = node;
     // A buffer that starts with a copy of an isa is no object.
-    if (!rm_is_plain_block(rm_node_at(graph, node)))
+    if (kind == RM_NODE_DEINITIALIZED || !rm_is_plain_block(rm_node_at(graph, node)))
         identify(graph->heap->request, pointer - subject->offset, subject);
     subject->life = life_of(graph, node, subject);
 }

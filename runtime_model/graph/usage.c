@@ -41,6 +41,7 @@ typedef struct tally {
     const rm_heap *heap;
     rm_usage usage;
     bool *is_selected;     // for each type
+    size_t *row_of_type;   // for each selected type: its class's row, counted from 1
     uint32_t *row_of_node; // null unless retained bytes are wanted
 } tally;
 
@@ -74,18 +75,23 @@ static void add_classes(tally *t) {
         t->usage.buffers.gone = census.plain.gone;
 }
 
+static void find_rows_of_types(tally *t) {
+    rm_map rows = {0}; // by key
+    for (size_t i = 0; i < t->usage.rows.count; i++)
+        rm_map_put(t->arena, &rows, t->usage.rows.items[i].counts.key, &t->usage.rows.items[i]);
+    t->row_of_type = rm_alloc(t->arena, t->heap->types.count, sizeof(size_t));
+    for (size_t i = 0; i < t->heap->types.count; i++) {
+        const rm_usage_row *row = rm_map_get(&rows, rm_row_key(t->heap->types.items[i].cls));
+        t->row_of_type[i] = row ? (size_t)(row - t->usage.rows.items) + 1 : 0;
+    }
+}
+
 static void group_objects(tally *t) {
-    rm_map rows = {0}; // by class
-    for (size_t i = 0; i < t->usage.rows.count; i++) {
-        rm_usage_row *row = &t->usage.rows.items[i];
-        rm_map_put(t->arena, &rows, row->counts.class_address, row);
-    }
     rm_object_walk walk = {.heap = t->heap, .since = t->question->since};
-    for (const rm_node *node; (node = rm_next_object(&walk));) {
-        const rm_usage_row *row = rm_map_get(&rows, rm_type_of(t->heap, node)->cls->address);
-        if (row)
-            t->row_of_node[node - t->heap->nodes.items] = (uint32_t)(row - t->usage.rows.items);
-    }
+    for (const rm_node *node; (node = rm_next_object(&walk));)
+        if (t->row_of_type[node->type])
+            t->row_of_node[node - t->heap->nodes.items] =
+                (uint32_t)(t->row_of_type[node->type] - 1);
 }
 
 static bool is_holder_selected(const tally *t, const rm_buffer *buffer) {
@@ -105,6 +111,34 @@ static bool is_new(rm_object_walk *walk, const rm_buffer *buffer) {
     return walk->node == (size_t)buffer->node + 1;
 }
 
+// Storage that has an owner counts as a buffer, unless its own class was asked for. Returns whether
+// it does.
+static bool move_storage(tally *t, const rm_buffer *buffer) {
+    const rm_node *node = &t->heap->nodes.items[buffer->node];
+    size_t row = t->row_of_type[node->type];
+    if (!buffer->owner || !row)
+        return buffer->owner;
+    if (!selects_all(&t->question->selection))
+        return false;
+    rm_census_row *counts = &t->usage.rows.items[row - 1].counts;
+    counts->count--;
+    counts->bytes -= rm_node_bytes(t->heap, node);
+    t->usage.objects.count--;
+    t->usage.objects.bytes -= rm_node_bytes(t->heap, node);
+    t->usage.classes -= !counts->count;
+    return true;
+}
+
+static void drop_empty_rows(rm_usage *usage) {
+    size_t kept = 0;
+    for (size_t i = 0; i < usage->rows.count; i++) {
+        const rm_census_row *counts = &usage->rows.items[i].counts;
+        if (counts->count || counts->possible || counts->gone)
+            usage->rows.items[kept++] = usage->rows.items[i];
+    }
+    usage->rows.count = kept;
+}
+
 static void add_buffers(tally *t) {
     rm_buffers found = rm_find_buffers(t->arena, t->heap);
     size_t *row_numbers = rm_alloc(t->arena, found.owners.count, sizeof(size_t)); // from 1
@@ -112,6 +146,8 @@ static void add_buffers(tally *t) {
     for (size_t i = 0; i < found.buffers.count; i++) {
         const rm_buffer *buffer = &found.buffers.items[i];
         if (!is_holder_selected(t, buffer) || !is_new(&walk, buffer))
+            continue;
+        if (rm_has_type(&t->heap->nodes.items[buffer->node]) && !move_storage(t, buffer))
             continue;
         if (!row_numbers[buffer->owner]) {
             const char *owner = found.owners.items[buffer->owner];
@@ -164,6 +200,7 @@ rm_usage rm_find_usage(rm_arena *arena, const rm_usage_question *question) {
                .heap = question->heap,
                .is_selected = rm_select_types(arena, question->heap, &question->selection)};
     add_classes(&t);
+    find_rows_of_types(&t);
     if (question->dominators) {
         t.row_of_node = rm_new_grouping(arena, question->graph);
         group_objects(&t);
@@ -171,6 +208,7 @@ rm_usage rm_find_usage(rm_arena *arena, const rm_usage_question *question) {
     add_buffers(&t);
     if (question->dominators)
         add_retained(&t);
+    drop_empty_rows(&t.usage);
     if (t.usage.rows.count)
         qsort(t.usage.rows.items, t.usage.rows.count, sizeof(rm_usage_row), by_weight);
     return t.usage;

@@ -1,6 +1,5 @@
 // The blocks that an allocator reports: each is an object if its first word is an isa.
 #include "runtime_model/heap/scanner.h"
-#include "runtime_model/swift/counts.h"
 
 // A block larger than an instance is an object with extra bytes, or a buffer that starts with a
 // copy of an isa. A second copy gives away an array of isas or of objects' bytes.
@@ -29,8 +28,10 @@ static rm_node_kind classify(rm_scanner *scanner, rm_range block, rm_header head
         return is_instance_sized ? keep_as_candidate(scanner, block.start, header) : RM_NODE_BUFFER;
     bool is_likely =
         is_instance_sized || type->is_open_ended || has_likely_extra_bytes(scanner, type, block);
+    if (header.state == RM_HEADER_DEALLOCATING && !is_likely)
+        return RM_NODE_BUFFER;
     if (header.state == RM_HEADER_DEALLOCATING)
-        return is_likely ? RM_NODE_OBJECT : RM_NODE_BUFFER;
+        return type->cls->uses_swift_counts ? RM_NODE_DEINITIALIZED : RM_NODE_OBJECT;
     if (header.state == RM_HEADER_UNKNOWN || !is_likely)
         return keep_as_candidate(scanner, block.start, header);
     return RM_NODE_OBJECT;
@@ -58,15 +59,13 @@ static void read_object(rm_scanner *scanner, rm_range block, const rm_node *node
     const rm_heap_type *type = rm_type_of(scanner->heap, node);
     uint64_t first_ivar = block.start + 8, end_of_ivars = block.start + type->size;
     if (type->cls->uses_swift_counts && type->size > RM_SWIFT_OBJECT_COUNTS) {
-        // A Swift object outlasts its deinit for as long as unowned references do.
-        if (rm_is_deallocating(node))
-            return;
         keep_side_entry(scanner, block.start);
         first_ivar += 8;
     }
     rm_read_pointers(scanner, first_ivar, end_of_ivars, false);
     // Only the Objective-C runtime clears what an object does not use of its block.
-    if (type->is_open_ended || !type->decoder->has_own_allocator)
+    bool has_extra_bytes = type->is_open_ended || block.size > rm_largest_block_for(type);
+    if (has_extra_bytes || !type->decoder->has_own_allocator)
         read_or_postpone(scanner, block, end_of_ivars, rm_range_end(block));
 }
 
@@ -95,61 +94,18 @@ static void record_block(rm_scanner *scanner, rm_range block) {
     bool is_pool = has_head && rm_is_pool_page(scanner, block.start, rm_range_end(block));
     rm_node_kind kind = is_pool ? RM_NODE_POOL : classify(scanner, block, header);
     rm_node node = rm_make_node(scanner, block.start, block.size, kind);
-    if (kind == RM_NODE_OBJECT || kind == RM_NODE_ZOMBIE)
+    if (kind != RM_NODE_BUFFER && kind != RM_NODE_POOL)
         rm_apply_header(&node, header);
     rm_add_node(scanner, node);
+    if (kind == RM_NODE_BUFFER && has_head)
+        rm_note_side_entry(scanner, block);
 
     if (kind == RM_NODE_POOL)
         rm_keep_pool_entries(scanner);
-    else if (kind == RM_NODE_OBJECT)
+    else if (kind == RM_NODE_OBJECT || kind == RM_NODE_DEINITIALIZED)
         read_object(scanner, block, &node);
     else if (kind == RM_NODE_BUFFER)
         read_or_postpone(scanner, block, block.start, rm_range_end(block));
-}
-
-// The scan's inner loop: as record_block, for the first blocks of a run that are objects with one
-// known isa, in hand and in one band. Returns how many those were.
-static size_t record_known_objects(rm_scanner *scanner, rm_block_run run) {
-    uint64_t end = rm_min(rm_range_end(scanner->stream.held), scanner->band_end);
-    if (run.address < scanner->stream.held.start || run.address + run.size > end)
-        return 0;
-    const uint64_t *words = rm_words_at(scanner, run.address);
-    const rm_known_isa known = *rm_known_isa_for(scanner, words[0]);
-    if (known.word != words[0] || run.size > RM_LARGEST_CENSUS_READ ||
-        run.size < known.least_size || run.size > known.most_size)
-        return 0;
-
-    // Copies, which can stay in registers.
-    rm_heap *heap = scanner->heap;
-    rm_node *node = heap->nodes.items + heap->nodes.count;
-    uint64_t *pointers = heap->pointers.items;
-    size_t pointer_count = heap->pointers.count, done = 0;
-    const uint64_t lowest = scanner->target_filter.lowest, span = scanner->target_filter.span;
-    const uint64_t untagged_bits = scanner->untagged_bits;
-    const uint64_t head = rm_node_head(0, RM_NODE_OBJECT, 0) | known.header.bits;
-    const uint32_t type = known.header.type;
-    const uint32_t word_count = (uint32_t)(run.size / 8);
-    for (uint64_t address = run.address, last = end - run.size;
-         done < run.count && address <= last && words[0] == known.word; address += run.stride) {
-        node[done++] = (rm_node){address << 16 | head, type, word_count, (uint32_t)pointer_count};
-        uint64_t slot = rm_pack_pointer(0, false, address);
-        for (size_t i = 1; i < word_count; i++) {
-            // Whether an ivar is nil cannot be predicted, so no branch asks.
-            uint64_t word = words[i] & untagged_bits;
-            pointers[pointer_count] = rm_pack_pointer(word, false, 0) + slot + i;
-            pointer_count += word - lowest < span;
-            if (__builtin_expect(word >= RM_ADDRESS_LIMIT, 0) &&
-                rm_is_target(scanner, word % RM_ADDRESS_LIMIT))
-                pointers[pointer_count++] = rm_pack_pointer(word, true, address + 8 * i);
-        }
-        words += run.stride / 8;
-    }
-    heap->nodes.count += done;
-    heap->pointers.count = pointer_count;
-    heap->types.items[type].has_nodes = true;
-    heap->types.items[type].live += done;
-    heap->types.items[type].live_bytes += done * run.size;
-    return done;
 }
 
 typedef struct region_walk {
@@ -196,7 +152,7 @@ static bool visit_run(void *context, rm_block_run run) {
                 rm_enter_band(scanner, run.address);
             // Only the last of the wanted blocks needs a check of its own.
             if (walk->next <= rm_range_end(wanted))
-                done = record_known_objects(scanner, run);
+                done = rm_record_known_objects(scanner, run);
             if (!done)
                 record_block(scanner, (rm_range){run.address, run.size});
         } else if (run.address > wanted.start) {

@@ -20,10 +20,19 @@ const char *rm_name_type(rm_arena *arena, const rm_heap_type *type) {
     return function ? rm_format(arena, "block in %s", function) : type->cls->name;
 }
 
+static bool is_storage(const rm_heap *heap, const rm_node *node) {
+    return rm_is_live_object(node) && rm_type_of(heap, node)->is_storage;
+}
+
 static void list_buffers(search *s) {
     const rm_heap *heap = s->heap;
-    for (uint32_t i = 0; i < heap->nodes.count && s->result.buffers.count < heap->plain_blocks; i++)
-        if (rm_is_plain_block(&heap->nodes.items[i]))
+    uint64_t storage = 0;
+    for (size_t i = 0; i < heap->types.count; i++)
+        storage += heap->types.items[i].is_storage ? heap->types.items[i].live : 0;
+    uint64_t count = heap->plain_blocks + storage;
+    for (uint32_t i = 0; i < heap->nodes.count && s->result.buffers.count < count; i++)
+        if (rm_is_plain_block(&heap->nodes.items[i]) ||
+            (storage && is_storage(heap, &heap->nodes.items[i])))
             RM_PUSH(s->arena, s->result.buffers, (rm_buffer){.node = i, .holder = RM_NO_NODE});
     // Most lookups miss, and a sparse table makes those quick.
     rm_map_reserve(s->arena, &s->by_address, rm_max(s->result.buffers.count, 4096));
@@ -48,8 +57,11 @@ static const rm_instance_layout *layout_of(search *s, const rm_heap_type *type) 
     return was_read ? fields.layout : NULL;
 }
 
-// Null when this word of an instance owns no buffer.
-static const char *name_word(search *s, const rm_heap_type *type, uint64_t offset) {
+// Null when this word of an instance owns no buffer, or with `is_to_storage` no storage.
+static const char *name_word(search *s, const rm_heap_type *type, uint64_t offset,
+                             bool is_to_storage) {
+    if (type->cls->swift_kind != RM_SWIFT_INSTANCE)
+        return type->cls->name;
     const rm_instance_layout *layout = layout_of(s, type);
     const rm_ivar *ivar = rm_ivar_at(layout, offset);
     // Past an instance's ivars are mostly the remains of the block's last use.
@@ -57,7 +69,9 @@ static const char *name_word(search *s, const rm_heap_type *type, uint64_t offse
         bool has_more = !layout || type->is_open_ended || type->decoder->has_hidden_fields;
         return has_more ? rm_name_type(s->arena, type) : NULL;
     }
-    if (!ivar->is_byref && rm_word_strength(layout, offset) != RM_STRENGTH_UNKNOWN)
+    rm_strength strength = rm_word_strength(layout, offset);
+    if (!ivar->is_byref && strength != RM_STRENGTH_UNKNOWN &&
+        !(is_to_storage && strength == RM_STRONG))
         return NULL;
     if (type->decoder->is_closure)
         return rm_name_type(s->arena, type);
@@ -67,13 +81,14 @@ static const char *name_word(search *s, const rm_heap_type *type, uint64_t offse
 }
 
 // 0 for none.
-static uint32_t owner_of_word(search *s, const rm_node *object, uint64_t offset) {
-    uint64_t key = (uint64_t)object->type << 32 | offset;
+static uint32_t owner_of_word(search *s, const rm_node *object, uint64_t offset,
+                              bool is_to_storage) {
+    uint64_t key = (uint64_t)object->type << 32 | offset | is_to_storage;
     uint32_t *owner = rm_map_get(&s->owner_of_word, key);
     if (owner)
         return *owner;
     owner = rm_alloc(s->arena, 1, sizeof *owner);
-    const char *name = name_word(s, rm_type_of(s->heap, object), offset);
+    const char *name = name_word(s, rm_type_of(s->heap, object), offset, is_to_storage);
     if (name)
         *owner = 1 + rm_number_name(s->arena, &s->names, name);
     rm_map_put(s->arena, &s->owner_of_word, key, owner);
@@ -96,6 +111,28 @@ static bool was_read_by_census(const rm_heap *heap, const rm_node *node) {
     return rm_node_size(heap, node) <= RM_LARGEST_CENSUS_READ;
 }
 
+// What is left of Swift's objects goes under their class. It owns nothing in turn.
+static void name_remains(search *s) {
+    const rm_heap *heap = s->heap;
+    uint32_t(*owners)[2] = rm_alloc(s->arena, heap->types.count, sizeof *owners);
+    for (size_t i = 0; i < s->result.buffers.count; i++) {
+        rm_buffer *buffer = &s->result.buffers.items[i];
+        const rm_node *node = &heap->nodes.items[buffer->node];
+        bool is_entry = rm_kind_of(node) == RM_NODE_SIDE_ENTRY;
+        if (!is_entry && rm_kind_of(node) != RM_NODE_DEINITIALIZED)
+            continue;
+        uint32_t *owner = &owners[node->type][is_entry];
+        if (!*owner) {
+            const char *name =
+                rm_format(s->arena, "%s references to %s%s", is_entry ? "weak" : "unowned",
+                          is_entry ? "" : "a deinitialized ", rm_type_of(heap, node)->cls->name);
+            *owner = 1 + rm_number_name(s->arena, &s->names, name);
+        }
+        buffer->owner = *owner;
+    }
+    rm_release(s->arena, owners);
+}
+
 // Few pointers lead to buffers, so this goes through the pointers, and finds the holder of those.
 static void follow_objects(search *s) {
     const rm_heap *heap = s->heap;
@@ -110,9 +147,11 @@ static void follow_objects(search *s) {
         while (rm_end_of_pointers(heap, holder) <= p)
             holder++;
         const rm_node *node = &heap->nodes.items[holder];
-        if (rm_kind_of(node) != RM_NODE_OBJECT || !was_read_by_census(heap, node))
+        if (rm_kind_of(node) != RM_NODE_OBJECT || is_storage(heap, node) ||
+            !was_read_by_census(heap, node))
             continue;
-        uint32_t owner = owner_of_word(s, node, rm_pointer_offset(heap, node, p));
+        uint32_t owner = owner_of_word(s, node, rm_pointer_offset(heap, node, p),
+                                       is_storage(heap, &heap->nodes.items[buffer->node]));
         if (owner)
             give(s, buffer, owner, holder);
     }
@@ -137,6 +176,7 @@ rm_buffers rm_find_buffers(rm_arena *arena, const rm_heap *heap) {
     search s = {.arena = arena, .heap = heap, .filter = rm_alloc(arena, 1, sizeof(rm_filter))};
     list_buffers(&s);
     if (s.result.buffers.count) {
+        name_remains(&s);
         follow_objects(&s);
         follow_buffers(&s);
     }

@@ -2,7 +2,8 @@
 // small blocks, without a graph. The answer is the same after rm_scan_roots.
 //
 // A buffer belongs to an object that points to its start, with anything but a reference that is
-// typed as an object. Failing that, it belongs to the owner of a buffer that does.
+// typed as an object. Failing that, it belongs to the owner of a buffer that does. The storage of
+// Swift's collections and strings is found an owner in the same way, though it is an object.
 #pragma once
 
 #include "runtime_model/heap/heap.h"
@@ -14,7 +15,7 @@ typedef struct rm_buffer {
 } rm_buffer;
 
 typedef struct rm_buffers {
-    RM_ARRAY(rm_buffer) buffers;   // every plain block, in order of node
+    RM_ARRAY(rm_buffer) buffers;   // every plain block and all storage, in order of node
     RM_ARRAY(const char *) owners; // "Photo._pixels", "block in main" or a class; the first is null
 } rm_buffers;
 

@@ -4,7 +4,7 @@
 
 typedef struct rm_marked_class {
     const char *name;
-    uint64_t address;
+    uint64_t address, row_key;
     uint64_t identity;
     uint64_t count;
 } rm_marked_class;
@@ -29,8 +29,8 @@ rm_mark rm_mark_heap(rm_arena *arena, const rm_heap *heap) {
     for (size_t i = 0; i < heap->types.count; i++) {
         const rm_heap_type *type = &heap->types.items[i];
         const char *name = rm_copy_string(arena, type->cls->name, strlen(type->cls->name));
-        mark.classes[i] =
-            (rm_marked_class){name, type->cls->address, identity_of(type), type->live};
+        mark.classes[i] = (rm_marked_class){name, type->cls->address, rm_row_key(type->cls),
+                                            identity_of(type), type->live};
     }
     rm_object_walk walk = {.heap = heap};
     for (const rm_node *node; (node = rm_next_block(&walk));) {
@@ -83,7 +83,8 @@ const rm_node *rm_next_object(rm_object_walk *walk) {
 
 static int by_class(const void *left, const void *right) {
     const rm_census_row *a = left, *b = right;
-    return RM_ORDER(a->class_address, b->class_address);
+    return a->key != b->key ? RM_ORDER(a->key, b->key)
+                            : RM_ORDER(a->class_address, b->class_address);
 }
 
 static int by_bytes(const void *left, const void *right) {
@@ -108,7 +109,7 @@ static void merge(rm_census *census) {
     size_t kept = 0;
     for (size_t i = 0; i < census->rows.count; i++) {
         add_to(&census->total, &rows[i]);
-        if (kept && rows[kept - 1].class_address == rows[i].class_address)
+        if (kept && rows[kept - 1].key == rows[i].key)
             add_to(&rows[kept - 1], &rows[i]);
         else if (rows[i].count || rows[i].possible || rows[i].gone)
             rows[kept++] = rows[i];
@@ -130,6 +131,7 @@ static void count_changes(rm_arena *arena, rm_census *census, const rm_heap *hea
         RM_PUSH(arena, census->rows,
                 (rm_census_row){.name = mark->classes[i].name,
                                 .class_address = mark->classes[i].address,
+                                .key = mark->classes[i].row_key,
                                 .gone = mark->classes[i].count - walk.survivors[i]});
     census->plain.gone = mark->plain_count - walk.survivors[mark->class_count];
 }
@@ -149,10 +151,12 @@ rm_census rm_take_census(rm_arena *arena, const rm_heap *heap, const rm_mark *si
     rm_census census = {.rows = {rm_alloc(arena, count, sizeof(rm_census_row)), count, count}};
     for (size_t i = 0; i < count; i++) {
         const rm_heap_type *type = &heap->types.items[i];
-        census.rows.items[i] =
-            (rm_census_row){.name = type->cls->name,
-                            .class_address = type->cls->address,
-                            .instance_size = type->decoder->is_closure ? 0 : type->size};
+        bool has_one_size =
+            !type->decoder->is_closure && type->cls->swift_kind == RM_SWIFT_INSTANCE;
+        census.rows.items[i] = (rm_census_row){.name = type->cls->name,
+                                               .class_address = type->cls->address,
+                                               .key = rm_row_key(type->cls),
+                                               .instance_size = has_one_size ? type->size : 0};
     }
     if (since)
         count_changes(arena, &census, heap, since);

@@ -16,7 +16,8 @@ typedef struct rm_mark {
 typedef struct rm_census_row {
     const char *name;
     uint64_t class_address;
-    uint64_t instance_size; // 0 for closures, whose sizes differ
+    uint64_t key;           // as rm_row_key gives it
+    uint64_t instance_size; // 0 for closures and boxes, whose sizes differ
     uint64_t count, bytes, possible;
     uint64_t gone; // of the mark's objects
 } rm_census_row;
@@ -26,6 +27,12 @@ typedef struct rm_census {
     rm_census_row total;          // of the objects
     rm_census_row plain;          // the blocks that are not objects
 } rm_census;
+
+// Equal for the classes that share a row. Each of Swift's contexts and boxes has metadata of its
+// own, and all of one kind have one name.
+static inline uint64_t rm_row_key(const rm_class *cls) {
+    return cls->swift_kind == RM_SWIFT_INSTANCE ? cls->address : cls->swift_kind;
+}
 
 // Walks the heap's nodes and a mark's side by side. All zeros, with a heap, is at the start.
 typedef struct rm_object_walk {

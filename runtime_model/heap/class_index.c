@@ -7,6 +7,10 @@
 enum {
     // After this many, listing all classes is the cheaper way.
     MOST_WRONG_PROBES = 16,
+    // Each costs a read. After this many, only metadata in images is looked for.
+    MOST_REFUTED = 4096,
+    // From Swift's Metadata.cpp: what is larger than this gets a block of its own.
+    SMALLEST_METADATA_POOL = 8 << 10,
     // In a sparse table, a word that names no class is usually refused at the first probe.
     SPARSENESS = 2,
     // A class's metaclass, superclass and other records usually lie this close to it.
@@ -36,18 +40,9 @@ void rm_read_all_class_lists(rm_class_index *index) {
     add_list(index, rm_list_classes(index->heap->request, &list), &list);
 }
 
-static bool has_swift_runtime(rm_request *request) {
-    rm_image image;
-    for (size_t i = 0; rm_image_at(request, i, &image); i++)
-        if (image.name && strstr(image.name, "libswiftCore"))
-            return true;
-    return false;
-}
-
 static void index_named_classes(rm_class_index *index) {
     rm_request *request = index->heap->request;
     index->has_named = true;
-    index->has_swift = has_swift_runtime(request);
     rm_class_list list;
     add_list(index, rm_list_named_classes(request, &list), &list);
     // The other lists may have what a damaged table lacks.
@@ -74,31 +69,29 @@ static rm_class_slot *look_up(rm_class_index *index, uint64_t address) {
 
 static bool looks_like_swift_counts(uint64_t word) {
     rm_swift_counts counts = rm_decode_swift_counts(word);
-    return counts.is_inline ? rm_is_likely_unowned_count(counts.unowned)
-                            : counts.is_immortal || counts.side_entry;
+    if (counts.is_inline)
+        return rm_is_likely_unowned_count(counts.unowned);
+    return counts.is_immortal ? word != UINT64_MAX
+                              : counts.side_entry && counts.side_entry < RM_ADDRESS_LIMIT;
 }
 
-// Swift makes its generic classes at run time and leaves them nameless, so neither list has them.
-// Nor has either a class that was made and not yet registered.
-static bool may_be_unlisted(const rm_class_index *index, uint64_t first, uint64_t second) {
-    rm_request *request = index->heap->request;
-    uint64_t address = first & request->abi->class_mask;
-    if (!(first & 1) && !(index->has_swift && looks_like_swift_counts(second)))
-        return false;
+// Only Objective-C clears the lowest bit of inline counts, on an object that it must help to free.
+static bool is_usual_swift_header(const rm_abi *abi, uint64_t first, uint64_t second) {
+    return abi->has_swift && !rm_is_nonpointer(first) && looks_like_swift_counts(second) &&
+           (second & 1 || !rm_decode_swift_counts(second).is_inline);
+}
+
+static bool is_mapped(rm_request *request, uint64_t address) {
     const rm_mappings *mappings = rm_list_mappings(request);
     const rm_region *region = mappings ? rm_mapping_at(mappings, address) : NULL;
     return region || rm_image_of_data(request, address) != RM_NO_IMAGE ||
            (mappings && !mappings->is_listed);
 }
 
-static rm_class_slot *probe(rm_class_index *index, uint64_t address) {
+// Null when there is no class at the address.
+static rm_class_slot *add_unlisted(rm_class_index *index, uint64_t address) {
     rm_heap *heap = index->heap;
-    const rm_class *cls = rm_class_at(heap->request, address);
-    if (!cls && ++index->wrong_probes == MOST_WRONG_PROBES) {
-        rm_read_all_class_lists(index);
-        return rm_map_get(&index->slots, address);
-    }
-    if (!cls)
+    if (!rm_class_at(heap->request, address))
         return NULL;
     rm_class_slot *slot = rm_alloc(heap->arena, 1, sizeof *slot);
     slot->address = address;
@@ -106,21 +99,78 @@ static rm_class_slot *probe(rm_class_index *index, uint64_t address) {
     return slot;
 }
 
+// No list has a class that was made and not yet registered.
+static rm_class_slot *probe(rm_class_index *index, uint64_t address) {
+    rm_class_slot *slot = add_unlisted(index, address);
+    if (slot || ++index->wrong_probes < MOST_WRONG_PROBES)
+        return slot;
+    rm_read_all_class_lists(index);
+    return rm_map_get(&index->slots, address);
+}
+
+// Swift makes metadata in an image's data, or in pools that it takes from malloc.
+static bool may_be_swift_metadata(const rm_class_index *index, uint64_t address) {
+    const rm_heap *heap = index->heap;
+    rm_region segment;
+    if (rm_segment_at(heap->request, address, &segment))
+        return segment.is_writable;
+    uint32_t around = rm_node_around(heap, address);
+    if (around != RM_NO_NODE && !rm_is_guessed(&heap->nodes.items[around]))
+        return rm_node_size(heap, &heap->nodes.items[around]) >= SMALLEST_METADATA_POOL;
+    return is_mapped(heap->request, address);
+}
+
+static rm_class_slot *probe_swift(rm_class_index *index, uint64_t address) {
+    rm_heap *heap = index->heap;
+    if (rm_map_get(&index->refuted, address) || !may_be_swift_metadata(index, address))
+        return NULL;
+    if (index->refuted.count >= MOST_REFUTED &&
+        rm_image_of_data(heap->request, address) == RM_NO_IMAGE) {
+        if (!heap->missing_classes)
+            heap->missing_classes = "too many blocks start as Swift's objects do, and are none";
+        return NULL;
+    }
+    rm_class_slot *slot = add_unlisted(index, address);
+    if (!slot)
+        rm_map_put(heap->arena, &index->refuted, address, index);
+    return slot;
+}
+
 rm_class_slot *rm_find_class(rm_class_index *index, uint64_t first, uint64_t second) {
-    const rm_abi *abi = index->heap->request->abi;
+    rm_request *request = index->heap->request;
+    const rm_abi *abi = request->abi;
     uint64_t address = first & abi->class_mask;
     if (!rm_has_isa_form(abi, first) || address < RM_PAGE)
         return NULL;
-    rm_class_slot *slot = look_up(index, address);
-    if (slot || index->has_all || !may_be_unlisted(index, first, second))
+    rm_class_slot *slot =
+        abi->has_objc ? look_up(index, address) : rm_map_get(&index->slots, address);
+    if (slot)
         return slot;
-    return probe(index, address);
+    if (is_usual_swift_header(abi, first, second))
+        return probe_swift(index, address);
+    if (index->has_all || !abi->has_objc)
+        return NULL;
+    bool may_be_object = first & 1 || (abi->has_swift && looks_like_swift_counts(second));
+    return may_be_object && is_mapped(request, address) ? probe(index, address) : NULL;
 }
 
 // A plain class pointer is more often part of the runtime's own records than an isa.
 static bool is_worth_fetching(const rm_abi *abi, const uint64_t words[2]) {
-    return rm_has_isa_form(abi, words[0]) &&
-           (words[0] & 1 || abi->is_raw_only || looks_like_swift_counts(words[1]));
+    return rm_has_isa_form(abi, words[0]) && (words[0] & 1 || (abi->is_raw_only && abi->has_objc) ||
+                                              looks_like_swift_counts(words[1]));
+}
+
+// Whether the words start an object whose class has not been read yet.
+static bool has_new_class(rm_class_index *index, const uint64_t words[2]) {
+    rm_request *request = index->heap->request;
+    uint64_t address = words[0] & request->abi->class_mask;
+    const rm_class_slot *slot =
+        words[0] & 1 ? look_up(index, address) : rm_known_class(index, words[0]);
+    if (slot)
+        return !slot->is_read;
+    return is_usual_swift_header(request->abi, words[0], words[1]) &&
+           rm_image_of_data(request, address) != RM_NO_IMAGE &&
+           !rm_map_get(&index->refuted, address);
 }
 
 // Moves `start` back to the data segment on the page before, if that is near.
@@ -161,13 +211,11 @@ static void prefetch_classes(rm_class_index *index, const rm_stream *stream) {
         if (words[0] == last_word || !is_worth_fetching(request->abi, words))
             continue;
         last_word = words[0];
-        const rm_class_slot *slot = words[0] & 1
-                                        ? look_up(index, words[0] & request->abi->class_mask)
-                                        : rm_known_class(index, words[0]);
-        if (!slot || slot->is_read || rm_map_get(&seen, slot->address))
+        uint64_t address = words[0] & request->abi->class_mask;
+        if (!has_new_class(index, words) || rm_map_get(&seen, address))
             continue;
-        rm_map_put(arena, &seen, slot->address, slot);
-        RM_PUSH(arena, addresses, slot->address);
+        rm_map_put(arena, &seen, address, index);
+        RM_PUSH(arena, addresses, address);
     }
     fetch_neighbourhoods(request, addresses.items, addresses.count);
     request->takes_names_from_files = addresses.count >= RM_MANY_CLASSES;

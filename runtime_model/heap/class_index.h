@@ -3,6 +3,9 @@
 // A word counts only if one of the runtime's lists has its class, so that no stray pointer is
 // followed. Listing all classes takes hundreds of round trips, so each list is read when a word
 // first calls for it: the table of names, then the class list of the image that the word points to.
+//
+// No list has Swift's generic classes, contexts and boxes. Their metadata is read where the next
+// word has the form of Swift's counts.
 #pragma once
 
 #include "runtime_model/heap/types.h"
@@ -20,8 +23,8 @@ typedef struct rm_class_index {
     rm_map slots;         // by the class's address
     rm_map listed_images; // by index
     bool has_named, has_all;
-    bool has_swift;
     unsigned wrong_probes;
+    rm_map refuted; // addresses that were taken for Swift's metadata, and are none
     uint64_t prefetched_until;
 } rm_class_index;
 

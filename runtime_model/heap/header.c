@@ -2,7 +2,6 @@
 #include "runtime_model/blocks/blocks.h"
 #include "runtime_model/heap/scanner.h"
 #include "runtime_model/objc/interface/retain_overrides.h"
-#include "runtime_model/swift/counts.h"
 
 enum {
     // libdispatch's object_private.h: after the isa come two ints, each a count less one.
@@ -62,6 +61,8 @@ static rm_header_state read_closure(rm_scanner *scanner, uint64_t address, uint6
 static rm_header_state read_swift_counts(const rm_scanner *scanner, uint64_t word,
                                          rm_header *header) {
     rm_swift_counts counts = rm_decode_swift_counts(word);
+    if (!scanner->request->abi->has_objc)
+        header->bits = RM_COUNT_NOT_KEPT;
     if (counts.is_immortal)
         return RM_HEADER_RAW;
     if (!counts.is_inline) {
@@ -72,8 +73,10 @@ static rm_header_state read_swift_counts(const rm_scanner *scanner, uint64_t wor
         return has_entry ? RM_HEADER_LIVE : RM_HEADER_INVALID;
     }
     // Deinit gives up the last unowned reference just before the memory is freed.
-    if (counts.is_deiniting && (!counts.unowned || rm_is_likely_unowned_count(counts.unowned)))
+    if (counts.is_deiniting && (!counts.unowned || rm_is_likely_unowned_count(counts.unowned))) {
+        header->bits = rm_swift_head_bits(counts);
         return RM_HEADER_DEALLOCATING;
+    }
     if (!rm_is_likely_unowned_count(counts.unowned))
         return RM_HEADER_INVALID;
     keep_count(header, counts.strong);
@@ -111,11 +114,19 @@ static rm_header_state read_state(rm_scanner *scanner, uint64_t address, uint64_
     return type->needs_raw_isa ? RM_HEADER_RAW : RM_HEADER_UNEXPECTED;
 }
 
+// For the inner loop, which reads each Swift object's own counts.
+static rm_known_isa describe_swift_isa(const rm_heap_type *type, uint64_t word, rm_header header) {
+    header.bits &= RM_MAY_HAVE_WEAK_VARIABLES;
+    uint32_t size = (uint32_t)type->size, largest = (uint32_t)rm_largest_block_for(type);
+    return type->is_open_ended ? (rm_known_isa){word, header, size, UINT32_MAX, UINT32_MAX}
+                               : (rm_known_isa){word, header, size, largest, size};
+}
+
 rm_header rm_read_header(rm_scanner *scanner, rm_class_slot *slot, uint64_t address,
                          uint64_t room) {
     uint64_t word = *rm_words_at(scanner, address);
     rm_known_isa *known = rm_known_isa_for(scanner, word);
-    if (known->word == word && known->least_size <= room)
+    if (known->word == word && !known->swift_extent && known->least_size <= room)
         return known->header;
     rm_header header = {.type = rm_type_of_class(&scanner->classes, slot, &scanner->stream),
                         .bits = RM_COUNT_NOT_KEPT | RM_MAY_HAVE_WEAK_VARIABLES};
@@ -126,11 +137,16 @@ rm_header rm_read_header(rm_scanner *scanner, rm_class_slot *slot, uint64_t addr
     const rm_heap_type *type = &scanner->heap->types.items[header.type];
     if (type->size > room)
         header.state = RM_HEADER_INVALID;
-    if (header.state == RM_HEADER_DEALLOCATING)
+    bool is_swift = type->cls->uses_swift_counts;
+    if (header.state == RM_HEADER_DEALLOCATING && !is_swift)
         header.bits = RM_IS_DEALLOCATING;
-    if (header.state == RM_HEADER_LIVE && word & 1 && !type->decoder->has_own_allocator)
+    if (header.state != RM_HEADER_LIVE)
+        return header;
+    if (is_swift)
+        *known = describe_swift_isa(type, word, header);
+    else if (word & 1 && !type->decoder->has_own_allocator)
         *known = (rm_known_isa){word, header, (uint32_t)type->size,
-                                (uint32_t)rm_largest_block_for(type)};
+                                (uint32_t)rm_largest_block_for(type), 0};
     return header;
 }
 

@@ -17,7 +17,11 @@ typedef enum rm_node_kind {
     RM_NODE_OBJECT,
     RM_NODE_POSSIBLE, // starts with an isa, without proof that it is an object
     RM_NODE_CELL,     // of a __block variable; the scan takes it for a buffer
-    RM_NODE_BUFFER,   // any other block that the allocator's records show in use
+    // A Swift object whose deinit has begun. It keeps its type, and its count is the unowned one.
+    RM_NODE_DEINITIALIZED,
+    RM_NODE_SIDE_ENTRY, // of a Swift object; the scan takes it for a buffer once the object is
+                        // freed
+    RM_NODE_BUFFER,     // any other block that the allocator's records show in use
     // These three and RM_NODE_STALE are always guessed.
     RM_NODE_INFERRED, // starts where something points
     RM_NODE_TAIL,     // follows an object that may be larger than its class says
@@ -34,14 +38,15 @@ typedef enum rm_node_kind {
     RM_NODE_MAPPING, // of no allocator, image or stack: thread-local storage, or the program's own
     // The graph adds these two, at addresses that no process has.
     RM_NODE_REGISTERS,
-    RM_NODE_UNSEEN, // stands for classes, and other holders of associations that have no node
+    // Stands for holders that have no node: classes with associations, and what runs Swift's tasks.
+    RM_NODE_UNSEEN,
 } rm_node_kind;
 
 enum { RM_COUNT_NOT_KEPT = 255 };
 
 // In a node's head.
 enum {
-    // An RM_NODE_OBJECT whose count has reached 0. It holds its ivars until dealloc has run.
+    // Its count has reached 0. An RM_NODE_OBJECT holds its ivars until dealloc has run.
     RM_IS_DEALLOCATING = 1 << 13,
     // No allocator's records confirm the node, and an object's size is only that of its class.
     RM_IS_GUESSED = 1 << 14,
@@ -53,7 +58,7 @@ enum {
 // Packed, since there are millions.
 typedef struct __attribute__((packed, aligned(4))) rm_node {
     uint64_t head;          // the address, the flags above, the kind and a small retain count
-    uint32_t type;          // of an object, a possible one or a zombie
+    uint32_t type;          // of an object of any sort; a side entry has its object's
     uint32_t words;         // the size; of a block, what malloc_size gives
     uint32_t first_pointer; // its pointers run up to the next node's
 } rm_node;
@@ -72,12 +77,14 @@ typedef struct rm_heap_type {
     bool has_nodes;
 
     bool needs_raw_isa, is_os_object;
+    bool is_storage;    // of a Swift array, dictionary, set or string
     bool is_open_ended; // its instances are often larger than `size`
     // The rest is set by rm_prepare_type, which rm_scan_roots calls for all that have nodes.
     bool is_prepared;
     const rm_instance_layout *layout; // null when it cannot be read
-    uint64_t strong_words; // a bit for each of the first 64 words that must be an object or nil
-    uint8_t *strengths;    // rm_strength_in_type's memo
+    uint64_t strong_words;     // a bit for each of the first 64 words that must be an object or nil
+    bool has_fixed_references; // of Swift's: as rm_has_fixed_references says
+    uint8_t *strengths;        // rm_strength_in_type's memo
 } rm_heap_type;
 
 typedef struct rm_heap_thread {
@@ -182,10 +189,25 @@ static inline bool rm_is_live_object(const rm_node *node) {
     return rm_kind_of(node) == RM_NODE_OBJECT && !rm_is_deallocating(node);
 }
 
-// A block that is certainly in use, and no object of any sort.
+// A block that is certainly in use, and no live or possible object.
 static inline bool rm_is_plain_block(const rm_node *node) {
-    return (rm_kind_of(node) == RM_NODE_BUFFER || rm_kind_of(node) == RM_NODE_CELL) &&
+    return rm_kind_of(node) >= RM_NODE_CELL && rm_kind_of(node) <= RM_NODE_BUFFER &&
            !rm_is_guessed(node);
+}
+
+// The context of a Swift closure, or a box. A box of fixed size has the metadata of a context.
+static inline bool rm_is_context_or_box(const rm_heap_type *type) {
+    return type->cls->swift_kind != RM_SWIFT_INSTANCE && type->cls->swift_kind != RM_SWIFT_TASK;
+}
+
+static inline bool rm_is_collection_type(const rm_heap_type *type) {
+    return type->decoder->elements || type->is_storage;
+}
+
+// Its objects say more about the program than a closure, a box or a collection does.
+static inline bool rm_is_ordinary_type(const rm_heap_type *type) {
+    return !type->decoder->is_closure && !rm_is_collection_type(type) &&
+           type->cls->swift_kind == RM_SWIFT_INSTANCE;
 }
 
 // An object or a possible one.

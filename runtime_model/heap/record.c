@@ -138,7 +138,7 @@ void rm_apply_header(rm_node *node, rm_header header) {
 
 void rm_count_node(rm_heap *heap, const rm_node *node, int change) {
     uint64_t count = (uint64_t)change, bytes = count * rm_node_bytes(heap, node);
-    if (rm_has_type(node))
+    if (rm_has_type(node) || rm_kind_of(node) == RM_NODE_DEINITIALIZED)
         rm_type_of(heap, node)->has_nodes = true;
     if (rm_is_live_object(node)) {
         rm_type_of(heap, node)->live += count;

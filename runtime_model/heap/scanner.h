@@ -9,6 +9,7 @@
 #include "runtime_model/heap/filter.h"
 #include "runtime_model/heap/plan.h"
 #include "runtime_model/objc/tables/autorelease_pool.h"
+#include "runtime_model/swift/counts.h"
 
 enum {
     RM_OBJECT_HEAD = 512, // how much of an object is looked at to classify it
@@ -52,12 +53,21 @@ typedef struct rm_candidate {
     rm_likelihood likelihood;
 } rm_candidate;
 
-// A packed isa that has been found live. Nearly every object has the very word of an earlier one.
+// A packed isa that has been found live, or the metadata of a Swift object. Nearly every object has
+// the very word of an earlier one.
 typedef struct rm_known_isa {
     uint64_t word;
     rm_header header;
     uint32_t least_size, most_size; // of a block without extra bytes
+    // The bytes that may hold pointers, if the object is Swift's. Its count is then not the
+    // header's.
+    uint32_t swift_extent;
 } rm_known_isa;
+
+// A block that has the form of a Swift object's side entry.
+typedef struct rm_likely_entry {
+    uint64_t address, object, counts;
+} rm_likely_entry;
 
 typedef struct rm_scanner {
     rm_heap *heap;
@@ -81,6 +91,7 @@ typedef struct rm_scanner {
     uint64_t band_end;
 
     RM_ARRAY(rm_candidate) candidates;
+    RM_ARRAY(rm_likely_entry) likely_entries;
     rm_ranges large_bodies; // of blocks, left for the second pass
     rm_known_isa known_isas[1 << RM_KNOWN_ISA_BITS];
 } rm_scanner;
@@ -145,6 +156,13 @@ static inline rm_known_isa *rm_known_isa_for(rm_scanner *scanner, uint64_t word)
 
 // Of the `room` bytes at `address`, RM_OBJECT_HEAD or all are in hand.
 rm_header rm_read_header(rm_scanner *scanner, rm_class_slot *slot, uint64_t address, uint64_t room);
+// The bits of a node's head, for counts that are inline.
+static inline uint16_t rm_swift_head_bits(rm_swift_counts counts) {
+    if (counts.is_deiniting)
+        return (uint16_t)(RM_IS_DEALLOCATING | rm_min(counts.unowned, RM_COUNT_NOT_KEPT));
+    return (uint16_t)rm_min(counts.strong, RM_COUNT_NOT_KEPT);
+}
+
 // Whether each strong ivar of an instance at `address` is nil, an address or a tagged pointer.
 bool rm_has_likely_ivars(rm_scanner *scanner, rm_heap_type *type, uint64_t address);
 
@@ -152,6 +170,19 @@ bool rm_has_likely_ivars(rm_scanner *scanner, rm_heap_type *type, uint64_t addre
 
 // Fails, with nothing added, where the region's records cannot be used.
 bool rm_scan_region(rm_scanner *scanner, const rm_zone_region *region);
+
+// known_objects.c
+
+// The scan's inner loop: records the first blocks of a run that are live objects with one known
+// isa, in hand and in one band. Returns how many those were.
+size_t rm_record_known_objects(rm_scanner *scanner, rm_block_run run);
+
+// side_entries.c
+
+// Remembers the block if it may be a side entry. Its start is in hand.
+void rm_note_side_entry(rm_scanner *scanner, rm_range block);
+// Marks the entries whose objects point back, and gives those objects their counts.
+void rm_match_side_entries(rm_scanner *scanner);
 
 // guess.c
 

@@ -7,6 +7,7 @@
 #include "runtime_model/objc/classes/sizes.h"
 #include "runtime_model/objc/interface/properties.h"
 #include "runtime_model/swift/counts.h"
+#include "runtime_model/swift/references.h"
 
 enum { MEMO_WORDS = 512 };
 
@@ -45,8 +46,9 @@ uint32_t rm_add_class_type(rm_heap *heap, uint64_t class_address) {
     type.is_os_object = rm_inherits_from(cls, "OS_object");
     type.needs_raw_isa = type.is_os_object || rm_needs_raw_isa(request, cls);
     type.is_open_ended =
-        !type.decoder->is_closure && (type.decoder->elements || is_swift_storage(cls) ||
-                                      (cls->superclass && rm_is_system_class(request, cls)));
+        !type.decoder->is_closure &&
+        (type.decoder->elements || type.decoder->has_tail || is_swift_storage(cls) ||
+         (cls->superclass && rm_is_system_class(request, cls)));
     return add_type(heap, type);
 }
 
@@ -109,6 +111,11 @@ void rm_prepare_type(rm_heap *heap, rm_heap_type *type) {
         return;
     type->is_prepared = true;
     const rm_class *cls = type->cls;
+    type->has_fixed_references =
+        type->decoder->swift && rm_has_fixed_references(request, type->decoder, cls);
+    // The fields of contexts, boxes and tasks can differ from one to the next.
+    if (cls->swift_kind != RM_SWIFT_INSTANCE)
+        return;
     rm_object object = rm_object_of_type(type, type->example);
     rm_fields fields;
     if (!type->decoder->is_dead && type->decoder->read_fields(request, &object, &fields))

@@ -16,6 +16,11 @@ bool rm_is_system_image(const rm_image *image) {
            strstr(image->directory, "/System/iOSSupport/");
 }
 
+bool rm_has_parameter(rm_request *request, uint64_t code, const char *name) {
+    const rm_target *target = request->target;
+    return target->has_parameter && target->has_parameter(target->context, code, name);
+}
+
 uint64_t rm_image_symbol(rm_request *request, size_t image_index, const char *name) {
     return request->target->symbol(request->target->context, image_index, name);
 }

@@ -102,6 +102,8 @@ typedef struct rm_target {
     void (*symbol_at)(void *context, uint64_t address, rm_place *place);
     // The line that the code at an address was compiled from. The address is in an image.
     rm_source_line (*source_at)(void *context, uint64_t address);
+    // Whether the debug info gives the function at `code` a parameter of this name. May be null.
+    bool (*has_parameter)(void *context, uint64_t code, const char *name);
     // As `read`, from the file of the image at that address, up to the end of the section.
     size_t (*read_file)(void *context, uint64_t address, void *buffer, size_t size);
 } rm_target;

@@ -14,9 +14,7 @@ typedef struct writer {
 // different ones.
 static const output *describe_member(writer *w, rm_link link) {
     rm_arena *arena = w->call->arena;
-    const rm_node *node = &w->graph->heap->nodes.items[link.from];
-    uint64_t key = (uint64_t)node->type << 32 | (uint64_t)link.edge.role << 29 |
-                   (uint64_t)(rm_kind_of(node) == RM_NODE_OBJECT) << 28 | link.edge.label;
+    uint64_t key = rm_hash_description(w->graph, link);
     output *description = rm_map_get(&w->descriptions, key);
     if (description)
         return description;
@@ -28,7 +26,8 @@ static const output *describe_member(writer *w, rm_link link) {
     json_string(description, "kind", holder_kind_name(holding.kind));
     if (holding.function)
         json_string(description, "function", holding.function);
-    rm_map_put(arena, &w->descriptions, key, description);
+    if (key)
+        rm_map_put(arena, &w->descriptions, key, description);
     return description;
 }
 
@@ -57,10 +56,13 @@ static void json_members(writer *w, const rm_cycles *cycles, rm_cycle cycle) {
 
 static void json_cycles(writer *w, const char *key, const rm_cycles *found) {
     output *out = &w->call->out;
+    size_t fetched = 0;
     json_open_array(out, key);
     for (size_t i = 0; i < found->tangles.count; i++) {
         const rm_tangle *tangle = &found->tangles.items[i];
         for (size_t j = 0; j < tangle->cycle_count; j++) {
+            if (tangle->first_cycle + j >= fetched)
+                fetched = rm_prefetch_members(w->graph, found, fetched);
             json_open_object(out, NULL);
             json_members(w, found, found->cycles.items[tangle->first_cycle + j]);
             json_leak(out, "leaked", tangle->shape->leak);

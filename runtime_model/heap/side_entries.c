@@ -1,0 +1,71 @@
+// A Swift object's counts move to a side entry when the first weak reference is made. The scan
+// passes both blocks anyway, so it remembers what looks like an entry and pairs them afterwards.
+#include "runtime_model/heap/scanner.h"
+
+// The allocators round an entry up to less than this.
+enum { LARGEST_ENTRY_BLOCK = 64 };
+
+void rm_note_side_entry(rm_scanner *scanner, rm_range block) {
+    if (block.size < RM_SWIFT_ENTRY_SIZE || block.size >= LARGEST_ENTRY_BLOCK)
+        return;
+    const uint64_t *words = rm_words_at(scanner, block.start);
+    rm_likely_entry entry = {block.start, words[0] & scanner->untagged_bits,
+                             words[RM_SWIFT_ENTRY_COUNTS / 8]};
+    rm_swift_counts counts = rm_decode_swift_counts(entry.counts);
+    if (counts.is_inline && rm_is_likely_unowned_count(counts.unowned) &&
+        rm_filter_passes(&scanner->target_filter, entry.object))
+        RM_PUSH(scanner->heap->arena, scanner->likely_entries, entry);
+}
+
+// The block that starts at an address, or null. It mostly comes soon after the last that was found.
+static rm_node *block_at(rm_heap *heap, uint64_t address, uint32_t *last) {
+    enum { NEARBY = 4 };
+    uint32_t found = *last;
+    size_t end = rm_min((uint64_t)found + NEARBY, heap->nodes.count);
+    while (found < end && rm_node_address(&heap->nodes.items[found]) != address)
+        found++;
+    if (found >= end)
+        found = rm_node_around(heap, address);
+    if (found == RM_NO_NODE)
+        return NULL;
+    *last = found;
+    rm_node *node = &heap->nodes.items[found];
+    return rm_node_address(node) == address && !rm_is_guessed(node) ? node : NULL;
+}
+
+static bool points_to_entry(const rm_heap *heap, const rm_node *object, uint64_t entry) {
+    size_t pointer = object->first_pointer;
+    return rm_kind_of(object) == RM_NODE_OBJECT &&
+           rm_type_of(heap, object)->cls->uses_swift_counts &&
+           pointer < rm_end_of_pointers(heap, (size_t)(object - heap->nodes.items)) &&
+           rm_pointer_offset(heap, object, pointer) == RM_SWIFT_OBJECT_COUNTS &&
+           rm_pointer_value(heap, pointer) == entry;
+}
+
+static void take_counts(rm_heap *heap, rm_node *object, rm_swift_counts counts) {
+    rm_node_kind kind = counts.is_deiniting ? RM_NODE_DEINITIALIZED : RM_NODE_OBJECT;
+    uint64_t flags = object->head & RM_MAY_HAVE_WEAK_VARIABLES;
+    rm_count_node(heap, object, -1);
+    object->head = rm_node_head(rm_node_address(object), kind, 0) | rm_swift_head_bits(counts);
+    object->head |= counts.is_deiniting ? 0 : flags;
+    rm_count_node(heap, object, 1);
+}
+
+void rm_match_side_entries(rm_scanner *scanner) {
+    rm_heap *heap = scanner->heap;
+    uint32_t last_object = 0, last_entry = 0;
+    for (size_t i = 0; i < scanner->likely_entries.count; i++) {
+        const rm_likely_entry *likely = &scanner->likely_entries.items[i];
+        rm_node *object = block_at(heap, likely->object, &last_object);
+        if (!object || !points_to_entry(heap, object, likely->address))
+            continue;
+        take_counts(heap, object, rm_decode_swift_counts(likely->counts));
+        // Its region may have been taken back and guessed at.
+        rm_node *entry = block_at(heap, likely->address, &last_entry);
+        if (!entry)
+            continue;
+        entry->head = rm_node_head(likely->address, RM_NODE_SIDE_ENTRY, RM_COUNT_NOT_KEPT);
+        entry->type = object->type;
+    }
+    rm_release(heap->arena, scanner->likely_entries.items);
+}
