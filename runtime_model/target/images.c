@@ -8,7 +8,19 @@ bool rm_image_at(rm_request *request, size_t index, rm_image *image) {
     return request->target->image(request->target->context, index, image);
 }
 
+// On Linux these lie wherever the toolchain does.
+static bool is_swift_library(const char *name) {
+    static const char *const prefixes[] = {"libswift", "libFoundation", "lib_Foundation",
+                                           "libdispatch", "libBlocksRuntime"};
+    for (size_t i = 0; i < RM_COUNT_OF(prefixes); i++)
+        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
 bool rm_is_system_image(const rm_image *image) {
+    if (is_swift_library(image->name))
+        return true;
     // Not anchored: simulators and Xcode's device support keep these trees under another root.
     const char *library = strstr(image->directory, "/usr/lib");
     return (library && (library[8] == '/' || library[8] == '\0')) ||
@@ -25,10 +37,21 @@ uint64_t rm_image_symbol(rm_request *request, size_t image_index, const char *na
     return request->target->symbol(request->target->context, image_index, name);
 }
 
+static const char *elf_section_name(const char *name) {
+    static const char *const renamed[][2] = {
+        {"__swift5_types", "swift5_type_metadata"},
+        {"__swift5_protos", "swift5_protocols"},
+    };
+    for (size_t i = 0; i < RM_COUNT_OF(renamed); i++)
+        if (strcmp(name, renamed[i][0]) == 0)
+            return renamed[i][1];
+    // The others only lose their leading underscores.
+    return name + strspn(name, "_");
+}
+
 bool rm_image_section(rm_request *request, size_t image_index, const char *name, rm_range *range) {
-    // In ELF, clang gives the same sections names without the leading underscores.
     if (!request->target->is_darwin)
-        name += strspn(name, "_");
+        name = elf_section_name(name);
     return request->target->section(request->target->context, image_index, name, range);
 }
 

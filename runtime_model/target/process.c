@@ -27,6 +27,8 @@ void rm_forget(rm_process *process, unsigned changes) {
     if (changes & RM_MEMORY_WRITTEN) {
         rm_clear_cache(&process->constant_pages);
         rm_clear_cache(&process->classes);
+        rm_clear_cache(&process->swift_types);
+        process->swift_store = NULL;
         process->is_stale = false;
     }
     if (changes) {

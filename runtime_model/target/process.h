@@ -47,6 +47,8 @@ typedef struct rm_process {
     // Until an image is unloaded, or the debugger writes to memory.
     rm_cache constant_pages; // of read-only segments
     rm_cache classes;        // those that are realized and lie in an image, with their ivars
+    rm_cache swift_types;    // with `swift_store`, their tables
+    struct rm_swift_store *swift_store;
     bool is_stale; // some of this has proved wrong, so it is dropped before the next request
 
     rm_snapshot snapshot;

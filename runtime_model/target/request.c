@@ -16,6 +16,7 @@ void rm_begin_request(const rm_target *target, rm_process *process, rm_arena *ar
                           &process->class_names.made_at_run_time,
                           &process->constant_pages,
                           &process->classes,
+                          &process->swift_types,
                           &process->snapshot.pages,
                           &process->snapshot.classes};
     for (size_t i = 0; i < RM_COUNT_OF(caches); i++)

@@ -86,6 +86,8 @@ typedef struct rm_request {
     const struct rm_abi *abi;
     rm_pointer_masks masks;
     bool has_libobjc;
+    // Swift's metadata can refer to an Objective-C class. Null where there is no libobjc.
+    const char *(*name_objc_class)(struct rm_request *request, uint64_t address);
 
     rm_error error;
     rm_reads reads;
@@ -94,6 +96,8 @@ typedef struct rm_request {
     bool takes_names_from_files;
     // Many records can share one long text, so these are limited over all that is read.
     size_t long_class_name_bytes, nested_encoding_bytes;
+    // How many of Swift's records are being read, each for the one before.
+    unsigned swift_nesting;
 } rm_request;
 
 // The arguments must outlive the request. Running out of memory anywhere in the model jumps to the

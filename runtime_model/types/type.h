@@ -35,19 +35,20 @@ typedef enum rm_type_kind {
     RM_TYPE_SWIFT_CLASS,
     RM_TYPE_SWIFT_STRUCT,
     RM_TYPE_SWIFT_ENUM,
-    RM_TYPE_SWIFT_COLLECTION, // Array, Dictionary or Set
     RM_TYPE_SWIFT_PROTOCOL,
     RM_TYPE_SWIFT_BUILTIN,     // `name` is "Builtin.Int64", "Builtin.BridgeObject" and so on
     RM_TYPE_SWIFT_PARAMETER,   // a generic parameter that is not bound
     RM_TYPE_SWIFT_ASSOCIATED,  // the type `name` of `element`, which is not resolved
-    RM_TYPE_SWIFT_GENERIC,     // `element`, with `members` as its generic arguments
+    RM_TYPE_SWIFT_PACK,        // a variadic generic argument: any number of `members`
+    RM_TYPE_SWIFT_EXPANSION,   // `element`, repeated for each type of a pack that is not bound
+    RM_TYPE_SWIFT_INTEGER,     // a generic argument that is the number `count`
     RM_TYPE_SWIFT_OPTIONAL,    // of `element`
     RM_TYPE_SWIFT_METATYPE,    // of `element`
     RM_TYPE_SWIFT_TUPLE,       // of `members`, whose names are the labels
-    RM_TYPE_SWIFT_EXISTENTIAL, // `members` are its protocols; Any has none
+    RM_TYPE_SWIFT_EXISTENTIAL, // `members` are its superclass and protocols; Any has none
     RM_TYPE_SWIFT_OWNERSHIP,   // `element`, held as `ownership` says
     // Functions: `members` are the parameters, `element` is the result, and `name` has the effects,
-    // such as " async throws".
+    // such as " async throws". One that cannot escape has RM_UNRETAINED as its `ownership`.
     RM_TYPE_SWIFT_CLOSURE,
     RM_TYPE_SWIFT_BLOCK,      // @convention(block)
     RM_TYPE_SWIFT_C_FUNCTION, // @convention(c)
@@ -67,6 +68,13 @@ typedef struct rm_swift_info {
     uint64_t descriptor; // of a nominal type or a protocol; 0 for one that is imported
     uint64_t metadata;   // 0 until it is known
     bool is_objc;        // a class or a protocol of Objective-C's
+    bool is_standard;    // declared in the module Swift
+    bool is_imported;    // from C or Objective-C, so Swift's rules of layout do not apply
+    const struct rm_swift_declaration *declaration; // of a nominal type or a protocol
+
+    // Of a metatype.
+    bool is_thin;        // it has one value, and takes no room
+    bool is_existential; // "P.Type", which may hold any type that conforms
 
     // Of an existential, or of the metatype of one.
     bool is_class_bound, is_error;

@@ -2,7 +2,7 @@
 //
 //   Language     Read by              Spelled by           Laid out by
 //   Objective-C  rm_parse_type        rm_declare           rm_lay_out_type
-//   Swift        rm_read_swift_type   rm_swift_type_name   rm_lay_out_type
+//   Swift        rm_swift_type_at     rm_swift_type_name   rm_lay_out_type
 //
 // What must hold:
 // - Encodings and manglings come from the target, so their depth, size and cost are bounded. One
@@ -14,7 +14,7 @@
 
 #include "runtime_model/types/floats.h"
 #include "runtime_model/types/strength.h"
-#include "runtime_model/types/swift/mangling.h"
+#include "runtime_model/types/swift/reflection.h"
 #include "runtime_model/types/swift/runtime_name.h"
 #include "runtime_model/types/swift/type_name.h"
 #include "runtime_model/types/type.h"

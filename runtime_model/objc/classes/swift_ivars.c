@@ -76,7 +76,7 @@ bool rm_read_swift_field(rm_request *request, rm_swift_fields *fields, const rm_
         return false;
     rm_arena *arena = request->arena;
     const struct rm_allocation *mark = arena->newest;
-    rm_type *type = rm_read_swift_type(request, mangling, &fields->steps_left);
+    rm_type *type = (rm_type *)rm_swift_type_at(request, mangling);
     uint64_t long_double_size = rm_long_double_size(request->target);
     *field = (rm_swift_ivar){
         .storage = rm_lay_out_type(type, ivar->size, ivar->alignment, long_double_size),

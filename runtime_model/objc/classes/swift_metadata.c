@@ -3,7 +3,6 @@
 #include "runtime_model/objc/classes/swift_descriptor.h"
 #include "runtime_model/objc/classes/swift_layouts.h"
 #include "runtime_model/types/swift/abi.h"
-#include "runtime_model/types/swift/context.h"
 #include "runtime_model/types/swift/reflection.h"
 
 static const char what[] = "Swift's metadata";
@@ -155,9 +154,7 @@ bool rm_name_swift_only_class(rm_request *request, rm_class *cls) {
     }
     if (!check_descriptor(request, cls))
         return false;
-    size_t steps = 256;
-    unsigned kind;
-    cls->name = rm_read_swift_context(request, cls->swift_record, &steps, &kind);
+    cls->name = rm_swift_type_of_descriptor(request, cls->swift_record)->name;
     return cls->name || refuse(request, cls, "its name cannot be read");
 }
 

@@ -10,6 +10,12 @@
 #include "runtime_model/target/request.h"
 #include "runtime_model/types/type.h"
 
+// About the characters that a type spells out to. A tree shares the parts that it repeats, so this
+// is also what bounds a walk over it.
+#define RM_MAX_SWIFT_TYPE_NAME 16384
+// The levels of one type's tree.
+#define RM_MAX_SWIFT_TYPE_DEPTH 64
+
 // What generic parameters stand for.
 typedef struct rm_swift_binding {
     const rm_type *parameter, *type;
@@ -17,17 +23,30 @@ typedef struct rm_swift_binding {
 
 // The type that is mangled at an address. Its generic parameters are left unbound.
 const rm_type *rm_swift_type_at(rm_request *request, uint64_t mangling);
+// The same for a mangling without symbolic references: "SaySiG", or as debug info has it,
+// "$sSaySiGD".
+const rm_type *rm_swift_type_from_text(rm_request *request, const char *mangling);
 // The type with its generic parameters, and their associated types, replaced.
 const rm_type *rm_bind_swift_type(rm_request *request, const rm_type *type,
                                   const rm_swift_binding *bindings, size_t count);
 // The type that metadata describes, with its generic arguments. It remembers that metadata.
 const rm_type *rm_swift_type_of_metadata(rm_request *request, uint64_t metadata);
+// The class, struct or enum of a context descriptor, without generic arguments.
+const rm_type *rm_swift_type_of_descriptor(rm_request *request, uint64_t descriptor);
+// The type's metadata, where it is known or cheap to find; else 0.
+uint64_t rm_find_swift_metadata(rm_request *request, const rm_type *type);
+
+// With the class's generic arguments. Null for a root class, and for one that is imported.
+const rm_type *rm_swift_superclass_of(rm_request *request, const rm_type *type);
+// Whether a class is known to have no ancestor in Objective-C, and so is counted by Swift.
+bool rm_is_native_swift_class(rm_request *request, const rm_type *type);
 
 // A stored property of a class or a struct, or a case of an enum.
 typedef struct rm_swift_field {
     const char *name;    // as written: "late", not "$__lazy_storage_$_late"
     const rm_type *type; // with the owner's generic arguments; null for a case without a payload
-    bool is_indirect;    // a case whose payload is in a box
+    const rm_type *declared; // the same without them
+    bool is_indirect;        // a case whose payload is in a box
     bool is_lazy, is_constant;
 } rm_swift_field;
 

@@ -69,12 +69,11 @@ static const rm_type *value_storage(const rm_type *type) {
     return NULL;
 }
 
-// The type inside any optionals and without its generic arguments.
+// The type inside any optionals.
 static const rm_type *unwrap(const rm_type *type, unsigned *optionals) {
     *optionals = 0;
-    while (type->kind == RM_TYPE_SWIFT_OPTIONAL || type->kind == RM_TYPE_SWIFT_GENERIC) {
-        if (type->kind == RM_TYPE_SWIFT_OPTIONAL)
-            ++*optionals;
+    while (type->kind == RM_TYPE_SWIFT_OPTIONAL) {
+        ++*optionals;
         type = type->element;
     }
     return type;
@@ -127,8 +126,12 @@ rm_sole_reference rm_swift_reference_in(const rm_type *type, uint64_t size) {
     switch (inner->kind) {
     case RM_TYPE_SWIFT_CLASS:
     case RM_TYPE_SWIFT_BLOCK:
-    case RM_TYPE_SWIFT_COLLECTION:
         return size == 8 ? first_word : none;
+    case RM_TYPE_SWIFT_STRUCT: {
+        bool is_collection = strcmp(inner->name, "Array") == 0 || strcmp(inner->name, "Set") == 0 ||
+                             strcmp(inner->name, "Dictionary") == 0;
+        return is_collection && size == 8 ? first_word : none;
+    }
     case RM_TYPE_SWIFT_EXISTENTIAL: {
         // One that is bound to a class is the object, then a witness table for each Swift protocol.
         // Any other takes 32 bytes or more.

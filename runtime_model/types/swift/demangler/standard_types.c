@@ -1,0 +1,82 @@
+#include "runtime_model/types/swift/demangler/standard_types.h"
+
+enum { ASCII = 128 };
+
+static const rm_standard_type core[ASCII] = {
+    ['A'] = {RM_TYPE_SWIFT_STRUCT, "AutoreleasingUnsafeMutablePointer"},
+    ['a'] = {RM_TYPE_SWIFT_STRUCT, "Array"},
+    ['b'] = {RM_TYPE_SWIFT_STRUCT, "Bool"},
+    ['D'] = {RM_TYPE_SWIFT_STRUCT, "Dictionary"},
+    ['d'] = {RM_TYPE_SWIFT_STRUCT, "Double"},
+    ['f'] = {RM_TYPE_SWIFT_STRUCT, "Float"},
+    ['h'] = {RM_TYPE_SWIFT_STRUCT, "Set"},
+    ['I'] = {RM_TYPE_SWIFT_STRUCT, "DefaultIndices"},
+    ['i'] = {RM_TYPE_SWIFT_STRUCT, "Int"},
+    ['J'] = {RM_TYPE_SWIFT_STRUCT, "Character"},
+    ['N'] = {RM_TYPE_SWIFT_STRUCT, "ClosedRange"},
+    ['n'] = {RM_TYPE_SWIFT_STRUCT, "Range"},
+    ['O'] = {RM_TYPE_SWIFT_STRUCT, "ObjectIdentifier"},
+    ['P'] = {RM_TYPE_SWIFT_STRUCT, "UnsafePointer"},
+    ['p'] = {RM_TYPE_SWIFT_STRUCT, "UnsafeMutablePointer"},
+    ['R'] = {RM_TYPE_SWIFT_STRUCT, "UnsafeBufferPointer"},
+    ['r'] = {RM_TYPE_SWIFT_STRUCT, "UnsafeMutableBufferPointer"},
+    ['S'] = {RM_TYPE_SWIFT_STRUCT, "String"},
+    ['s'] = {RM_TYPE_SWIFT_STRUCT, "Substring"},
+    ['u'] = {RM_TYPE_SWIFT_STRUCT, "UInt"},
+    ['V'] = {RM_TYPE_SWIFT_STRUCT, "UnsafeRawPointer"},
+    ['v'] = {RM_TYPE_SWIFT_STRUCT, "UnsafeMutableRawPointer"},
+    ['W'] = {RM_TYPE_SWIFT_STRUCT, "UnsafeRawBufferPointer"},
+    ['w'] = {RM_TYPE_SWIFT_STRUCT, "UnsafeMutableRawBufferPointer"},
+    ['q'] = {RM_TYPE_SWIFT_ENUM, "Optional"},
+    ['B'] = {RM_TYPE_SWIFT_PROTOCOL, "BinaryFloatingPoint"},
+    ['E'] = {RM_TYPE_SWIFT_PROTOCOL, "Encodable"},
+    ['e'] = {RM_TYPE_SWIFT_PROTOCOL, "Decodable"},
+    ['F'] = {RM_TYPE_SWIFT_PROTOCOL, "FloatingPoint"},
+    ['G'] = {RM_TYPE_SWIFT_PROTOCOL, "RandomNumberGenerator"},
+    ['H'] = {RM_TYPE_SWIFT_PROTOCOL, "Hashable"},
+    ['j'] = {RM_TYPE_SWIFT_PROTOCOL, "Numeric"},
+    ['K'] = {RM_TYPE_SWIFT_PROTOCOL, "BidirectionalCollection"},
+    ['k'] = {RM_TYPE_SWIFT_PROTOCOL, "RandomAccessCollection"},
+    ['L'] = {RM_TYPE_SWIFT_PROTOCOL, "Comparable"},
+    ['l'] = {RM_TYPE_SWIFT_PROTOCOL, "Collection"},
+    ['M'] = {RM_TYPE_SWIFT_PROTOCOL, "MutableCollection"},
+    ['m'] = {RM_TYPE_SWIFT_PROTOCOL, "RangeReplaceableCollection"},
+    ['Q'] = {RM_TYPE_SWIFT_PROTOCOL, "Equatable"},
+    ['T'] = {RM_TYPE_SWIFT_PROTOCOL, "Sequence"},
+    ['t'] = {RM_TYPE_SWIFT_PROTOCOL, "IteratorProtocol"},
+    ['U'] = {RM_TYPE_SWIFT_PROTOCOL, "UnsignedInteger"},
+    ['X'] = {RM_TYPE_SWIFT_PROTOCOL, "RangeExpression"},
+    ['x'] = {RM_TYPE_SWIFT_PROTOCOL, "Strideable"},
+    ['Y'] = {RM_TYPE_SWIFT_PROTOCOL, "RawRepresentable"},
+    ['y'] = {RM_TYPE_SWIFT_PROTOCOL, "StringProtocol"},
+    ['Z'] = {RM_TYPE_SWIFT_PROTOCOL, "SignedInteger"},
+    ['z'] = {RM_TYPE_SWIFT_PROTOCOL, "BinaryInteger"},
+};
+
+static const rm_standard_type concurrency[ASCII] = {
+    ['C'] = {RM_TYPE_SWIFT_STRUCT, "CheckedContinuation"},
+    ['c'] = {RM_TYPE_SWIFT_STRUCT, "UnsafeContinuation"},
+    ['E'] = {RM_TYPE_SWIFT_STRUCT, "CancellationError"},
+    ['e'] = {RM_TYPE_SWIFT_STRUCT, "UnownedSerialExecutor"},
+    ['G'] = {RM_TYPE_SWIFT_STRUCT, "TaskGroup"},
+    ['g'] = {RM_TYPE_SWIFT_STRUCT, "ThrowingTaskGroup"},
+    ['J'] = {RM_TYPE_SWIFT_STRUCT, "UnownedJob"},
+    ['P'] = {RM_TYPE_SWIFT_STRUCT, "TaskPriority"},
+    ['S'] = {RM_TYPE_SWIFT_STRUCT, "AsyncStream"},
+    ['s'] = {RM_TYPE_SWIFT_STRUCT, "AsyncThrowingStream"},
+    ['T'] = {RM_TYPE_SWIFT_STRUCT, "Task"},
+    ['t'] = {RM_TYPE_SWIFT_STRUCT, "UnsafeCurrentTask"},
+    ['M'] = {RM_TYPE_SWIFT_CLASS, "MainActor"},
+    ['A'] = {RM_TYPE_SWIFT_PROTOCOL, "Actor"},
+    ['F'] = {RM_TYPE_SWIFT_PROTOCOL, "Executor"},
+    ['f'] = {RM_TYPE_SWIFT_PROTOCOL, "SerialExecutor"},
+    ['h'] = {RM_TYPE_SWIFT_PROTOCOL, "TaskExecutor"},
+    ['I'] = {RM_TYPE_SWIFT_PROTOCOL, "AsyncIteratorProtocol"},
+    ['i'] = {RM_TYPE_SWIFT_PROTOCOL, "AsyncSequence"},
+};
+
+rm_standard_type rm_standard_type_for(uint8_t letter, bool is_concurrency) {
+    if (letter >= ASCII)
+        return (rm_standard_type){0};
+    return is_concurrency ? concurrency[letter] : core[letter];
+}
