@@ -12,8 +12,12 @@ typedef struct rm_swift_value {
 // Reads the bytes into the request's arena. Fails for a type without a layout.
 bool rm_read_swift_value(rm_request *request, const rm_type *type, uint64_t address,
                          rm_swift_value *value);
+// The same for the value in the box at an address.
+bool rm_read_swift_box(rm_request *request, const rm_type *type, uint64_t box,
+                       rm_swift_value *value);
 
-// A field of a struct or an element of a tuple.
+// A field of a struct or an element of a tuple. Its type may have no layout, and then its bytes
+// must not be read.
 typedef struct rm_swift_part {
     const char *name; // null for an element without a label
     rm_swift_value value;
@@ -31,7 +35,8 @@ typedef struct rm_swift_case {
 
 // Fails when the bytes are no case of the enum.
 bool rm_swift_case_of(rm_request *request, rm_swift_value value, rm_swift_case *found);
-// The value inside, inline or in a box. A class-bound existential gives an AnyObject.
+// The value inside, inline or in a box. A class-bound existential gives an AnyObject, and so does
+// an error that is an NSError.
 bool rm_open_swift_existential(rm_request *request, rm_swift_value value, rm_swift_value *inner);
 
 typedef enum rm_swift_reference_kind {
@@ -53,7 +58,8 @@ typedef struct rm_swift_visitor {
     void (*visit)(void *context, rm_swift_reference reference);
 } rm_swift_visitor;
 
-// Visits every word of the value that may keep memory alive, in order. Each word of a part that
+// Visits every word of the value that may keep memory alive, in order. An Unmanaged has an unknown
+// strength, since it may carry a retain. Each word of a part that
 // cannot be laid out is visited, with an unknown strength. `size` is the room that the value has.
 // It reads no memory but that of types.
 void rm_each_swift_reference(rm_request *request, const rm_type *type, const uint8_t *bytes,
