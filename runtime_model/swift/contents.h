@@ -1,6 +1,7 @@
 // What Swift's strings, collections and closures hold.
 #pragma once
 
+#include "runtime_model/memory/memory.h"
 #include "runtime_model/objc/objects/object.h"
 #include "runtime_model/types/swift/value.h"
 
@@ -9,6 +10,8 @@
 bool rm_is_swift_string(const rm_type *type);
 bool rm_read_swift_string(rm_request *request, rm_swift_value value, rm_text *text,
                           uint64_t *bridged);
+// Adds the text that it will read.
+void rm_want_swift_string(rm_request *request, rm_batch *batch, rm_swift_value value);
 
 typedef struct rm_swift_entry {
     rm_swift_value key; // only in a dictionary
@@ -28,7 +31,8 @@ bool rm_is_swift_collection(const rm_type *type);
 // Reads the entries from number `first` on, and at most `most` of them.
 bool rm_read_swift_collection(rm_request *request, rm_swift_value value, uint64_t first,
                               uint64_t most, rm_swift_collection *collection);
-// The same from the storage object, whose class gives the types.
+// The same from the storage object, whose class gives the types. It fails for any other object.
+bool rm_is_swift_collection_storage(const rm_decoder *decoder);
 bool rm_read_swift_storage(rm_request *request, const rm_object *storage, uint64_t first,
                            uint64_t most, rm_swift_collection *collection);
 
@@ -38,6 +42,8 @@ typedef struct rm_swift_closure {
     uint64_t context;     // 0, a context, or the one object that it captures
     const char *function; // null when no symbol names it
     rm_source_line source;
+    // The compiler made it of a method's name or an autoclosure, so it has no capture list.
+    bool is_implicit;
 } rm_swift_closure;
 
 // From the two words of a closure value. It never fails: what is not known stays empty.

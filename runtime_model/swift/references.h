@@ -20,4 +20,8 @@ bool rm_each_reference_in(rm_request *request, const rm_object *object, const ui
                           uint64_t size, rm_swift_visitor visitor);
 
 // "route.detail", "[2]", "[\"avatar\"]" or "capture0": the name of the slot at `offset`.
+// Null where no field or element is known to be.
 const char *rm_name_swift_slot(rm_request *request, const rm_object *object, uint64_t offset);
+// The part of that name that is the same in all instances, for which none is read.
+const char *rm_name_fixed_swift_slot(rm_request *request, const rm_decoder *decoder,
+                                     const rm_class *cls, uint64_t offset);

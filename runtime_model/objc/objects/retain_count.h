@@ -49,6 +49,8 @@ typedef struct rm_retain_count {
     // held on behalf of the stronger kind of reference; an immortal object has neither.
     uint64_t swift_side_entry; // 0 while the counts are inline
     uint32_t swift_unowned, swift_weak;
+    // With `is_deallocating`: deinit may have ended, and left the memory to unowned references.
+    bool may_be_deinitialized;
 } rm_retain_count;
 
 static inline rm_retain_count rm_no_count(const char *reason) {

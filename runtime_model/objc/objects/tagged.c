@@ -14,6 +14,8 @@ rm_tagging rm_assume_tagging(const rm_tag_scheme *scheme, uint64_t obfuscator) {
 bool rm_read_tagging(rm_request *request, rm_tagging *tagging) {
     uint64_t mask, slot_mask, obfuscator = 0;
     *tagging = (rm_tagging){0};
+    if (!request->abi->has_objc)
+        return true;
     if (!rm_read_variable(request, "objc_debug_taggedpointer_mask", &mask))
         return false;
     if (mask == 0)
