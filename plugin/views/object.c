@@ -100,7 +100,7 @@ void json_class(output *out, const char *key, const rm_class *cls) {
     }
     json_open_object(out, key);
     json_address(out, "address", cls->address);
-    json_string(out, "name", cls->runtime_name ? cls->name : NULL);
+    json_string(out, "name", cls->is_nameless ? NULL : cls->name);
     if (cls->runtime_name && cls->runtime_name != cls->name)
         json_string(out, "mangled_name", cls->runtime_name);
     if (rm_is_disowned(cls))

@@ -2,6 +2,7 @@
 
 #include "runtime_model/inspect/freed.h"
 #include "runtime_model/inspect/identify.h"
+#include "runtime_model/swift/swift.h"
 #include "runtime_model/target/images.h"
 #include "runtime_model/target/threads.h"
 
@@ -80,10 +81,54 @@ static void describe_outside_zones(rm_request *request, const rm_object *object,
                 evidence);
 }
 
+// A weak variable holds this address, so it is what a debugger shows for one.
+static const char *describe_side_entry(rm_request *request, uint64_t address, uint64_t room) {
+    rm_swift_side_entry entry;
+    if (!request->abi->has_swift || !rm_read_swift_side_entry(request, address, &entry) ||
+        !entry.counts.is_inline)
+        return NULL;
+    if (rm_swift_life_of(entry.counts) != RM_SWIFT_FREED) {
+        rm_object owner;
+        if (!rm_identify_quickly(request, entry.object, &owner) ||
+            rm_count_retains(request, &owner).swift_side_entry != address)
+            return NULL;
+        return rm_format(request->arena,
+                         "it is the side entry of the %.120s at " RM_ADDRESS
+                         ", which is what weak references point to",
+                         owner.cls->name, owner.address);
+    }
+    // Nothing points back to this one, so its looks must do.
+    bool fits = room >= RM_SWIFT_ENTRY_SIZE && room < 2 * RM_SWIFT_ENTRY_SIZE &&
+                !entry.counts.strong && rm_is_likely_unowned_count(entry.weak) &&
+                entry.object >= RM_PAGE && entry.object == rm_strip(request, entry.object);
+    return fits ? rm_format(request->arena,
+                            "it looks like the side entry of a Swift object at " RM_ADDRESS
+                            " that has been freed, so weak references to it are nil",
+                            entry.object)
+                : NULL;
+}
+
+// Unlike a class of Objective-C's, the metadata of such a class has no isa.
+static const char *describe_metadata(rm_request *request, uint64_t address) {
+    const rm_class *cls = request->abi->has_swift ? rm_class_at(request, address) : NULL;
+    if (!cls || !cls->is_swift_only || cls->swift_kind != RM_SWIFT_INSTANCE)
+        return NULL;
+    return rm_format(request->arena, "it is the metadata of the class %.120s", cls->name);
+}
+
+static bool describe_as(rm_request *request, uint64_t address, const char *description) {
+    if (description)
+        rm_set_error(request, RM_INVALID, address, RM_ADDRESS " is not an object: %s", address,
+                     description);
+    return description != NULL;
+}
+
 void rm_describe_non_object(rm_request *request, rm_object *object) {
     uint64_t address = object->address;
     rm_error cause = request->error;
     rm_region segment;
+    if (cause.kind != RM_UNREADABLE && describe_as(request, address, describe_metadata(request, address)))
+        return;
     if (cause.kind == RM_UNREADABLE || address != rm_strip(request, address) ||
         rm_segment_at(request, address, &segment) || !rm_is_readable(request, address)) {
         request->error = cause;
@@ -92,6 +137,9 @@ void rm_describe_non_object(rm_request *request, rm_object *object) {
     rm_malloc_block block = {0};
     bool has_records = rm_block_at(request, address, &block) && rm_find_zones(request)->zones.count;
     object->is_freed = block.state == RM_BLOCK_FREE;
+    uint64_t room = block.range.start == address ? block.range.size : 0;
+    if (!object->is_freed && describe_as(request, address, describe_side_entry(request, address, room)))
+        return;
     if (object->is_freed)
         rm_fail(request, RM_INVALID, address,
                 RM_ADDRESS " is not an object: %s; if an object was freed here, " ZOMBIE_ADVICE,

@@ -49,31 +49,19 @@ static const char *take_module(parser *p) {
     return token.identifier && *token.identifier ? token.identifier : NULL;
 }
 
-// After a type: a module, perhaps a generic signature, and "E".
-static bool skip_extension(parser *p) {
+// After a type, an extension is a module, perhaps a generic signature, and "E".
+static void skip_extension(parser *p) {
     if (!p->token.identifier && !is_one_of(p->token, "As"))
-        return false;
+        return;
     parser ahead = *p;
-    advance(&ahead);
-    // A signature is types and requirements. No function can be inside it.
-    bool has_signature = false;
-    for (; ahead.token.first != 'E'; advance(&ahead)) {
-        if (is_past_entity(ahead.token) || is_one_of(ahead.token, "Ffiv"))
-            return false;
-        has_signature = true;
-        if (ahead.next.first == 'E' && ahead.token.first == 'l') {
+    if (ahead.next.first != 'E')
+        while (!is_past_entity(ahead.token) && !is_one_of(ahead.token, "lFfiv"))
             advance(&ahead);
-            break;
-        }
-        if (ahead.token.first == 'l')
-            return false;
-        if (ahead.next.first == 'E')
-            advance(&ahead); // the extension in a type's name
-    }
-    (void)has_signature;
+    if (ahead.next.first != 'E')
+        return;
+    advance(&ahead);
     advance(&ahead);
     *p = ahead;
-    return true;
 }
 
 // Leaves the token after the member's name.
