@@ -1,5 +1,7 @@
 // A block as an object: its count, its name and its fields.
 #include "runtime_model/blocks/blocks.h"
+#include "runtime_model/blocks/swift_closure.h"
+#include "runtime_model/swift/contents.h"
 
 // The byte of the flags that changes least, for rm_count_word: the top one, which has no count.
 enum { STEADY_BYTE = 3 };
@@ -71,6 +73,13 @@ static bool summarize(rm_request *request, const rm_object *object, rm_summary *
     if (!rm_read_block(request, object->address, &block))
         return false;
     summary->code = block.invoke;
+    uint64_t code, context;
+    if (rm_unwrap_swift_closure(request, object->address, &block, &code, &context)) {
+        summary->wraps_swift_closure = true;
+        summary->symbol = rm_read_swift_closure(request, code, context).function;
+        summary->function = "Swift code";
+        return true;
+    }
     summary->symbol = rm_symbol_at(request, block.invoke);
     if (summary->symbol)
         summary->function = enclosing_function(request->arena, summary->symbol);
@@ -141,6 +150,13 @@ static void add_capture(field_builder *b, rm_capture capture) {
             (rm_owned_run){capture.offset, capture.offset + 8, capture.strength, b->block->cls});
 }
 
+static void add_swift_closure(field_builder *b, const rm_block *block) {
+    add_field(b, (rm_fixed_field){"code", "^?", RM_WRAPPED_CODE, 8});
+    rm_ivar *context = add_field(b, (rm_fixed_field){"context", "@", RM_WRAPPED_CONTEXT, 8});
+    if (block->flags & RM_BLOCK_ON_HEAP)
+        context->strength = RM_STRONG;
+}
+
 static bool read_fields(rm_request *request, const rm_object *object, rm_fields *fields) {
     static const rm_fixed_field header[] = {
         {"flags", "I", RM_BLOCK_FLAGS, 4},
@@ -157,6 +173,11 @@ static bool read_fields(rm_request *request, const rm_object *object, rm_fields 
         .request = request,
         .block = object,
         .layout = rm_layout_of_fields(request->arena, object->cls, header, RM_COUNT_OF(header))};
+    uint64_t code, context;
+    if (rm_unwrap_swift_closure(request, object->address, &block, &code, &context)) {
+        add_swift_closure(&b, &block);
+        captures.count = 0;
+    }
     for (size_t i = 0; i < captures.count; i++) {
         if (b.layout->ivars.count >= RM_MAX_IVARS)
             return rm_fail(request, RM_OVER_LIMIT, object->address,
