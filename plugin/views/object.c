@@ -83,7 +83,8 @@ void note_object(invocation *call, const rm_object *object, const rm_retain_coun
              "%s is unrealized: the runtime has not used it yet, and may still move its ivars",
              cls->name);
     if (count->may_be_deinitialized)
-        note(call, "the object is deinitialized, unless a thread is still inside its deinit: it owns nothing, and only unowned references keep its memory");
+        note(call, "the object is deinitialized, unless a thread is still inside its deinit: it "
+                   "owns nothing, and only unowned references keep its memory");
     else if (count->is_deallocating && count->home == RM_COUNTED_BY_SWIFT && count->swift_unowned)
         note(call, "the object is inside its deinit");
     else if (count->is_deallocating)

@@ -15,7 +15,7 @@ bool rm_unwrap_swift_closure(rm_request *request, uint64_t address, const rm_blo
     if (!rm_locate(request, block->invoke, &place))
         return false;
     bool has_symbol = place.symbol && !place.is_made_up && !place.offset;
-    if (has_symbol && !rm_parse_swift_symbol(request->arena, rm_mangled_symbol(&place)).is_thunk)
+    if (has_symbol && !rm_parse_swift_symbol(request, rm_mangled_symbol(&place)).is_thunk)
         return false;
     rm_region segment;
     return rm_read_word(request, address + RM_WRAPPED_CODE, "a block's closure", code) &&

@@ -127,7 +127,8 @@ void rm_describe_non_object(rm_request *request, rm_object *object) {
     uint64_t address = object->address;
     rm_error cause = request->error;
     rm_region segment;
-    if (cause.kind != RM_UNREADABLE && describe_as(request, address, describe_metadata(request, address)))
+    if (cause.kind != RM_UNREADABLE &&
+        describe_as(request, address, describe_metadata(request, address)))
         return;
     if (cause.kind == RM_UNREADABLE || address != rm_strip(request, address) ||
         rm_segment_at(request, address, &segment) || !rm_is_readable(request, address)) {
@@ -138,7 +139,8 @@ void rm_describe_non_object(rm_request *request, rm_object *object) {
     bool has_records = rm_block_at(request, address, &block) && rm_find_zones(request)->zones.count;
     object->is_freed = block.state == RM_BLOCK_FREE;
     uint64_t room = block.range.start == address ? block.range.size : 0;
-    if (!object->is_freed && describe_as(request, address, describe_side_entry(request, address, room)))
+    if (!object->is_freed &&
+        describe_as(request, address, describe_side_entry(request, address, room)))
         return;
     if (object->is_freed)
         rm_fail(request, RM_INVALID, address,

@@ -9,7 +9,10 @@
 
 // The first that claims a class decodes its instances.
 static const rm_decoder *const decoders[] = {
-    &rm_swift_context_decoder, &rm_swift_box_decoder, &rm_swift_error_decoder, &rm_swift_nserror_decoder, &rm_swift_task_decoder, &rm_swift_array_decoder, &rm_swift_table_decoder, &rm_swift_string_decoder, &rm_swift_buffer_decoder, &rm_swift_decoder,           &rm_zombie_decoder,        &rm_block_decoder,
+    &rm_swift_context_decoder,   &rm_swift_box_decoder,     &rm_swift_error_decoder,
+    &rm_swift_nserror_decoder,   &rm_swift_task_decoder,    &rm_swift_array_decoder,
+    &rm_swift_table_decoder,     &rm_swift_string_decoder,  &rm_swift_buffer_decoder,
+    &rm_swift_decoder,           &rm_zombie_decoder,        &rm_block_decoder,
     &rm_constant_string_decoder, &rm_cf_collection_decoder, &rm_cf_decoder,
     &rm_collection_decoder,
 };

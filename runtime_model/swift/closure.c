@@ -9,16 +9,6 @@
 // Each trip of a closure through generic code can add two.
 enum { MOST_THUNKS = 64 };
 
-// The symbol without its suffix, or null. The linker may have numbered it, as in "TA.12".
-static const char *without_suffix(rm_arena *arena, const char *symbol, const char *suffix) {
-    size_t length = strcspn(symbol, ".");
-    if (length < strlen(suffix))
-        return NULL;
-    length -= strlen(suffix);
-    bool has_suffix = strncmp(symbol + length, suffix, strlen(suffix)) == 0;
-    return has_suffix ? rm_copy_string(arena, symbol, length) : NULL;
-}
-
 static bool locate_function(rm_request *request, uint64_t code, rm_place *place) {
     return rm_locate(request, code, place) && place->symbol && !place->offset && !place->is_made_up;
 }
@@ -28,7 +18,7 @@ static uint64_t find_code(rm_request *request, uint64_t pointer) {
     rm_place place;
     uint8_t offset[sizeof(uint32_t)];
     bool is_async = locate_function(request, pointer, &place) &&
-                    without_suffix(request->arena, rm_mangled_symbol(&place), "Tu") &&
+                    rm_length_without_suffix(rm_mangled_symbol(&place), "Tu") &&
                     rm_read(request, pointer, sizeof offset, "an async function", offset);
     return is_async ? rm_relative(pointer, offset) : pointer;
 }
@@ -97,7 +87,7 @@ static void describe(rm_request *request, const rm_place *place, const char *sym
     uint64_t code = symbol == rm_mangled_symbol(place)
                         ? closure->code
                         : rm_image_symbol(request, place->image_index, symbol);
-    rm_swift_function function = rm_parse_swift_symbol(request->arena, symbol);
+    rm_swift_function function = rm_parse_swift_symbol(request, symbol);
     closure->function = function.name;
     closure->is_implicit = function.is_implicit;
     if (code) {
@@ -119,16 +109,18 @@ rm_swift_closure rm_read_swift_closure(rm_request *request, uint64_t code, uint6
         if (!locate_function(request, closure.code, &place))
             break;
         const char *symbol = rm_mangled_symbol(&place);
-        rm_swift_function function = rm_parse_swift_symbol(request->arena, symbol);
+        rm_swift_function function = rm_parse_swift_symbol(request, symbol);
         if (function.is_thunk && !function.built_in) {
             if (unwrap(request, closure.context, words))
                 continue;
             break;
         }
-        const char *written = function.built_in;
-        if (!written)
-            written = without_suffix(request->arena, symbol, "TA");
-        describe(request, &place, written ? written : symbol, &closure);
+        size_t forwarded = rm_length_without_suffix(symbol, "TA");
+        if (function.built_in)
+            symbol = function.built_in;
+        else if (forwarded)
+            symbol = rm_copy_string(request->arena, symbol, forwarded);
+        describe(request, &place, symbol, &closure);
         break;
     }
     return closure;

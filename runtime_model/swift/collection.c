@@ -146,11 +146,13 @@ static bool read_table(const reader *r, const rm_type *type) {
     rm_swift_table table = {0};
     bool has_values = r->collection->kind == RM_KIND_DICTIONARY;
     if (!rm_swift_column_of(r->request, rm_swift_argument(type, 0), &table.keys) ||
-        (has_values && !rm_swift_column_of(r->request, rm_swift_argument(type, 1), &table.values)) ||
+        (has_values &&
+         !rm_swift_column_of(r->request, rm_swift_argument(type, 1), &table.values)) ||
         !rm_find_swift_table(&r->storage, &table))
         return false;
     r->collection->count = table.count;
-    uint64_t entry_size = rm_stride_of(&table.keys) + (has_values ? rm_stride_of(&table.values) : 0);
+    uint64_t entry_size =
+        rm_stride_of(&table.keys) + (has_values ? rm_stride_of(&table.values) : 0);
     uint64_t wanted;
     if (!count_wanted(r, entry_size, &wanted))
         return false;

@@ -1,4 +1,5 @@
-// Where the entries of a collection lie: array.c and table.c find that, and collection.c reads them.
+// Where the entries of a collection lie: array.c and table.c find that, and collection.c reads
+// them.
 #pragma once
 
 #include "runtime_model/swift/decoder.h"

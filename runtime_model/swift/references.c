@@ -71,7 +71,8 @@ static bool is_swift_value(const rm_swift_shape *shape, const rm_ivar *ivar) {
     return is_swift_field(ivar) && ivar->is_laid_out && !shape->has_doubtful_types;
 }
 
-// For a word of the fields that is in no Swift value: Objective-C's ivars, or what nothing describes.
+// For a word of the fields that is in no Swift value: Objective-C's ivars, or what nothing
+// describes.
 static bool describe_word(const rm_request *request, const rm_swift_shape *shape, uint64_t offset,
                           rm_swift_reference *reference) {
     const rm_ivar *ivar = rm_ivar_at(shape->layout, offset);
@@ -174,7 +175,8 @@ static const char *name_slot(const rm_swift_instance *instance, const rm_decoder
     if (!find_shape(instance, decoder, &shape))
         return NULL;
     if (offset >= shape.size)
-        return shape.tail == RM_TAIL_DECODED ? decoder->swift->name_in_tail(instance, offset) : NULL;
+        return shape.tail == RM_TAIL_DECODED ? decoder->swift->name_in_tail(instance, offset)
+                                             : NULL;
     const rm_ivar *ivar = rm_ivar_at(shape.layout, offset);
     if (!is_swift_value(&shape, ivar))
         return ivar ? rm_path_in_ivar(arena, ivar, offset) : NULL;

@@ -66,7 +66,7 @@ rm_ivar *rm_add_swift_field(rm_shape_builder *builder, const char *name, const r
 static uint64_t hash_key(const uint64_t *key, size_t count) {
     uint64_t hash = 0;
     for (size_t i = 0; i < count; i++)
-        hash = rm_mix(hash, key[i]);
+        hash = rm_hash_word(hash ^ key[i]);
     return hash;
 }
 

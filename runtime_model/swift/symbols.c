@@ -4,87 +4,91 @@
 
 #include "runtime_model/swift/tokens.h"
 #include "runtime_model/target/images.h"
-#include "runtime_model/types/swift/context.h"
+#include "runtime_model/types/swift/demangler/standard_types.h"
 
-enum { DEEPEST_CLOSURE = 16 };
+#include <string.h>
+
+// Of types, and of closures.
+enum { DEEPEST_NESTING = 16 };
 
 typedef struct parser {
-    rm_swift_tokens tokens;
-    rm_swift_token token, next;
-    const char *context; // "App.Feed"
+    rm_arena *arena;
+    const rm_swift_token *at;
+    const char *context; // "App.Feed"; "" for a module that is not shown
     const char *member;  // the identifier after the context, which may be only a label; or null
 } parser;
 
-static void advance(parser *p) {
-    p->token = p->next;
-    p->next = rm_next_swift_token(&p->tokens);
+static bool is(const rm_swift_token *token, char first, const char *seconds) {
+    return token->first == first && token->second && strchr(seconds, token->second);
 }
 
-static bool is(rm_swift_token token, char first, const char *seconds) {
-    return token.first == first && token.second && strchr(seconds, token.second);
-}
-
-static bool is_one_of(rm_swift_token token, const char *firsts) {
-    return token.first && strchr(firsts, token.first);
+static bool is_one_of(const rm_swift_token *token, const char *firsts) {
+    return token->first && strchr(firsts, token->first);
 }
 
 // Thunks, witnesses and metadata are all marked after the thing that they are for.
-static bool is_past_entity(rm_swift_token token) {
-    return !token.identifier && (!token.first || is_one_of(token, "HMTWwN"));
+static bool is_past_entity(const rm_swift_token *token) {
+    return !token->identifier && (!token->first || is_one_of(token, "HMNTWw"));
+}
+
+// The first token from `token` on that is one of these, or is past the entity.
+static const rm_swift_token *find(const rm_swift_token *token, const char *firsts) {
+    while (!is_past_entity(token) && !is_one_of(token, firsts))
+        token++;
+    return token;
 }
 
 static const char *join(const parser *p, const char *outer, const char *inner) {
-    return rm_qualify_swift_name(p->tokens.arena, outer, inner);
+    return *outer ? rm_format(p->arena, "%s.%s", outer, inner) : inner;
 }
 
-static const char *take_module(parser *p) {
-    rm_swift_token token = p->token;
-    advance(p);
-    if (token.first == 's')
-        return "Swift";
-    if (is(token, 'S', "oC"))
-        return "__C";
-    if (token.first == 'S')
-        return rm_standard_swift_type(token.second);
-    return token.identifier && *token.identifier ? token.identifier : NULL;
+// As in the names of types, the standard library and what is imported from C have no module.
+static bool is_hidden_module(const rm_swift_token *token) {
+    return token->first == 's' || is(token, 'S', "oC");
+}
+
+static const char *name_standard_type(const rm_swift_token *token) {
+    bool is_concurrency = token->second == 'c';
+    char letter = token->second;
+    if (is_concurrency)
+        letter = token->third;
+    return rm_standard_type_for((uint8_t)letter, is_concurrency).name;
 }
 
 // After a type, an extension is a module, perhaps a generic signature, and "E".
 static void skip_extension(parser *p) {
-    if (!p->token.identifier && !is_one_of(p->token, "As"))
+    if (!p->at->identifier && !is_one_of(p->at, "As"))
         return;
-    parser ahead = *p;
-    if (ahead.next.first != 'E')
-        while (!is_past_entity(ahead.token) && !is_one_of(ahead.token, "lFfiv"))
-            advance(&ahead);
-    if (ahead.next.first != 'E')
-        return;
-    advance(&ahead);
-    advance(&ahead);
-    *p = ahead;
+    const rm_swift_token *last = p->at[1].first == 'E' ? p->at : find(p->at, "lFfiv");
+    if (last[1].first == 'E')
+        p->at = last + 2;
 }
 
-// Leaves the token after the member's name.
+// Stops after the member's name.
 static bool take_context(parser *p) {
-    bool is_type = p->token.first == 'S' && !is(p->token, 'S', "oC");
-    p->context = take_module(p);
-    for (unsigned depth = 0; p->context && depth < RM_MAX_SWIFT_NESTING; depth++) {
+    const rm_swift_token *first = p->at;
+    bool is_type = first->first == 'S' && !is_hidden_module(first);
+    if (is_type)
+        p->context = name_standard_type(first);
+    else
+        p->context = is_hidden_module(first) ? "" : first->identifier;
+    if (!p->context)
+        return false;
+    p->at++;
+    for (unsigned depth = 0; depth < DEEPEST_NESTING; depth++) {
         if (is_type)
             skip_extension(p);
-        p->member = p->token.identifier;
+        p->member = p->at->identifier;
         if (!p->member)
             return true;
-        advance(p);
+        p->at++;
         // A private name has its file's hash.
-        if (p->token.identifier && is(p->next, 'L', "L")) {
-            advance(p);
-            advance(p);
-        }
-        if (!*p->member || p->token.first == 'o')
-            return false;
-        if (!is_one_of(p->token, "CVOPa"))
-            return true;
-        advance(p);
+        if (p->at->identifier && is(p->at + 1, 'L', "L"))
+            p->at += 2;
+        // An operator's name is in a code of its own.
+        if (!is_one_of(p->at, "CVOPa"))
+            return p->at->first != 'o';
+        p->at++;
         p->context = join(p, p->context, p->member);
         is_type = true;
     }
@@ -94,81 +98,91 @@ static bool take_context(parser *p) {
 static const char *name_accessor(const parser *p, const char *storage) {
     static const char letters[] = "gsMrwW";
     static const char *const names[] = {"getter", "setter", "modify", "read", "willSet", "didSet"};
+    const char *name = join(p, p->context, storage);
     // The variable itself is the context of its initial value.
-    if (p->token.second == 'p' && is(p->next, 'f', "i"))
-        return join(p, p->context, storage);
-    const char *letter = p->token.second ? strchr(letters, p->token.second) : NULL;
-    return letter ? join(p, join(p, p->context, storage), names[letter - letters]) : NULL;
+    if (p->at->second == 'p' && is(p->at + 1, 'f', "i"))
+        return name;
+    const char *letter = p->at->second ? strchr(letters, p->at->second) : NULL;
+    return letter ? join(p, name, names[letter - letters]) : NULL;
 }
 
 // Passes the outermost function's type, and stops on the operator that ends that function.
 static const char *take_function(parser *p) {
-    while (!is_past_entity(p->token) && !is_one_of(p->token, "Ffiv"))
-        advance(p);
-    if (p->token.first == 'F' && p->member)
+    p->at = find(p->at, "Ffiv");
+    if (p->at->first == 'F' && p->member)
         return join(p, p->context, p->member);
-    if (p->token.first == 'v' && p->member)
+    if (p->at->first == 'v' && p->member)
         return name_accessor(p, p->member);
-    if (p->token.first == 'i')
+    if (p->at->first == 'i')
         return name_accessor(p, "subscript");
-    if (is(p->token, 'f', "cC"))
+    if (is(p->at, 'f', "cC"))
         return join(p, p->context, "init");
-    if (is(p->token, 'f', "dD"))
+    if (is(p->at, 'f', "dD"))
         return join(p, p->context, "deinit");
     // A closure in a script's own code has the module as its context.
-    return is(p->token, 'f', "Uu") ? p->context : NULL;
+    return is(p->at, 'f', "Uu") && *p->context ? p->context : NULL;
 }
 
 static const char *take_closures(parser *p, const char *name, rm_swift_function *function) {
-    if (!is(p->token, 'f', "Uu"))
-        advance(p);
-    for (unsigned depth = 0; !is_past_entity(p->token); advance(p)) {
-        // A local function, or a type that is declared in one.
-        if ((p->token.first == 'L' && !p->token.second) || is(p->token, 'f', "AP"))
+    for (unsigned depth = 0; !is_past_entity(p->at); p->at++) {
+        // A local function or type, a default argument, or what the compiler adds to a property.
+        if ((p->at->first == 'L' && !p->at->second) || is(p->at, 'f', "APW"))
             return NULL;
-        if (!is(p->token, 'f', "Uu"))
+        if (!is(p->at, 'f', "Uu"))
             continue;
-        if (++depth > DEEPEST_CLOSURE)
+        if (++depth > DEEPEST_NESTING)
             return NULL;
-        function->is_implicit = p->token.second == 'u';
-        name = rm_format(p->tokens.arena, "%sclosure #%" PRIu64 " in %s",
-                         function->is_implicit ? "implicit " : "", p->token.index + 1, name);
+        function->is_implicit = p->at->second == 'u';
+        name =
+            rm_format(p->arena, "%sclosure #%" PRIu64 " in %s",
+                      function->is_implicit ? "implicit " : "", p->at->index + UINT64_C(1), name);
     }
     return name;
 }
 
-static bool has_suffix(const char *symbol, const char *suffix) {
+size_t rm_length_without_suffix(const char *symbol, const char *suffix) {
     size_t length = strcspn(symbol, ".");
-    return length >= strlen(suffix) &&
-           strncmp(symbol + length - strlen(suffix), suffix, strlen(suffix)) == 0;
+    if (length <= strlen(suffix))
+        return 0;
+    length -= strlen(suffix);
+    return strncmp(symbol + length, suffix, strlen(suffix)) == 0 ? length : 0;
 }
 
 static bool is_swift_symbol(const char *symbol) {
     return symbol && strncmp(symbol, "$s", 2) == 0;
 }
 
-rm_swift_function rm_parse_swift_symbol(rm_arena *arena, const char *symbol) {
+static rm_swift_function parse(rm_request *request, const char *symbol) {
     rm_swift_function function = {0};
-    if (!is_swift_symbol(symbol) || strlen(symbol) > RM_MAX_SWIFT_SYMBOL)
+    parser p = {.arena = request->arena, .at = rm_split_swift_symbol(request, symbol + 2)};
+    if (!p.at)
         return function;
-    parser p = {.tokens = {.arena = arena, .rest = symbol + 2}};
-    advance(&p);
-    advance(&p);
     const char *name = take_context(&p) ? take_function(&p) : NULL;
     if (name)
         name = take_closures(&p, name, &function);
-    while (!is_past_entity(p.token))
-        advance(&p);
-
-    function.is_thunk = is(p.token, 'T', "Rr");
-    if (function.is_thunk && is_swift_symbol(p.next.identifier))
-        function.built_in = p.next.identifier;
+    const rm_swift_token *suffix = find(p.at, "");
+    function.is_thunk = is(suffix, 'T', "Rr");
+    if (function.is_thunk && is_swift_symbol(suffix[1].identifier))
+        function.built_in = suffix[1].identifier;
     // A forwarder, an async function's parts, a specialization or an entry for Objective-C.
-    bool is_same_function = !p.token.first || is(p.token, 'T', "AaBfGgimoQuY");
-    if (!name || !is_same_function)
+    if (!name || (suffix->first && !is(suffix, 'T', "AaBfGgimoQuY")))
         return function;
     // The optimizer has made one function of several, and kept the name of the first.
-    function.name = has_suffix(symbol, "Tm") ? rm_format(arena, "merged %s", name) : name;
+    bool is_merged = rm_length_without_suffix(symbol, "Tm");
+    function.name = is_merged ? rm_format(p.arena, "merged %s", name) : name;
+    return function;
+}
+
+rm_swift_function rm_parse_swift_symbol(rm_request *request, const char *symbol) {
+    if (!is_swift_symbol(symbol))
+        return (rm_swift_function){0};
+    const struct rm_allocation *mark = request->arena->newest;
+    rm_swift_function function = parse(request, symbol);
+    const char **text = function.is_thunk ? &function.built_in : &function.name;
+    if (*text)
+        *text = rm_release_since(request->arena, mark, *text);
+    else
+        rm_release_after(request->arena, mark);
     return function;
 }
 
@@ -176,5 +190,5 @@ const char *rm_name_swift_code(rm_request *request, uint64_t address) {
     rm_place place;
     if (!rm_locate(request, address, &place))
         return NULL;
-    return rm_name_swift_symbol(request->arena, rm_mangled_symbol(&place));
+    return rm_name_swift_symbol(request, rm_mangled_symbol(&place));
 }

@@ -6,8 +6,6 @@
 
 #include "runtime_model/target/request.h"
 
-#define RM_MAX_SWIFT_SYMBOL 4096
-
 typedef struct rm_swift_function {
     const char *name; // null when the symbol is not understood
     bool is_implicit; // a closure that the compiler wrote
@@ -18,14 +16,17 @@ typedef struct rm_swift_function {
     const char *built_in;
 } rm_swift_function;
 
-rm_swift_function rm_parse_swift_symbol(rm_arena *arena, const char *symbol);
+rm_swift_function rm_parse_swift_symbol(rm_request *request, const char *symbol);
 
-static inline const char *rm_name_swift_symbol(rm_arena *arena, const char *symbol) {
-    return rm_parse_swift_symbol(arena, symbol).name;
+static inline const char *rm_name_swift_symbol(rm_request *request, const char *symbol) {
+    return rm_parse_swift_symbol(request, symbol).name;
 }
 
 // Of the function that has the address. Null when no Swift symbol that is understood covers it.
 const char *rm_name_swift_code(rm_request *request, uint64_t address);
+
+// 0 when the symbol does not end so. It may have been numbered after that, as in "TA.12".
+size_t rm_length_without_suffix(const char *symbol, const char *suffix);
 
 static inline const char *rm_mangled_symbol(const rm_place *place) {
     return place->mangled_symbol ? place->mangled_symbol : place->symbol;

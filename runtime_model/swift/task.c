@@ -148,6 +148,6 @@ static bool claims(rm_request *request, const rm_class *cls) {
 static const rm_swift_contents contents = {
     .find_shape = find_shape, .visit_tail = visit_tail, .name_in_tail = name_in_tail};
 
-const rm_decoder rm_swift_task_decoder = {RM_SWIFT_OBJECT,        .has_tail = true,
-                                          .claims = claims,       .summarize = summarize,
-                                          .is_root = is_root,     .swift = &contents};
+const rm_decoder rm_swift_task_decoder = {RM_SWIFT_OBJECT,    .has_tail = true,
+                                          .claims = claims,   .summarize = summarize,
+                                          .is_root = is_root, .swift = &contents};

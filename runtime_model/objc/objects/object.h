@@ -47,8 +47,8 @@ typedef struct rm_summary {
     uint64_t code;        // of a closure
     const char *symbol;   // at `code`
     const char *function; // that the closure is written in
-    // It is a block whose two captures are a Swift closure. `symbol` then names that closure, and so
-    // differs between blocks of one literal.
+    // It is a block whose two captures are a Swift closure. `symbol` then names that closure, and
+    // so differs between blocks of one literal.
     bool wraps_swift_closure;
 } rm_summary;
 
