@@ -33,6 +33,7 @@ bool rm_read_swift_fields(rm_request *request, const rm_object *object, rm_field
                           .cls = object->cls,
                           .size = rm_round_up(shape.size, 8),
                           .is_allocation_size = !object->decoder->has_tail,
+                          .has_doubtful_types = shape.has_doubtful_types,
                           .caveat = shape.caveat};
     return true;
 }

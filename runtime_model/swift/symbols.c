@@ -55,9 +55,18 @@ static const char *name_standard_type(const rm_swift_token *token) {
     return rm_standard_type_for((uint8_t)letter, is_concurrency).name;
 }
 
+// The token after a name. A private name has its file's hash.
+static const rm_swift_token *after_name(const rm_swift_token *name) {
+    return name[1].identifier && is(name + 2, 'L', "L") ? name + 3 : name + 1;
+}
+
+static bool names_type(const rm_swift_token *name) {
+    return (name->identifier || name->first == 'A') && is_one_of(after_name(name), "CVOPa");
+}
+
 // After a type, an extension is a module, perhaps a generic signature, and "E".
 static void skip_extension(parser *p) {
-    if (!p->at->identifier && !is_one_of(p->at, "As"))
+    if ((!p->at->identifier && !is_one_of(p->at, "As")) || names_type(p->at))
         return;
     const rm_swift_token *last = p->at[1].first == 'E' ? p->at : find(p->at, "lFfiv");
     if (last[1].first == 'E')
@@ -78,15 +87,14 @@ static bool take_context(parser *p) {
     for (unsigned depth = 0; depth < DEEPEST_NESTING; depth++) {
         if (is_type)
             skip_extension(p);
+        bool is_nested = names_type(p->at);
         p->member = p->at->identifier;
+        // A name that repeats an earlier one is a substitution, which is not followed.
         if (!p->member)
-            return true;
-        p->at++;
-        // A private name has its file's hash.
-        if (p->at->identifier && is(p->at + 1, 'L', "L"))
-            p->at += 2;
+            return !is_nested;
+        p->at = after_name(p->at);
         // An operator's name is in a code of its own.
-        if (!is_one_of(p->at, "CVOPa"))
+        if (!is_nested)
             return p->at->first != 'o';
         p->at++;
         p->context = join(p, p->context, p->member);

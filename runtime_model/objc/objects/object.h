@@ -38,6 +38,7 @@ typedef struct rm_fields {
     const rm_class *cls; // whose ivars they are: the object's own class, or what a zombie was
     uint64_t size;
     bool is_allocation_size; // `size` is what was asked of malloc
+    bool has_doubtful_types; // the values may be of other types than their fields say
     const char *caveat;      // why the fields are not the whole truth, or null
 } rm_fields;
 
