@@ -1,0 +1,80 @@
+// Memory that outlasts its object, storage, and what only flagged pointers hold.
+final class Ring { var next: Ring? }
+enum Slot { case first(Ring), second(Ring), third(Ring) }
+final class Payload {}
+final class Ghost { var payload: Payload? }
+final class Gone {}
+final class Watcher {
+    unowned let ghost: Ghost
+    weak var weakGhost: Ghost?
+    weak var gone: Gone?
+    weak var payload: Payload?
+    init(_ ghost: Ghost) { self.ghost = ghost }
+}
+final class Photo {
+    var pixels = [UInt8](repeating: 1, count: 100_000)
+    var title = String(repeating: "t", count: 1000)
+    var tags = [String(repeating: "a", count: 500), String(repeating: "b", count: 500)]
+}
+final class Part {}
+final class Dying {
+    var part: Part? = Part()
+    deinit {
+        note("part", part!)
+        checkpoint("in deinit")
+    }
+}
+final class Retained {}
+
+nonisolated(unsafe) var slot: Slot?
+nonisolated(unsafe) var payload = Payload()
+nonisolated(unsafe) var watchers: [Watcher] = []
+nonisolated(unsafe) var photos: [Photo] = []
+
+@inline(never) @_optimize(none) func opaque<T>(_ value: T) -> T { value }
+
+@inline(never) func makeRing() -> Ring {
+    let ring = Ring()
+    ring.next = Ring()
+    ring.next!.next = ring
+    return ring
+}
+
+// One ghost has its counts in a side entry, and the other inline.
+@inline(never) func watchGhost(_ label: String, isWeakly: Bool) {
+    let ghost = opaque(Ghost()), gone = opaque(Gone()), watcher = Watcher(ghost)
+    ghost.payload = payload
+    watcher.weakGhost = isWeakly ? ghost : nil
+    watcher.gone = gone
+    watcher.payload = payload
+    watchers.append(watcher)
+    note(label, ghost)
+}
+
+@inline(never) func build() {
+    slot = .second(makeRing())
+    watchGhost("ghost", isWeakly: true)
+    watchGhost("plain ghost", isWeakly: false)
+    for _ in 0..<50 { photos.append(Photo()) }
+    note("payload", payload)
+}
+
+@inline(never) func die() { _ = opaque(Dying()) }
+
+@inline(never) func leak() {
+    for watcher in watchers { _ = Unmanaged.passRetained(opaque(watcher)) }
+    watchers = []
+}
+
+@inline(never) func run() {
+    let local = opaque(Slot.third(makeRing()))
+    build()
+    checkpoint("built")
+    die()
+    leak()
+    checkpoint("leaked")
+    _ = opaque(local)
+}
+
+run()
+print(opaque(slot) == nil, opaque(photos).count, opaque(payload))
