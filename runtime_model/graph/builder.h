@@ -66,8 +66,10 @@ RM_PREFETCHES void rm_look_ahead(rm_builder *builder, size_t pointer) {
     __builtin_prefetch(heap->nodes.items + bucket[1]);
 }
 
-// For an object whose decoder knows Swift's references. Objects must come in order of address.
+// For an object whose type is Swift's. Objects must come in order of address.
 void rm_link_swift_object(rm_builder *builder, uint32_t from);
+// For an Objective-C block that wraps a Swift closure, among those objects.
+void rm_note_wrapped_closure(rm_builder *builder, uint32_t from);
 void rm_link_side_entry(rm_builder *builder, uint32_t from);
 // Gives the deinitialized objects their edges and spans, once all others have theirs.
 void rm_link_deinitialized(rm_builder *builder);

@@ -7,6 +7,7 @@
 #include "runtime_model/objc/tables/autorelease_pool.h"
 #include "runtime_model/swift/counts.h"
 #include "runtime_model/swift/references.h"
+#include "runtime_model/swift/symbols.h"
 #include "runtime_model/target/images.h"
 #include "runtime_model/target/threads.h"
 
@@ -19,8 +20,9 @@ static const char *symbol_at(rm_arena *arena, rm_request *request, uint64_t addr
     rm_place place;
     if (!rm_locate(request, address, &place) || !place.symbol)
         return NULL;
-    return place.offset ? rm_format(arena, "%s + %" PRIu64, place.symbol, place.offset)
-                        : place.symbol;
+    const char *name = rm_name_swift_symbol(request, rm_mangled_symbol(&place));
+    name = name ? name : place.symbol;
+    return place.offset ? rm_format(arena, "%s + %" PRIu64, name, place.offset) : name;
 }
 
 const rm_thread *rm_thread_with_stack_at(const rm_heap *heap, uint64_t address) {
@@ -74,7 +76,9 @@ static void describe_stack(const rm_heap *heap, rm_holding *holding) {
     rm_stack_slot slot;
     rm_name_stack_slot(heap->request, thread->number, holding->slot, &slot);
     holding->thread = slot.thread;
-    holding->function = slot.function;
+    const char *in_swift =
+        slot.function ? rm_name_swift_symbol(heap->request, slot.function) : NULL;
+    holding->function = in_swift ? in_swift : slot.function;
     holding->name = slot.variable;
 }
 
@@ -98,28 +102,42 @@ static rm_holder_kind kind_of_swift_holder(const rm_graph *graph, rm_link link) 
     return type->cls->swift_kind == RM_SWIFT_TASK ? RM_HELD_BY_TASK : RM_HELD_BY_IVAR;
 }
 
-static void describe_word_of_swift_object(rm_arena *arena, const rm_graph *graph, rm_link link,
-                                          rm_holding *holding) {
+static const char *name_swift_word(rm_request *request, const rm_heap_type *type, uint64_t holder,
+                                   uint64_t offset) {
+    if (offset == RM_SWIFT_OBJECT_COUNTS && type->cls->uses_swift_counts)
+        return "side entry";
+    rm_object object = rm_object_of_type(type, holder);
+    const char *name = rm_name_swift_slot(request, &object, offset);
+    return name ? name : rm_format(request->arena, "word%" PRIu64, offset / 8);
+}
+
+static void describe_capture(const rm_graph *graph, rm_link link, rm_holding *holding) {
+    rm_swift_closure closure;
+    if (!rm_find_capturing_closure(graph, link, &closure))
+        return;
+    holding->closure_code = closure.code;
+    holding->function = closure.function;
+    holding->source = closure.source;
+    if (holding->kind == RM_HELD_BY_BLOCK)
+        holding->kind = RM_HELD_BY_CLOSURE;
+}
+
+static void describe_object(rm_arena *arena, const rm_graph *graph, rm_link link,
+                            rm_holding *holding) {
     rm_request *request = graph->heap->request;
     const rm_heap_type *type = rm_type_of(graph->heap, rm_node_at(graph, link.from));
-    rm_object object = rm_object_of_type(type, holding->holder);
     uint64_t offset = holding->slot - holding->holder;
-    holding->kind = kind_of_swift_holder(graph, link);
     rm_arena *results = rm_switch_arena(request, arena);
-    if (offset == RM_SWIFT_OBJECT_COUNTS && type->cls->uses_swift_counts)
-        holding->name = "side entry";
-    else
-        holding->name = rm_name_swift_slot(request, &object, offset);
-    rm_swift_closure closure;
-    bool is_captured = rm_find_capturing_closure(graph, link, &closure);
-    rm_switch_arena(request, results);
-    if (is_captured) {
-        holding->closure_code = closure.code;
-        holding->function = closure.function;
-        holding->source = closure.source;
+    if (type->is_swift) {
+        holding->kind = kind_of_swift_holder(graph, link);
+        holding->name = name_swift_word(request, type, holding->holder, offset);
+    } else {
+        describe_word_of_object(arena, type, offset, holding);
+        if (!type->closure.wraps_swift_closure)
+            holding->source = rm_source_at(request, type->closure.code);
     }
-    if (!holding->name)
-        holding->name = rm_format(arena, "+%" PRIu64, offset);
+    describe_capture(graph, link, holding);
+    rm_switch_arena(request, results);
 }
 
 static void describe_element(rm_arena *arena, const rm_heap_type *type, rm_edge edge,
@@ -134,16 +152,10 @@ static void describe_word(rm_arena *arena, const rm_graph *graph, rm_link link,
                           rm_holding *holding) {
     const rm_heap *heap = graph->heap;
     const rm_node *node = rm_node_at(graph, link.from);
-    uint64_t offset = holding->slot - holding->holder;
     switch (rm_kind_at(graph, link.from)) {
     case RM_NODE_OBJECT:
     case RM_NODE_DEINITIALIZED:
-        if (rm_type_of(heap, node)->decoder->swift) {
-            describe_word_of_swift_object(arena, graph, link, holding);
-            return;
-        }
-        describe_word_of_object(arena, rm_type_of(heap, node), offset, holding);
-        holding->source = rm_source_at(heap->request, rm_type_of(heap, node)->closure.code);
+        describe_object(arena, graph, link, holding);
         return;
     case RM_NODE_CELL:
         holding->kind = RM_HELD_BY_BLOCK;
@@ -193,9 +205,7 @@ uint64_t rm_hash_description(const rm_graph *graph, rm_link link) {
     const rm_heap_type *type = rm_type_of(graph->heap, node);
     uint64_t key = (uint64_t)node->type << 32 | (uint64_t)link.edge.role << 29 |
                    (uint64_t)(rm_kind_of(node) == RM_NODE_OBJECT) << 28 | link.edge.label;
-    if (!type->decoder->swift)
-        return rm_mix(0, key) | 1;
-    if (!type->has_fixed_references)
+    if (type->is_swift && !type->has_fixed_references)
         return 0;
     uint64_t codes = rm_mix(rm_code_of_link(graph, link), rm_code_of_context(graph, link.from));
     return rm_mix(codes, key) | 1;

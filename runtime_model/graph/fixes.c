@@ -164,9 +164,9 @@ static bool propose_for_association(const rm_proposer *p, rm_link link, rm_propo
 // A Swift class may inherit ivars from an Objective-C one.
 static bool is_in_swift_code(const rm_graph *graph, rm_link link) {
     const rm_ivar *ivar = rm_ivar_of(graph, link);
-    if (rm_code_of_link(graph, link))
+    if (rm_type_at(graph, link.from)->closure.wraps_swift_closure)
         return true;
-    return rm_type_at(graph, link.from)->decoder->swift && (!ivar || ivar->owner->is_swift);
+    return rm_type_at(graph, link.from)->is_swift && (!ivar || ivar->owner->is_swift);
 }
 
 bool rm_propose_fix(rm_arena *arena, const rm_graph *graph, rm_cycle_links links,

@@ -1,6 +1,8 @@
 #include "runtime_model/graph/labels.h"
 
 #include "runtime_model/heap/buffers.h"
+#include "runtime_model/swift/counts.h"
+#include "runtime_model/swift/references.h"
 #include "runtime_model/target/images.h"
 
 static uint32_t number_of(rm_labels *labels, const char *name) {
@@ -16,6 +18,11 @@ static const char *name_untyped(const rm_labels *labels, uint32_t node) {
         return "(possible object)";
     case RM_NODE_CELL:
         return "__block variable";
+    case RM_NODE_DEINITIALIZED:
+        return rm_format(labels->arena, "deinitialized %s",
+                         rm_type_of(heap, rm_node_at(labels->graph, node))->cls->name);
+    case RM_NODE_SIDE_ENTRY:
+        return "side entry";
     case RM_NODE_BUFFER:
         return "buffer";
     case RM_NODE_ZOMBIE:
@@ -37,7 +44,7 @@ static const char *name_untyped(const rm_labels *labels, uint32_t node) {
     case RM_NODE_MAPPING:
         return "(mapped memory)";
     case RM_NODE_UNSEEN:
-        return "(other holders of associations)";
+        return "(held by the runtimes)";
     default:
         return "(memory of unknown use)";
     }
@@ -73,7 +80,20 @@ rm_labels rm_label_nodes(rm_arena *arena, const rm_graph *graph) {
     return labels;
 }
 
+// Only the part of a name that all instances share is known without reading the object.
+static const char *name_swift_word(const rm_labels *labels, const rm_heap_type *type,
+                                   uint64_t offset) {
+    if (offset == RM_SWIFT_OBJECT_COUNTS && type->cls->uses_swift_counts)
+        return "side entry";
+    rm_request *request = labels->graph->heap->request;
+    const char *name = rm_name_fixed_swift_slot(request, type->decoder, type->cls, offset);
+    return name ? name : "unnamed";
+}
+
 static uint32_t describe(rm_labels *labels, rm_link link) {
+    const rm_heap_type *type = rm_type_at(labels->graph, link.from);
+    if (type && type->is_swift && link.edge.role == RM_ROLE_WORD)
+        return number_of(labels, name_swift_word(labels, type, UINT64_C(8) * link.edge.label));
     rm_holding holding = rm_describe_link(labels->arena, labels->graph, link);
     if (link.edge.role == RM_ROLE_ASSOCIATION)
         return number_of(labels, rm_format(labels->arena, "association %s", holding.name));
@@ -100,6 +120,8 @@ rm_edge_label rm_label_edge(rm_labels *labels, rm_link link) {
         return (rm_edge_label){.value = describe(labels, link)};
     if (link.edge.role == RM_ROLE_POOL)
         return (rm_edge_label){.value = number_of(labels, "pending release")};
+    if (link.edge.role == RM_ROLE_TASK)
+        return (rm_edge_label){.value = number_of(labels, "unfinished task")};
     if (kind == RM_NODE_OBJECT && link.edge.role != RM_ROLE_ELEMENT)
         return (rm_edge_label){.value = describe_once(labels, link)};
     return (rm_edge_label){.is_index = true, .value = link.edge.label};

@@ -248,10 +248,12 @@ static void link_object(rm_builder *b, uint32_t from) {
     bool is_proven = rm_kind_of(node) == RM_NODE_OBJECT;
     if (is_proven && type->decoder->elements)
         link_collection(b, from, type);
-    if (is_proven && type->decoder->swift)
+    if (is_proven && type->is_swift)
         rm_link_swift_object(b, from);
     else
         link_words(b, from);
+    if (is_proven && type->closure.wraps_swift_closure)
+        rm_note_wrapped_closure(b, from);
     link_tail(b, from);
 }
 

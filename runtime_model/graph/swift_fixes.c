@@ -71,10 +71,7 @@ static bool has_rival(const rm_proposer *p, rm_link link, const char *function) 
 // Captures have no names in memory, but debug info lists them among the closure's parameters.
 static bool captures_self(const rm_proposer *p, rm_link link, const rm_swift_closure *closure) {
     const rm_class *cls = rm_type_at(p->graph, link.edge.to)->cls;
-    // A method that is used as a value, or a nested function, has no capture list.
-    bool is_literal =
-        closure->function && strncmp(closure->function, "closure", strlen("closure")) == 0;
-    if (!is_literal || !is_in_method_of(p, closure->function, cls) ||
+    if (closure->is_implicit || !is_in_method_of(p, closure->function, cls) ||
         !rm_has_parameter(p->request, closure->code, "self"))
         return false;
     return rm_code_of_link(p->graph, link) || !has_rival(p, link, closure->function);
@@ -142,7 +139,7 @@ static bool propose_for_property(const rm_proposer *p, rm_cycle_links links,
         return true;
     }
     // A lazy property's storage is an optional that the source cannot reach.
-    if (field->is_lazy || field->type->kind != RM_TYPE_SWIFT_OPTIONAL)
+    if (field->is_lazy || field->declared->kind != RM_TYPE_SWIFT_OPTIONAL)
         return false;
     proposal->fix = (rm_fix){.class_name = property.owner, .name = field->name};
     bool is_closure = rm_code_of_link(p->graph, link) || held->decoder->is_closure;

@@ -2,6 +2,7 @@
 //
 // In most classes a word is always the same kind of reference, and the scan's pointers are enough.
 // Where that depends on the value, the object is read again, with its neighbours of the same sort.
+#include "runtime_model/blocks/swift_closure.h"
 #include "runtime_model/graph/builder.h"
 #include "runtime_model/graph/closures.h"
 #include "runtime_model/graph/search.h"
@@ -65,6 +66,14 @@ static inline bool needs_bytes(rm_builder *b, uint32_t from) {
     return false;
 }
 
+static bool is_read_again(rm_builder *b, uint32_t from) {
+    const rm_node *node = &b->heap->nodes.items[from];
+    if (rm_kind_of(node) != RM_NODE_OBJECT)
+        return false;
+    const rm_heap_type *type = rm_type_of(b->heap, node);
+    return type->is_swift ? needs_bytes(b, from) : type->closure.wraps_swift_closure;
+}
+
 // Where the last object ends that is worth fetching together with this one.
 static uint64_t end_of_neighbours(rm_builder *b, uint32_t from) {
     const rm_heap *heap = b->heap;
@@ -79,8 +88,7 @@ static uint64_t end_of_neighbours(rm_builder *b, uint32_t from) {
         uint64_t address = rm_node_address(node);
         if (address - end > WIDEST_GAP || address + rm_node_size(heap, node) > limit)
             break;
-        if (rm_kind_of(node) == RM_NODE_OBJECT && rm_type_of(heap, node)->decoder->swift &&
-            needs_bytes(b, i))
+        if (is_read_again(b, i))
             end = address + rm_node_size(heap, node);
     }
     return end;
@@ -198,16 +206,21 @@ static void link_fixed(rm_builder *b, uint32_t from) {
     }
 }
 
+// A closure's code is in the word before its context, which is at `offset` and leads to `to`.
+static void keep_code(rm_builder *b, uint32_t from, const uint8_t *bytes, uint64_t offset,
+                      uint32_t to) {
+    uint64_t code = rm_strip_code(b->heap->request, rm_u64(bytes + offset - sizeof(uint64_t)));
+    if (to != RM_NO_NODE)
+        rm_keep_closure_code(b->arena, b->graph, from, offset, to, code);
+}
+
 static void link_reference(rm_builder *b, rm_word w, rm_swift_reference reference,
                            const uint8_t *bytes) {
-    rm_request *request = b->heap->request;
     w.address = reference.pointer % RM_ADDRESS_LIMIT;
     w.strength = strength_of(b, rm_type_of(b->heap, &b->heap->nodes.items[w.from]), reference);
     uint32_t to = follow(b, &w, reference.kind);
-    if (to == RM_NO_NODE || reference.kind != RM_SWIFT_TO_CONTEXT)
-        return;
-    uint64_t code = rm_strip_code(request, rm_u64(bytes + w.offset - sizeof(uint64_t)));
-    rm_keep_closure_code(b->arena, b->graph, w.from, w.offset, to, code);
+    if (reference.kind == RM_SWIFT_TO_CONTEXT)
+        keep_code(b, w.from, bytes, w.offset, to);
 }
 
 // The scan has a pointer for each reference that leads into the heap, and both are in order.
@@ -236,6 +249,15 @@ void rm_link_swift_object(rm_builder *b, uint32_t from) {
         link_decoded(b, from);
     else
         link_fixed(b, from);
+}
+
+void rm_note_wrapped_closure(rm_builder *b, uint32_t from) {
+    rm_request *request = rm_begin_reading(b, from);
+    const uint8_t *bytes = request ? read_block(b, request, from, RM_WRAPPER_SIZE) : NULL;
+    if (!bytes)
+        return;
+    uint64_t context = rm_strip_memory_tag(request, rm_u64(bytes + RM_WRAPPED_CONTEXT));
+    keep_code(b, from, bytes, RM_WRAPPED_CONTEXT, rm_look_up_node(&b->index, context));
 }
 
 // Its other words are counts and padding. So is the first, once the object is gone.

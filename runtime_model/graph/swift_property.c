@@ -89,7 +89,7 @@ static bool descend(descent *d) {
 
 // Its declaration must name a class or a protocol: a generic parameter may stand for anything.
 static bool may_be_declared_weak(const rm_swift_field *field) {
-    const rm_type *declared = field->type;
+    const rm_type *declared = field->declared;
     if (declared->kind == RM_TYPE_SWIFT_OPTIONAL)
         declared = declared->element;
     return !field->is_lazy &&

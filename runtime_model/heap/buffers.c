@@ -80,6 +80,10 @@ static const char *name_word(search *s, const rm_heap_type *type, uint64_t offse
     return rm_format(s->arena, "%s.%s", type->cls->name, path);
 }
 
+static uint32_t number_owner(search *s, const char *name) {
+    return 1 + rm_number_name(s->arena, &s->names, name);
+}
+
 // 0 for none.
 static uint32_t owner_of_word(search *s, const rm_node *object, uint64_t offset,
                               bool is_to_storage) {
@@ -90,7 +94,7 @@ static uint32_t owner_of_word(search *s, const rm_node *object, uint64_t offset,
     owner = rm_alloc(s->arena, 1, sizeof *owner);
     const char *name = name_word(s, rm_type_of(s->heap, object), offset, is_to_storage);
     if (name)
-        *owner = 1 + rm_number_name(s->arena, &s->names, name);
+        *owner = number_owner(s, name);
     rm_map_put(s->arena, &s->owner_of_word, key, owner);
     return *owner;
 }
@@ -111,26 +115,25 @@ static bool was_read_by_census(const rm_heap *heap, const rm_node *node) {
     return rm_node_size(heap, node) <= RM_LARGEST_CENSUS_READ;
 }
 
-// What is left of Swift's objects goes under their class. It owns nothing in turn.
+// What is left of Swift's objects has no one owner, and owns nothing in turn.
 static void name_remains(search *s) {
     const rm_heap *heap = s->heap;
-    uint32_t(*owners)[2] = rm_alloc(s->arena, heap->types.count, sizeof *owners);
+    uint32_t of_entries = 0, *of_types = rm_alloc(s->arena, heap->types.count, sizeof *of_types);
     for (size_t i = 0; i < s->result.buffers.count; i++) {
         rm_buffer *buffer = &s->result.buffers.items[i];
         const rm_node *node = &heap->nodes.items[buffer->node];
-        bool is_entry = rm_kind_of(node) == RM_NODE_SIDE_ENTRY;
-        if (!is_entry && rm_kind_of(node) != RM_NODE_DEINITIALIZED)
-            continue;
-        uint32_t *owner = &owners[node->type][is_entry];
-        if (!*owner) {
-            const char *name =
-                rm_format(s->arena, "%s references to %s%s", is_entry ? "weak" : "unowned",
-                          is_entry ? "" : "a deinitialized ", rm_type_of(heap, node)->cls->name);
-            *owner = 1 + rm_number_name(s->arena, &s->names, name);
+        if (rm_kind_of(node) == RM_NODE_SIDE_ENTRY) {
+            of_entries = of_entries ? of_entries : number_owner(s, "Swift's weak references");
+            buffer->owner = of_entries;
+        } else if (rm_kind_of(node) == RM_NODE_DEINITIALIZED) {
+            const char *name = rm_type_of(heap, node)->cls->name;
+            if (!of_types[node->type])
+                of_types[node->type] =
+                    number_owner(s, rm_format(s->arena, "deinitialized %s", name));
+            buffer->owner = of_types[node->type];
         }
-        buffer->owner = *owner;
     }
-    rm_release(s->arena, owners);
+    rm_release(s->arena, of_types);
 }
 
 // Few pointers lead to buffers, so this goes through the pointers, and finds the holder of those.

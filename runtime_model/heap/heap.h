@@ -58,7 +58,7 @@ enum {
 // Packed, since there are millions.
 typedef struct __attribute__((packed, aligned(4))) rm_node {
     uint64_t head;          // the address, the flags above, the kind and a small retain count
-    uint32_t type;          // of an object of any sort; a side entry has its object's
+    uint32_t type;          // of an object of any sort
     uint32_t words;         // the size; of a block, what malloc_size gives
     uint32_t first_pointer; // its pointers run up to the next node's
 } rm_node;
@@ -77,6 +77,7 @@ typedef struct rm_heap_type {
     bool has_nodes;
 
     bool needs_raw_isa, is_os_object;
+    bool is_swift;      // swift/references.h tells what it holds
     bool is_storage;    // of a Swift array, dictionary, set or string
     bool is_open_ended; // its instances are often larger than `size`
     // The rest is set by rm_prepare_type, which rm_scan_roots calls for all that have nodes.

@@ -62,10 +62,8 @@ void rm_match_side_entries(rm_scanner *scanner) {
         take_counts(heap, object, rm_decode_swift_counts(likely->counts));
         // Its region may have been taken back and guessed at.
         rm_node *entry = block_at(heap, likely->address, &last_entry);
-        if (!entry)
-            continue;
-        entry->head = rm_node_head(likely->address, RM_NODE_SIDE_ENTRY, RM_COUNT_NOT_KEPT);
-        entry->type = object->type;
+        if (entry)
+            entry->head = rm_node_head(likely->address, RM_NODE_SIDE_ENTRY, RM_COUNT_NOT_KEPT);
     }
     rm_release(heap->arena, scanner->likely_entries.items);
 }

@@ -6,8 +6,8 @@
 #include "runtime_model/objc/classes/class_state.h"
 #include "runtime_model/objc/classes/sizes.h"
 #include "runtime_model/objc/interface/properties.h"
-#include "runtime_model/swift/counts.h"
 #include "runtime_model/swift/references.h"
+#include "runtime_model/swift/swift.h"
 
 enum { MEMO_WORDS = 512 };
 
@@ -25,9 +25,10 @@ static bool can_be_on_heap(const rm_class *cls, const rm_decoder *decoder) {
     return cls->is_realized || decoder->has_own_allocator;
 }
 
-// The standard library's arrays, dictionaries and strings keep their elements after their fields.
-static bool is_swift_storage(const rm_class *cls) {
-    return cls->is_swift && (!cls->runtime_name || strncmp(cls->runtime_name, "_TtGCs", 6) == 0);
+static bool descends_from_swift(const rm_class *cls) {
+    while (cls && !cls->is_swift)
+        cls = cls->superclass;
+    return cls != NULL;
 }
 
 uint32_t rm_add_class_type(rm_heap *heap, uint64_t class_address) {
@@ -45,10 +46,11 @@ uint32_t rm_add_class_type(rm_heap *heap, uint64_t class_address) {
     type.size = rm_max(rm_instance_size(cls), header);
     type.is_os_object = rm_inherits_from(cls, "OS_object");
     type.needs_raw_isa = type.is_os_object || rm_needs_raw_isa(request, cls);
+    type.is_swift = type.decoder->swift || descends_from_swift(cls);
+    type.is_storage = rm_is_swift_storage(type.decoder);
     type.is_open_ended =
-        !type.decoder->is_closure &&
-        (type.decoder->elements || type.decoder->has_tail || is_swift_storage(cls) ||
-         (cls->superclass && rm_is_system_class(request, cls)));
+        !type.decoder->is_closure && (type.decoder->elements || type.decoder->has_tail ||
+                                      (cls->superclass && rm_is_system_class(request, cls)));
     return add_type(heap, type);
 }
 
@@ -112,7 +114,7 @@ void rm_prepare_type(rm_heap *heap, rm_heap_type *type) {
     type->is_prepared = true;
     const rm_class *cls = type->cls;
     type->has_fixed_references =
-        type->decoder->swift && rm_has_fixed_references(request, type->decoder, cls);
+        type->is_swift && rm_has_fixed_references(request, type->decoder, cls);
     // The fields of contexts, boxes and tasks can differ from one to the next.
     if (cls->swift_kind != RM_SWIFT_INSTANCE)
         return;
@@ -123,7 +125,7 @@ void rm_prepare_type(rm_heap *heap, rm_heap_type *type) {
     if (type->decoder->is_closure)
         return;
     // Swift keeps flags in the spare bits of its references.
-    for (uint64_t i = 1; !cls->is_swift && i < 64 && i < type->size / 8; i++)
+    for (uint64_t i = 1; !type->is_swift && i < 64 && i < type->size / 8; i++)
         if (rm_word_strength(type->layout, 8 * i) == RM_STRONG)
             type->strong_words |= UINT64_C(1) << i;
 }

@@ -130,7 +130,9 @@ class Writer:
         """Each step has a function of its own, which keeps the type checker quick."""
         name = f"make{len(self.declarations)}"
         body = value.replace("@", "node")
-        self.declarations.append(f"func {name}(_ node: Node, _ stale: Node) -> {result} {{ {body} }}")
+        self.declarations.append(
+            f"func {name}(_ node: Node, _ stale: Node) -> {result} {{ {body} }}"
+        )
         return f"{name}(@, stale)"
 
     def wrap(self, inner):
@@ -160,7 +162,10 @@ class Writer:
             ("Any", f"{value} as Any"),
             ("Thing", f"Pair<{other}, {held}>(first: {filler}, second: {value})"),
             (f"() -> {held}", f"capture({value})"),
-            (f"() -> {held}", f"var variable = {value}; return {{ variable = opaque(variable); return variable }}"),
+            (
+                f"() -> {held}",
+                f"var variable = {value}; return {{ variable = opaque(variable); return variable }}",
+            ),
         ]
         choice = self.random.choice([*plain, struct, enum, enum])
         return choice() if callable(choice) else choice

@@ -36,7 +36,7 @@ class Lifetimes(Clean):
         alive = {"App.Photo": 50, "App.Ring": 4, "App.Watcher": 2, "App.Payload": 1}
         self.assertEqual(in_app(found["classes"]), alive)
         remains = {row["owner"]: row["count"] for row in found["buffers"]}
-        self.assertEqual(remains["unowned references to a deinitialized App.Ghost"], 2)
+        self.assertEqual(remains["deinitialized App.Ghost"], 2)
 
     def test_a_deinitialized_object_owns_nothing(self):
         self.assertEqual(self.holders("payload"), [("weak", "App.Watcher", "payload")] * 2)
