@@ -63,6 +63,13 @@ static void show_disowned(invocation *call, const rm_layout_report *report) {
     json_null(&call->out, "instance_size");
 }
 
+static bool has_unsized_ivars(const rm_instance_layout *layout) {
+    for (size_t i = 0; i < layout->ivars.count; i++)
+        if (layout->ivars.items[i].may_have_padding)
+            return true;
+    return false;
+}
+
 static bool show(invocation *call, const rm_class *cls) {
     if (cls->is_metaclass)
         return fail(call,
@@ -82,7 +89,10 @@ static bool show(invocation *call, const rm_class *cls) {
     note_class(call, cls, report.packing.size);
     if (report.has_hidden_fields)
         note(call, "the instances of %s hold more than their class describes", cls->name);
-    if (!report.packing.is_order_examined && !report.packing.size->is_provisional)
+    if (has_unsized_ivars(report.packing.layout))
+        note(call, "the size of a field whose type has no known layout includes any padding "
+                   "after it");
+    else if (!report.packing.is_order_examined && !report.packing.size->is_provisional)
         note(call,
              "no other order was tried for %s: its offsets follow from something that the "
              "metadata does not record, such as an unnamed bitfield",

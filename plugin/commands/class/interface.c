@@ -29,7 +29,7 @@ static void print_declaration(invocation *call, size_t indent, const char *decla
 
 static const char *declare_ivar(invocation *call, const rm_ivar *ivar) {
     if (ivar->owner->is_swift && ivar->type_name)
-        return FORMAT(call, "%s: %s", ivar->name, ivar->type_name);
+        return FORMAT(call, "%s%s: %s", ivar->is_lazy ? "lazy " : "", ivar->name, ivar->type_name);
     if (ivar->type)
         return rm_declare(call->arena, ivar->type, ivar->name);
     return FORMAT(call, ivar->owner->is_swift ? "%s: ?" : "? %s", ivar->name);

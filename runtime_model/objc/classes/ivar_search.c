@@ -87,7 +87,9 @@ rm_strength rm_word_strength(const rm_instance_layout *layout, uint64_t offset) 
     const rm_ivar *ivar = rm_ivar_at(layout, offset);
     if (!ivar)
         return RM_STRENGTH_UNKNOWN;
-    if (ivar->strength && offset == ivar->offset)
+    // A Swift value may have its reference in any of its words.
+    bool is_swift_value = ivar->type && rm_is_swift_type(ivar->type) && !ivar->label;
+    if (ivar->strength && offset == ivar->offset && !is_swift_value)
         return ivar->strength;
     rm_strength strength = rm_strength_at(layout, ivar, offset);
     if (strength != RM_UNRETAINED || ivar->is_byref)

@@ -53,35 +53,25 @@ static void parse_encoding(rm_request *request, rm_ivar *ivar) {
         rm_lay_out_type(type, ivar->size, ivar->alignment, long_double_size) != NULL;
 }
 
-// Sets the ivar's type from its encoding or its Swift field record. For Swift it also sets the
-// strength, and adds the word that holds the reference to the layout's runs.
-static void find_type(rm_request *request, rm_swift_fields *fields, rm_ivar *ivar,
+// Swift's own type is preferred. An encoding serves where that has no layout, and for a struct of
+// C's, whose members Swift does not record. It would have a weak or unowned reference read as a
+// plain pointer.
+static void find_type(rm_request *request, const rm_swift_field *field, rm_ivar *ivar,
                       rm_instance_layout *layout) {
-    rm_swift_ivar field;
-    if (!rm_read_swift_field(request, fields, ivar, &field)) {
+    if (!field) {
         parse_encoding(request, ivar);
         return;
     }
-    rm_arena *arena = request->arena;
-    ivar->strength = field.reference.strength;
-    if (ivar->strength && ivar->offset >= ISA_SIZE) {
-        uint64_t start = ivar->offset + field.reference.offset;
-        RM_PUSH(arena, layout->owned,
-                (rm_owned_run){start, start + WORD_SIZE, ivar->strength, ivar->owner});
-    }
-
-    // An encoding that fits is preferred, except that it would have a weak or unowned reference
-    // read as a plain pointer.
-    const struct rm_allocation *mark = arena->newest;
-    parse_encoding(request, ivar);
-    if (ivar->is_laid_out && ivar->strength != RM_WEAK && ivar->strength != RM_UNOWNED) {
-        rm_release(arena, field.type_name);
+    rm_describe_swift_ivar(request, field, ivar, layout);
+    bool is_c_struct = ivar->encoding[0] == '{';
+    if ((ivar->is_laid_out && !is_c_struct) || ivar->strength == RM_WEAK ||
+        ivar->strength == RM_UNOWNED)
         return;
-    }
-    rm_release_after(arena, mark);
-    ivar->type = field.storage;
-    ivar->type_name = field.type_name;
-    ivar->is_laid_out = field.storage != NULL;
+    rm_ivar encoded = *ivar;
+    encoded.is_laid_out = false;
+    parse_encoding(request, &encoded);
+    if (encoded.is_laid_out)
+        *ivar = encoded;
 }
 
 // The first bit after `previous`, which is null for the first of the owner's ivars.
@@ -183,7 +173,7 @@ static bool add_own_ivars(rm_request *request, const rm_class *cls, rm_instance_
         return false;
     prefetch_ivars(request, cls, &entries);
 
-    rm_swift_fields fields = rm_find_swift_fields(request, cls, entries.count);
+    const rm_swift_field_list *fields = rm_swift_fields_of_ivars(request, cls, entries.count);
     for (size_t i = 0; i < entries.count; i++) {
         const uint8_t *entry = rm_entry(&entries, i);
         rm_ivar ivar = {.owner = cls, .declared_index = i};
@@ -194,7 +184,7 @@ static bool add_own_ivars(rm_request *request, const rm_class *cls, rm_instance_
         layout->text_size += strlen(ivar.name) + strlen(ivar.encoding);
         if (!check_limits(request, cls, entries.count, layout->text_size))
             return false;
-        find_type(request, &fields, &ivar, layout);
+        find_type(request, rm_swift_field_of_ivar(fields, &ivar), &ivar, layout);
         if (rm_is_bitfield(&ivar))
             place_bitfield(layout, &ivar);
         if (rm_ivar_end(&ivar) > rm_instance_size(cls))
@@ -236,7 +226,9 @@ static bool add_owned_runs(rm_request *request, const rm_class *cls, uint64_t ad
 static const rm_instance_layout *read_own_ivars(rm_request *request, const rm_class *cls) {
     rm_instance_layout *own = rm_alloc(request->arena, 1, sizeof *own);
     size_t failures = request->reads.failures;
-    if (!add_own_ivars(request, cls, own))
+    bool is_read = cls->is_swift_only ? rm_add_native_ivars(request, cls, own)
+                                      : add_own_ivars(request, cls, own);
+    if (!is_read)
         return NULL;
     bool has_layout_strings = cls->ro_flags & (RM_RO_IS_ARC | RM_RO_HAS_WEAK_WITHOUT_ARC);
     if (has_layout_strings && (!add_owned_runs(request, cls, cls->ivar_layout, RM_STRONG, own) ||
@@ -256,7 +248,8 @@ static const rm_instance_layout *own_ivars_of(rm_request *request, const rm_clas
     static const rm_instance_layout none = {0};
     // NSObject has only its isa, which is not worth the reads.
     bool has_only_isa = !cls->superclass && !cls->is_swift && cls->unaligned_size <= ISA_SIZE;
-    if (!cls->ivars || cls->is_metaclass || has_only_isa)
+    bool has_records = cls->is_swift_only ? cls->swift_kind == RM_SWIFT_INSTANCE : cls->ivars != 0;
+    if (!has_records || cls->is_metaclass || has_only_isa)
         return &none;
     rm_class_memos *memos = rm_memos_of(cls);
     if (memos->own_ivars)
@@ -351,6 +344,8 @@ static void assign_strengths(rm_instance_layout *layout) {
 static void sort_and_measure(const rm_class *cls, rm_instance_layout *layout) {
     if (layout->ivars.count)
         qsort(layout->ivars.items, layout->ivars.count, sizeof(rm_ivar), by_position);
+    if (layout->unplaced.count)
+        qsort(layout->unplaced.items, layout->unplaced.count, sizeof(rm_ivar), by_position);
     layout->used = cls->is_swift_only ? RM_HEAP_OBJECT_SIZE : ISA_SIZE;
     uint64_t covered = layout->used; // bitfields share bytes, and each byte counts once
     for (size_t i = 0; i < layout->ivars.count; i++) {

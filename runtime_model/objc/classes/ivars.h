@@ -21,12 +21,13 @@ typedef struct rm_ivar {
     uint64_t offset, size, alignment; // a bitfield has those of its declared type
     const rm_type *type;              // null when no encoding or Swift field descriptor gives it
     const char *type_name;            // null when the type is unknown
-    bool is_laid_out;     // the type accounts for the size, so that values can be read through it
-    unsigned bit_offset;  // of a laid-out bitfield, within the byte at `offset`
-    rm_strength strength; // of an object or a block
-    const char *label;    // shown in paths in place of a made-up name such as "capture0"; or null
-    bool is_byref;        // in a block: it points to the cell of a __block variable
-    bool is_lazy;         // Swift's lazy property: `type` is that of its storage, an optional
+    bool is_laid_out;      // the type accounts for the size, so that values can be read through it
+    unsigned bit_offset;   // of a laid-out bitfield, within the byte at `offset`
+    rm_strength strength;  // of an object or a block, or of the one reference in a Swift value
+    const char *label;     // shown in paths in place of a made-up name such as "capture0"; or null
+    bool is_byref;         // in a block: it points to the cell of a __block variable
+    bool may_have_padding; // Swift's type has no known size: `size` reaches to the next ivar
+    bool is_lazy;          // Swift's lazy property: `type` is that of its storage, an optional
 } rm_ivar;
 
 // Consecutive words of an instance that hold references with one strength. The offsets are in

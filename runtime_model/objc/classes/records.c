@@ -134,8 +134,11 @@ static bool read_name(rm_request *request, rm_class *cls, uint64_t *next) {
         return rm_name_swift_only_class(request, cls);
     uint64_t address = *next;
     if (!address && (cls->is_swift || cls->is_metaclass)) {
-        cls->name = rm_format(request->arena, "<lazily named class " RM_ADDRESS ">", cls->address);
-        cls->is_nameless = true;
+        cls->name = rm_name_from_swift_metadata(request, cls);
+        cls->is_nameless = !cls->name;
+        if (cls->is_nameless)
+            cls->name =
+                rm_format(request->arena, "<lazily named class " RM_ADDRESS ">", cls->address);
         return true;
     }
     cls->runtime_name = read_stored_name(request, address);
@@ -145,6 +148,11 @@ static bool read_name(rm_request *request, rm_class *cls, uint64_t *next) {
         return rm_fail(request, RM_INVALID, address, "the class name at " RM_ADDRESS " is empty",
                        address);
     cls->name = rm_demangle_swift_name(request->arena, cls->runtime_name);
+    // Generic classes, and those in functions and extensions, have manglings of other forms.
+    bool is_still_mangled = strncmp(cls->name, "_Tt", strlen("_Tt")) == 0;
+    const char *name = is_still_mangled ? rm_name_from_swift_metadata(request, cls) : NULL;
+    if (name)
+        cls->name = name;
     return true;
 }
 

@@ -1,92 +1,132 @@
 #include "runtime_model/objc/classes/swift_ivars.h"
 
-#include "runtime_model/memory/memory.h"
-#include "runtime_model/types/swift/records.h"
-#include "runtime_model/types/types.h"
+#include "runtime_model/objc/classes/swift_descriptor.h"
+#include "runtime_model/objc/classes/swift_layouts.h"
+#include "runtime_model/types/swift/type_name.h"
+#include "runtime_model/types/swift/value.h"
 
-// The demangler's budget for one class, which grows with the number of its fields.
-enum { STEPS_PER_CLASS = 1024, STEPS_PER_FIELD = 48 };
+// An existential is the largest value that counts as one reference.
+enum { WORD_SIZE = 8, MOST_WORDS_OF_A_REFERENCE = 8 };
 
-static const char a_descriptor[] = "a Swift descriptor";
-
-// Where the relative pointer at `offset` in a record leads; 0 for a null one.
-static uint64_t relative_pointer(uint64_t record, const uint8_t *bytes, size_t offset) {
-    return rm_u32(bytes + offset) ? rm_relative(record + offset, bytes + offset) : 0;
+const rm_swift_field_list *rm_swift_fields_of_ivars(rm_request *request, const rm_class *cls,
+                                                    size_t ivar_count) {
+    const rm_type *type = rm_swift_type_of_class(request, cls);
+    const rm_swift_field_list *fields = type ? rm_swift_fields_of(request, type) : NULL;
+    return fields && fields->count == ivar_count ? fields : NULL;
 }
 
-// 0 when the class has none.
-static uint64_t find_field_descriptor(rm_request *request, const rm_class *cls) {
-    uint64_t pointer;
-    if (!cls->is_stable_swift ||
-        !rm_read_word(request, cls->address + RM_SWIFT_CLASS_DESCRIPTOR, a_descriptor, &pointer))
-        return 0;
-    uint64_t context = rm_strip_code(request, pointer);
-    uint8_t bytes[RM_SWIFT_CONTEXT_FIELDS + sizeof(uint32_t)];
-    if (!rm_read(request, context, sizeof bytes, a_descriptor, bytes))
-        return 0;
-    if ((bytes[0] & RM_SWIFT_KIND_MASK) != RM_SWIFT_CLASS)
-        return 0;
-    return relative_pointer(context, bytes, RM_SWIFT_CONTEXT_FIELDS);
+static bool has_name(const rm_swift_field *field) {
+    return field->name && field->name[0];
 }
 
-rm_swift_fields rm_find_swift_fields(rm_request *request, const rm_class *cls, size_t ivar_count) {
-    const rm_swift_fields none = {0};
-    uint64_t descriptor = find_field_descriptor(request, cls);
-    uint8_t header[RM_SWIFT_FIELDS_HEADER_SIZE];
-    if (!descriptor || !rm_read(request, descriptor, sizeof header, a_descriptor, header))
+// The names confirm the order, unless they were left out. A lazy property's ivar has a prefix.
+const rm_swift_field *rm_swift_field_of_ivar(const rm_swift_field_list *fields,
+                                             const rm_ivar *ivar) {
+    if (!fields)
+        return NULL;
+    const rm_swift_field *field = &fields->items[ivar->declared_index];
+    if (!has_name(field))
+        return field;
+    size_t length = strlen(field->name), whole_length = strlen(ivar->name);
+    size_t start = field->is_lazy && whole_length > length ? whole_length - length : 0;
+    return strcmp(ivar->name + start, field->name) == 0 ? field : NULL;
+}
+
+// Its strength is unknown unless every value of the type has one reference, in the same word.
+static rm_swift_reference find_sole_reference(rm_request *request, const rm_ivar *ivar,
+                                              const rm_swift_layout *layout) {
+    const rm_swift_reference none = {.strength = RM_STRENGTH_UNKNOWN};
+    if (ivar->type->kind == RM_TYPE_SWIFT_OWNERSHIP)
+        return (rm_swift_reference){.strength = ivar->type->ownership};
+    if (!ivar->is_laid_out || !layout->has_references || !layout->has_fixed_references ||
+        ivar->size / WORD_SIZE > MOST_WORDS_OF_A_REFERENCE)
         return none;
-    size_t record_count = rm_u32(header + RM_SWIFT_FIELDS_COUNT);
-    size_t record_size = rm_u16(header + RM_SWIFT_FIELDS_RECORD_SIZE);
-    if (record_count != ivar_count || record_size < RM_SWIFT_FIELD_SIZE)
-        return none;
-    return (rm_swift_fields){.records = descriptor + sizeof header,
-                             .record_size = record_size,
-                             .steps_left = STEPS_PER_CLASS + STEPS_PER_FIELD * ivar_count};
+    rm_swift_reference sole = none;
+    size_t count = 0;
+    for (uint64_t offset = 0; offset + WORD_SIZE <= ivar->size; offset += WORD_SIZE) {
+        rm_swift_reference found;
+        if (rm_fixed_swift_reference(request, ivar->type, offset, &found)) {
+            sole = found;
+            sole.offset = offset;
+            count++;
+        }
+    }
+    return count == 1 ? sole : none;
 }
 
-static bool has_name(rm_request *request, const rm_ivar *ivar, uint64_t name_address) {
-    const struct rm_allocation *mark = request->arena->newest;
-    const char *name = rm_read_name(request, name_address, "a Swift field's name");
-    bool is_same = name && strcmp(name, ivar->name) == 0;
-    rm_release_after(request->arena, mark);
-    return is_same;
+void rm_describe_swift_ivar(rm_request *request, const rm_swift_field *field, rm_ivar *ivar,
+                            rm_instance_layout *layout) {
+    if (has_name(field))
+        ivar->name = field->name;
+    ivar->is_lazy = field->is_lazy;
+    if (!field->type || field->type->kind == RM_TYPE_OPAQUE)
+        return;
+    const rm_swift_layout *of_type = rm_swift_field_layout(request, field);
+    ivar->type = field->type;
+    ivar->type_name = rm_swift_type_name(request->arena, field->type);
+    ivar->is_laid_out = of_type && of_type->size.size == ivar->size;
+    rm_swift_reference reference = find_sole_reference(request, ivar, of_type);
+    ivar->strength = reference.strength;
+    if (!ivar->strength || !ivar->offset)
+        return;
+    uint64_t start = ivar->offset + reference.offset;
+    RM_PUSH(request->arena, layout->owned,
+            (rm_owned_run){start, start + WORD_SIZE, ivar->strength, ivar->owner});
 }
 
-// The address of the ivar's mangled type, or 0. Records and ivars are in the same order. The names
-// confirm it, unless they were left out.
-static uint64_t find_mangling(rm_request *request, const rm_swift_fields *fields,
-                              const rm_ivar *ivar) {
-    if (!fields->records)
-        return 0;
-    uint64_t record = fields->records + ivar->declared_index * fields->record_size;
-    uint8_t bytes[RM_SWIFT_FIELD_SIZE];
-    if (!rm_read(request, record, sizeof bytes, "a Swift field", bytes))
-        return 0;
-    uint64_t mangling = relative_pointer(record, bytes, RM_SWIFT_FIELD_TYPE);
-    uint64_t name = relative_pointer(record, bytes, RM_SWIFT_FIELD_NAME);
-    if (mangling && name && !has_name(request, ivar, name))
-        return 0;
-    return mangling;
+// `end` is where the next field starts. One that takes no room may have any offset.
+static void place_ivar(rm_request *request, const rm_swift_field *field, uint64_t offset,
+                       uint64_t end, rm_ivar *ivar) {
+    const rm_swift_layout *of_type = field ? rm_swift_field_layout(request, field) : NULL;
+    bool is_placed = offset >= ivar->owner->instance_start && offset < end;
+    uint64_t room = is_placed ? end - offset : 0;
+    bool fits = of_type && (!ivar->owner->is_realized || of_type->size.size <= room);
+    ivar->size = fits ? of_type->size.size : room;
+    ivar->alignment = fits ? of_type->size.alignment : 1;
+    ivar->may_have_padding = !fits && is_placed;
+    ivar->offset = is_placed && ivar->size ? offset : 0;
 }
 
-bool rm_read_swift_field(rm_request *request, rm_swift_fields *fields, const rm_ivar *ivar,
-                         rm_swift_ivar *field) {
-    uint64_t mangling = find_mangling(request, fields, ivar);
-    if (!mangling)
+bool rm_add_native_ivars(rm_request *request, const rm_class *cls, rm_instance_layout *layout) {
+    rm_class_descriptor descriptor;
+    if (!rm_read_class_descriptor(request, cls->swift_record, &descriptor))
         return false;
-    rm_arena *arena = request->arena;
-    const struct rm_allocation *mark = arena->newest;
-    rm_type *type = (rm_type *)rm_swift_type_at(request, mangling);
-    uint64_t long_double_size = rm_long_double_size(request->target);
-    *field = (rm_swift_ivar){
-        .storage = rm_lay_out_type(type, ivar->size, ivar->alignment, long_double_size),
-        .reference = rm_swift_reference_in(type, ivar->size),
-    };
-    // Ivars are kept for as long as their class, so the tree goes and only its name stays.
-    const char *name = rm_swift_type_name(arena, type);
-    if (name)
-        field->type_name = rm_release_since(arena, mark, name);
-    else
-        rm_release_after(arena, mark);
+    size_t count = descriptor.field_count;
+    if (count > RM_MAX_IVARS)
+        return rm_fail(request, RM_OVER_LIMIT, cls->swift_record,
+                       "%.200s claims more than %d stored properties", cls->name, RM_MAX_IVARS);
+    if (count == 0)
+        return true;
+    const rm_swift_field_list *fields = rm_swift_fields_of_ivars(request, cls, count);
+    const uint64_t *offsets = NULL;
+    if (cls->is_realized) {
+        offsets = rm_recorded_swift_offsets(request, rm_swift_type_of_class(request, cls));
+        if (!offsets)
+            return rm_fail(request, RM_INVALID, cls->address,
+                           "the offsets of the stored properties of %.200s cannot be read",
+                           cls->name);
+    }
+    // From the last to the first, so that each knows where the next one starts.
+    uint64_t end = cls->unaligned_size;
+    for (size_t i = count; i-- > 0;) {
+        const rm_swift_field *field = fields ? &fields->items[i] : NULL;
+        rm_ivar ivar = {.encoding = "", .owner = cls, .declared_index = i};
+        place_ivar(request, field, offsets ? offsets[i] : 0, end, &ivar);
+        if (field)
+            rm_describe_swift_ivar(request, field, &ivar, layout);
+        if (!ivar.name)
+            ivar.name = rm_format(request->arena, "field%zu", i);
+        layout->text_size += strlen(ivar.name) + (ivar.type_name ? strlen(ivar.type_name) : 0);
+        if (layout->text_size > RM_MAX_IVAR_TEXT)
+            return rm_fail(request, RM_OVER_LIMIT, cls->swift_record,
+                           "%.200s has more than %d bytes of names and types", cls->name,
+                           RM_MAX_IVAR_TEXT);
+        if (ivar.offset) {
+            RM_PUSH(request->arena, layout->ivars, ivar);
+            end = ivar.offset;
+        } else {
+            RM_PUSH(request->arena, layout->unplaced, ivar);
+        }
+    }
     return true;
 }

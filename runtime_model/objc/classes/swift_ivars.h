@@ -1,25 +1,22 @@
-// Swift gives its ivars no type encoding and no ivar layout. Its own reflection data has both the
-// types and the ownership.
+// Swift gives its ivars no type encoding and no ivar layout, and without Objective-C no ivar list
+// either. Its reflection data has their names, types and ownership, and its metadata their offsets.
 #pragma once
 
 #include "runtime_model/objc/classes/ivars.h"
-#include "runtime_model/types/swift/type_name.h"
+#include "runtime_model/types/swift/reflection.h"
 
-typedef struct rm_swift_fields {
-    uint64_t records; // 0 when the class has no descriptor that matches its ivar list
-    size_t record_size;
-    size_t steps_left; // shared by the types of all the fields
-} rm_swift_fields;
+// The class's own stored properties, one for each entry of its ivar list. Null when it has no such
+// record.
+const rm_swift_field_list *rm_swift_fields_of_ivars(rm_request *request, const rm_class *cls,
+                                                    size_t ivar_count);
+// Null when the two lists disagree about that entry.
+const rm_swift_field *rm_swift_field_of_ivar(const rm_swift_field_list *fields,
+                                             const rm_ivar *ivar);
 
-rm_swift_fields rm_find_swift_fields(rm_request *request, const rm_class *cls, size_t ivar_count);
+// Gives an ivar that has its place the field's name, type and strength. If it holds one reference,
+// that word is added to the layout's runs.
+void rm_describe_swift_ivar(rm_request *request, const rm_swift_field *field, rm_ivar *ivar,
+                            rm_instance_layout *layout);
 
-// What a field record says of its ivar.
-typedef struct rm_swift_ivar {
-    char *type_name;        // an allocation of its own; null when the type is unknown
-    const rm_type *storage; // to read the ivar's bytes through; null when there is no such type
-    rm_sole_reference reference;
-} rm_swift_ivar;
-
-// False when the ivar has no record that can be read. Only `type_name` is left in the arena.
-bool rm_read_swift_field(rm_request *request, rm_swift_fields *fields, const rm_ivar *ivar,
-                         rm_swift_ivar *field);
+// Adds the own ivars of a class that is Swift's only.
+bool rm_add_native_ivars(rm_request *request, const rm_class *cls, rm_instance_layout *layout);

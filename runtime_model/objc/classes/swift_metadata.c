@@ -4,6 +4,7 @@
 #include "runtime_model/objc/classes/swift_layouts.h"
 #include "runtime_model/types/swift/abi.h"
 #include "runtime_model/types/swift/reflection.h"
+#include "runtime_model/types/swift/type_name.h"
 
 static const char what[] = "Swift's metadata";
 
@@ -147,6 +148,14 @@ static bool check_descriptor(rm_request *request, rm_class *cls) {
     return true;
 }
 
+const char *rm_name_from_swift_metadata(rm_request *request, const rm_class *cls) {
+    const rm_type *type = rm_swift_type_of_class(request, cls);
+    if (!type || type->kind != RM_TYPE_SWIFT_CLASS)
+        return NULL;
+    const char *name = rm_swift_type_name(request->arena, type);
+    return name ? name : rm_format(request->arena, "%s<?>", type->name);
+}
+
 bool rm_name_swift_only_class(rm_request *request, rm_class *cls) {
     if (cls->swift_kind != RM_SWIFT_INSTANCE) {
         cls->name = heap_kinds[cls->swift_kind].name;
@@ -154,8 +163,13 @@ bool rm_name_swift_only_class(rm_request *request, rm_class *cls) {
     }
     if (!check_descriptor(request, cls))
         return false;
-    cls->name = rm_swift_type_of_descriptor(request, cls->swift_record)->name;
-    return cls->name || refuse(request, cls, "its name cannot be read");
+    size_t failures = request->reads.failures;
+    const char *name = rm_name_from_swift_metadata(request, cls);
+    // The class is kept, so its name must not rest on a read that may work next time.
+    if (request->reads.failures != failures)
+        return rm_fail_read(request, cls->swift_record, "the name of a Swift class");
+    cls->name = name;
+    return name || refuse(request, cls, "its name cannot be read");
 }
 
 bool rm_check_swift_superclass(rm_request *request, const rm_class *cls,

@@ -14,6 +14,8 @@ bool rm_is_swift_only_header(const rm_request *request, const rm_class_header *h
 bool rm_read_swift_only_class(rm_request *request, rm_class *cls);
 // Names it. The descriptor of a class is checked only now, so that many can be fetched together.
 bool rm_name_swift_only_class(rm_request *request, rm_class *cls);
+// "App.Observable<Int>", for a class of either form. Null when its descriptor cannot be read.
+const char *rm_name_from_swift_metadata(rm_request *request, const rm_class *cls);
 // Whether a class can have that superclass, when either is such metadata.
 bool rm_check_swift_superclass(rm_request *request, const rm_class *cls,
                                const rm_class *superclass);

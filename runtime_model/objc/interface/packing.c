@@ -160,6 +160,8 @@ bool rm_examine_packing(rm_request *request, const rm_class *cls, rm_packing *pa
     packing->best_malloc_size = packing->malloc_size = predicted.size;
     packing->zone = predicted.zone;
     packing->is_order_examined = !packing->size->is_provisional;
+    for (size_t i = 0; i < own.count; i++)
+        packing->is_order_examined &= !own.ivars[i].may_have_padding;
     if (own.explicit_count < 2 || !packing->is_order_examined)
         return true;
     own.start = first_free_byte(cls, packing->size, own.ivars);

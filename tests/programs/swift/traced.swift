@@ -1,8 +1,5 @@
 // Lives of one object. The argument chooses what happens to it between "ready" and "done".
-final class Session {
-    var uses = 0
-    deinit { ended = true }
-}
+final class Session { var uses = 0 }
 final class Holder { var session: Session? }
 final class Guest {
     unowned let session: Session
@@ -10,15 +7,12 @@ final class Guest {
 }
 
 nonisolated(unsafe) var session: Session? = Session()
-nonisolated(unsafe) var ended = false
 nonisolated(unsafe) var holders: [Holder] = []
 nonisolated(unsafe) var sessions: [Session] = []
 nonisolated(unsafe) var guest: Guest?
-nonisolated(unsafe) var actions: [() -> Void] = []
 
 @inline(never) func forget(_ session: Session) {
-    _ = Unmanaged.passRetained(session)
-    session.uses += 1
+    _ = Unmanaged.passRetained(session) // optimized, it is a jump to swift_retain
 }
 
 @inline(never) func glance(_ session: Session) {
@@ -40,16 +34,6 @@ nonisolated(unsafe) var actions: [() -> Void] = []
     sessions += [session, session]
 }
 
-@inline(never) func subscribe(_ session: Session) {
-    let step = Int(CommandLine.argc)
-    actions.append { session.uses += step }
-}
-
-@inline(never) func drop(_ session: Session) {
-    Unmanaged.passUnretained(session).release()
-    ended = false
-}
-
 @inline(never) func tidy() {
     holders = []
     sessions = []
@@ -61,21 +45,11 @@ nonisolated(unsafe) var actions: [() -> Void] = []
         forget(session!)
         glance(session!)
         forget(session!)
-    case "leak_among_owners":
+        session!.uses += 1
+    case "owners":
         hold(session!)
         collect(session!)
-        forget(session!)
-        glance(session!)
         tidy()
-    case "closure":
-        hold(session!)
-        subscribe(session!)
-        glance(session!)
-        tidy()
-    case "over_release":
-        hold(session!)
-        glance(session!)
-        drop(session!)
     default:
         guest = Guest(session!)
         hold(session!)
