@@ -1,6 +1,7 @@
 // Whose code a frame is in, which decides whether it can be blamed.
 #pragma once
 
+#include "runtime_model/swift/symbols.h"
 #include "runtime_model/trace/history.h"
 
 // `function` is a name that the debugger gives for code at that place, mangled or not; or null.

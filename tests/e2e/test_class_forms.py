@@ -253,6 +253,27 @@ class Swift(MachOTest):
         for pattern in ("App.*", "_TtC*"):
             self.assertEqual(len(self.json(f"classes {pattern}")["classes"]), 1)
 
+    def test_generic_classes_are_named_from_their_metadata(self):
+        core, objc = self.core, self.objc
+        peer = objc.add_class("Peer")
+        lazy, named = (
+            objc.add_class(name, swift=True, address=core.heap.add(88))
+            for name in ("Lazy", "_TtGC3App3BoxCSo4Peer_")
+        )
+        core.write(lazy.ro + RO_NAME, words(0))
+        swift.instantiate(core, lazy, "App.Box", objc.NSObject)
+        swift.instantiate(core, named, "App.Box", peer)
+        self.open(core)
+        for typed in ("Box<Peer>", "App.Box<Peer>", named.name):
+            self.assert_has(
+                self.json(f"layout {typed}")["class"], name="App.Box<Peer>", mangled_name=named.name
+            )
+        found = self.json("class Box<NSObject>")
+        self.assertEqual(
+            found["class"], {"address": hex(lazy.address), "name": "App.Box<NSObject>"}
+        )
+        self.error("class Box", "App.Box<NSObject> or App.Box<Peer>")
+
     def test_swift_names_in_objective_c_types(self):
         encoding = '@"_TtC3App4User<_TtP3App5Named_>"'
         self.objc.add_class("Old", ivars=[Ivar("_user", encoding)])

@@ -36,11 +36,14 @@ class Shared:
             for typed in (name, name.replace("App.", "").replace(" ", ""), metadata):
                 self.assertEqual(self.json(f"class {typed}")["class"]["address"], metadata, typed)
 
+    def offsets(self, label):
+        return [int(offset) for offset in self.answers[label]["offsets"].split() if offset != "0"]
+
     def test_sizes_and_offsets_are_the_runtimes(self):
         for label in NAMES:
             answer, layout = self.answers[label], self.json(f"layout {self.address(label)}")
             self.assertEqual(layout["instance_size"], -(-answer["size"] // 8) * 8, label)
-            offsets = [int(offset) for offset in answer["offsets"].split() if offset != "0"]
+            offsets = self.offsets(label)
             self.assertEqual([ivar["offset"] for ivar in layout["ivars"]], offsets, label)
 
     def test_counts_are_the_runtimes(self):
@@ -126,7 +129,7 @@ class Plain(Shared, ProgramTest):
         self.assertEqual(
             {row["module"] for row in listed["classes"]}, {self.stopped.executable.name}
         )
-        self.assertFalse(self.json("classes --sort padding")["partial"])
+        self.assertNotIn("partial", self.json("classes --sort padding"))
         self.assertEqual(len(self.json("classes Observable")["classes"]), 3)
         self.assertEqual(len(self.json("classes Single<String, Base?>")["classes"]), 1)
 
@@ -167,6 +170,13 @@ class Stripped(Shared, ProgramTest):
 @only_in("live")
 class WithoutReflection(Shared, ProgramTest):
     program = Swift("classes", flags=("-disable-reflection-metadata",))
+
+    def offsets(self, label):
+        """Mirror sees no fields here, so the plain build answers."""
+        if not hasattr(self, "plain"):
+            self.plain = self.start(Plain.program)
+            self.stopped.select()
+        return Shared.offsets(self.plain, label)
 
     def test_a_field_reaches_to_the_next(self):
         layout = self.json("layout Base")

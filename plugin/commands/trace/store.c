@@ -17,7 +17,8 @@ typedef struct code_point {
 static const rm_function *function_named(invocation *call, trace *t, const rm_place *place,
                                          const char *name) {
     rm_code_origin origin = place ? rm_origin_of_code(call->request, place, name) : RM_IN_SYSTEM;
-    return rm_intern_function(&t->model.history, name, origin);
+    const char *readable = rm_name_swift_symbol(call->request, name);
+    return rm_intern_function(&t->model.history, readable ? readable : name, origin);
 }
 
 static const rm_frame *frames_at(invocation *call, trace *t, const rm_place *place, uint64_t pc) {

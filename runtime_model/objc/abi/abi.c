@@ -24,11 +24,6 @@ bool rm_read_variable(rm_request *request, const char *name, uint64_t *value) {
     return rm_read_word(request, address, name, value);
 }
 
-bool rm_find_swift_types(rm_request *request, size_t image_index, rm_range *section) {
-    return rm_image_section(request, image_index, "__swift5_types", section) ||
-           rm_image_section(request, image_index, "swift5_type_metadata", section);
-}
-
 static size_t find_image_with_masks(rm_request *request, bool is_named_libobjc) {
     rm_image image;
     for (size_t i = 0; rm_image_at(request, i, &image); i++)
@@ -140,7 +135,8 @@ static size_t find_swift_image(rm_request *request) {
     for (size_t i = 0; rm_image_at(request, i, &image); i++) {
         if (strncmp(image.name, "libswiftCore.", strlen("libswiftCore.")) == 0)
             return i;
-        if (first_with_types == RM_NO_IMAGE && rm_find_swift_types(request, i, &section))
+        if (first_with_types == RM_NO_IMAGE &&
+            rm_image_section(request, i, RM_SWIFT_TYPES_SECTION, &section))
             first_with_types = i;
     }
     return first_with_types;
@@ -211,7 +207,7 @@ static bool renew_abi(rm_request *request, rm_overrides overrides) {
     return true;
 }
 
-bool rm_open_runtime(rm_request *request, rm_overrides overrides) {
+bool rm_open_abi(rm_request *request, rm_overrides overrides) {
     if (request->target->pointer_size != 8)
         return rm_fail(request, RM_UNSUPPORTED, 0, RM_32_BIT_REFUSAL);
     const rm_abi *kept = request->process->abi;

@@ -13,6 +13,7 @@
 
 #define RM_32_BIT_REFUSAL "32-bit targets (watchOS's indexed isa, armv7, i386) are not supported"
 #define RM_CLASS_LIST_SECTION "__objc_classlist"
+#define RM_SWIFT_TYPES_SECTION "__swift5_types"
 
 typedef enum rm_count_rule {
     RM_RULE_UNKNOWN,
@@ -45,16 +46,13 @@ typedef struct rm_abi {
     uint64_t side_tables;            // cached by rm_find_side_tables; 0 until then
 } rm_abi;
 
-// Sets the request's `abi`. Call it before anything else is asked about classes or objects.
-bool rm_open_runtime(rm_request *request, rm_overrides overrides);
+// Sets the request's `abi`. It is the first step of rm_open_runtime.
+bool rm_open_abi(rm_request *request, rm_overrides overrides);
 
 // The address of a symbol of libobjc, or 0. `name` is a string constant.
 uint64_t rm_symbol(rm_request *request, const char *name);
 // Reads the word-sized variable of libobjc with that name.
 bool rm_read_variable(rm_request *request, const char *name, uint64_t *value);
-
-// The section that lists the descriptors of an image's Swift types.
-bool rm_find_swift_types(rm_request *request, size_t image_index, rm_range *section);
 
 static inline bool rm_is_named_libobjc(const rm_image *image) {
     return strncmp(image->name, "libobjc", strlen("libobjc")) == 0;

@@ -81,6 +81,9 @@ typedef struct rm_class_header {
     uint64_t data; // where `bits` points: class_rw_t, or class_ro_t until the class is realized
 } rm_class_header;
 
+// Call it before anything else is asked about classes or objects.
+bool rm_open_runtime(rm_request *request, rm_overrides overrides);
+
 bool rm_read_class_header(rm_request *request, uint64_t address, rm_class_header *header);
 
 // Reads one class and nothing that it inherits from. Nothing remembers it.

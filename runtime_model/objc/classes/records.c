@@ -183,6 +183,23 @@ bool rm_read_class(rm_request *request, uint64_t address, rm_class *cls) {
     return true;
 }
 
+// For the names of Swift's types. It leaves out the last stage, which may ask for those.
+static const char *name_objc_class(rm_request *request, uint64_t address) {
+    rm_class cls = {.address = address};
+    uint64_t next = address;
+    for (size_t stage = 0; stages[stage].read != read_name; stage++)
+        if (!run_stage(request, stage, &cls, &next))
+            return NULL;
+    return cls.is_swift_only ? NULL : read_stored_name(request, next);
+}
+
+bool rm_open_runtime(rm_request *request, rm_overrides overrides) {
+    if (!rm_open_abi(request, overrides))
+        return false;
+    request->name_objc_class = request->abi->has_objc ? name_objc_class : NULL;
+    return true;
+}
+
 typedef struct cursor {
     uint64_t next;
     bool has_failed;

@@ -5,8 +5,7 @@
 #include "runtime_model/types/swift/type_name.h"
 #include "runtime_model/types/swift/value.h"
 
-// An existential is the largest value that counts as one reference.
-enum { WORD_SIZE = 8, MOST_WORDS_OF_A_REFERENCE = 8 };
+enum { WORD_SIZE = 8 };
 
 const rm_swift_field_list *rm_swift_fields_of_ivars(rm_request *request, const rm_class *cls,
                                                     size_t ivar_count) {
@@ -32,26 +31,27 @@ const rm_swift_field *rm_swift_field_of_ivar(const rm_swift_field_list *fields,
     return strcmp(ivar->name + start, field->name) == 0 ? field : NULL;
 }
 
-// Its strength is unknown unless every value of the type has one reference, in the same word.
-static rm_swift_reference find_sole_reference(rm_request *request, const rm_ivar *ivar,
-                                              const rm_swift_layout *layout) {
-    const rm_swift_reference none = {.strength = RM_STRENGTH_UNKNOWN};
-    if (ivar->type->kind == RM_TYPE_SWIFT_OWNERSHIP)
-        return (rm_swift_reference){.strength = ivar->type->ownership};
-    if (!ivar->is_laid_out || !layout->has_references || !layout->has_fixed_references ||
-        ivar->size / WORD_SIZE > MOST_WORDS_OF_A_REFERENCE)
-        return none;
-    rm_swift_reference sole = none;
-    size_t count = 0;
-    for (uint64_t offset = 0; offset + WORD_SIZE <= ivar->size; offset += WORD_SIZE) {
-        rm_swift_reference found;
-        if (rm_fixed_swift_reference(request, ivar->type, offset, &found)) {
-            sole = found;
-            sole.offset = offset;
-            count++;
-        }
-    }
-    return count == 1 ? sole : none;
+static bool is_collection(const rm_type *type) {
+    static const char *const names[] = {"Array", "ContiguousArray", "Dictionary", "Set"};
+    for (size_t i = 0; type->kind == RM_TYPE_SWIFT_STRUCT && i < RM_COUNT_OF(names); i++)
+        if (strcmp(type->name, names[i]) == 0)
+            return true;
+    return false;
+}
+
+// Where a type is one reference to a programmer, the word that has it. Its strength is unknown for
+// any other type, whose references depend on the value.
+static rm_swift_reference find_sole_reference(const rm_type *type) {
+    if (type->kind == RM_TYPE_SWIFT_OWNERSHIP)
+        return (rm_swift_reference){.strength = type->ownership};
+    while (type->kind == RM_TYPE_SWIFT_OPTIONAL)
+        type = type->element;
+    if (type->kind == RM_TYPE_SWIFT_CLOSURE) // its code, then its context
+        return (rm_swift_reference){.offset = WORD_SIZE, .strength = RM_STRONG};
+    bool is_object = type->kind == RM_TYPE_SWIFT_CLASS || type->kind == RM_TYPE_SWIFT_BLOCK ||
+                     (type->kind == RM_TYPE_SWIFT_EXISTENTIAL && type->swift->is_class_bound);
+    bool is_strong = is_object || is_collection(type);
+    return (rm_swift_reference){.strength = is_strong ? RM_STRONG : RM_STRENGTH_UNKNOWN};
 }
 
 void rm_describe_swift_ivar(rm_request *request, const rm_swift_field *field, rm_ivar *ivar,
@@ -61,13 +61,13 @@ void rm_describe_swift_ivar(rm_request *request, const rm_swift_field *field, rm
     ivar->is_lazy = field->is_lazy;
     if (!field->type || field->type->kind == RM_TYPE_OPAQUE)
         return;
-    const rm_swift_layout *of_type = rm_swift_field_layout(request, field);
+    const rm_swift_layout *of_type = rm_swift_layout_of(request, field->type);
     ivar->type = field->type;
     ivar->type_name = rm_swift_type_name(request->arena, field->type);
     ivar->is_laid_out = of_type && of_type->size.size == ivar->size;
-    rm_swift_reference reference = find_sole_reference(request, ivar, of_type);
+    rm_swift_reference reference = find_sole_reference(field->type);
     ivar->strength = reference.strength;
-    if (!ivar->strength || !ivar->offset)
+    if (!ivar->strength || !ivar->offset || reference.offset + WORD_SIZE > ivar->size)
         return;
     uint64_t start = ivar->offset + reference.offset;
     RM_PUSH(request->arena, layout->owned,
@@ -77,7 +77,8 @@ void rm_describe_swift_ivar(rm_request *request, const rm_swift_field *field, rm
 // `end` is where the next field starts. One that takes no room may have any offset.
 static void place_ivar(rm_request *request, const rm_swift_field *field, uint64_t offset,
                        uint64_t end, rm_ivar *ivar) {
-    const rm_swift_layout *of_type = field ? rm_swift_field_layout(request, field) : NULL;
+    const rm_swift_layout *of_type =
+        field && field->type ? rm_swift_layout_of(request, field->type) : NULL;
     bool is_placed = offset >= ivar->owner->instance_start && offset < end;
     uint64_t room = is_placed ? end - offset : 0;
     bool fits = of_type && (!ivar->owner->is_realized || of_type->size.size <= room);
@@ -100,7 +101,9 @@ bool rm_add_native_ivars(rm_request *request, const rm_class *cls, rm_instance_l
     const rm_swift_field_list *fields = rm_swift_fields_of_ivars(request, cls, count);
     const uint64_t *offsets = NULL;
     if (cls->is_realized) {
-        offsets = rm_recorded_swift_offsets(request, rm_swift_type_of_class(request, cls));
+        const rm_type *type = rm_swift_type_of_class(request, cls);
+        if (type->swift->descriptor == cls->swift_record)
+            offsets = rm_recorded_swift_offsets(request, type);
         if (!offsets)
             return rm_fail(request, RM_INVALID, cls->address,
                            "the offsets of the stored properties of %.200s cannot be read",

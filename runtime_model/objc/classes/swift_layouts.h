@@ -33,21 +33,6 @@ enum {
 #define RM_CLASS_USES_SWIFT_COUNTS 2u
 #define RM_CLASS_FLAG_BITS 0xffffu // five are in use
 
-// A class's descriptor. Its pointers are 32-bit offsets.
-enum {
-    RM_DESCRIPTOR_SUPERCLASS = 20,
-    RM_DESCRIPTOR_FIELD_COUNT = 36,
-    RM_DESCRIPTOR_SIZE = 44, // what follows depends on the flags
-};
-
-// Its flags.
-#define RM_DESCRIPTOR_KIND_MASK 0x1fu
-#define RM_DESCRIPTOR_KIND_CLASS 16u
-#define RM_DESCRIPTOR_IS_GENERIC (1u << 7)
-#define RM_DESCRIPTOR_INITIALIZATION_MASK (3u << 16)
-#define RM_DESCRIPTOR_IS_SINGLETON (1u << 16) // the runtime completes the metadata on first use
-#define RM_DESCRIPTOR_HAS_RESILIENT_SUPERCLASS (1u << 29)
-
 // A record in an image's list of types: a 32-bit offset, with its kind in the low bits.
 enum {
     RM_TYPE_RECORD_SIZE = 4,

@@ -4,6 +4,7 @@
 #include "runtime_model/objc/classes/swift_layouts.h"
 #include "runtime_model/objc/classes/swift_metadata.h"
 #include "runtime_model/types/swift/abi.h"
+#include "runtime_model/types/swift/descriptor_layouts.h"
 
 typedef struct finder {
     rm_request *request;
@@ -51,7 +52,7 @@ static bool read_descriptors(finder *f, rm_range section) {
         size_t at = i * RM_TYPE_RECORD_SIZE;
         if (!follow_type_record(request, section.start + at, records + at, &addresses[i]))
             return false;
-        rm_want(request, &batch, addresses[i], RM_DESCRIPTOR_SIZE);
+        rm_want(request, &batch, addresses[i], RM_CLASS_DESCRIPTOR_SIZE);
     }
     rm_fetch_metadata(request, &batch);
     for (size_t i = 0; i < count; i++) {
@@ -150,7 +151,7 @@ static bool add_cached(finder *f, const rm_class_descriptor *descriptor) {
 bool rm_find_swift_classes(rm_request *request, size_t image_index, rm_metadata_list *found) {
     static const char *const data_sections[] = {".data", ".data.rel.ro"};
     rm_range types, data;
-    if (!rm_find_swift_types(request, image_index, &types) || types.size == 0)
+    if (!rm_image_section(request, image_index, RM_SWIFT_TYPES_SECTION, &types) || types.size == 0)
         return true;
     finder f = {.request = request, .found = found};
     if (!read_descriptors(&f, types))

@@ -152,8 +152,7 @@ const char *rm_name_from_swift_metadata(rm_request *request, const rm_class *cls
     const rm_type *type = rm_swift_type_of_class(request, cls);
     if (!type || type->kind != RM_TYPE_SWIFT_CLASS)
         return NULL;
-    const char *name = rm_swift_type_name(request->arena, type);
-    return name ? name : rm_format(request->arena, "%s<?>", type->name);
+    return rm_swift_type_name(request->arena, type);
 }
 
 bool rm_name_swift_only_class(rm_request *request, rm_class *cls) {
@@ -191,5 +190,8 @@ const rm_type *rm_swift_type_of_class(rm_request *request, const rm_class *cls) 
         return rm_swift_type_of_metadata(request, cls->swift_record);
     if (cls->swift_kind != RM_SWIFT_INSTANCE || !cls->swift_record)
         return NULL;
+    // Such a class is not generic, and may not have the bit of Swift's stable metadata yet.
+    if (!cls->is_swift_only && !cls->is_realized)
+        return rm_swift_type_of_descriptor(request, cls->swift_record);
     return rm_swift_type_of_metadata(request, cls->address);
 }

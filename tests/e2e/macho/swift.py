@@ -5,7 +5,9 @@ import struct
 from .memory import words
 
 KINDS = {"module": 0, "protocol": 3, "class": 16, "struct": 17, "enum": 18}
-_CLASS_DESCRIPTOR = 64
+_IS_GENERIC = 0x80
+_CLASS_DESCRIPTOR, _CLASS_MEMBERS = 64, 80
+_OBJC_CLASS_WRAPPER = 0x305
 
 
 def _add_relative(image, *fields):
@@ -18,11 +20,17 @@ def _add_relative(image, *fields):
     return start
 
 
-def descriptor(image, kind, name, fields=0):
-    """The context descriptor of "Module.Name"."""
+def descriptor(image, kind, name, fields=0, field_count=0, is_generic=False):
+    """The context descriptor of "Module.Name", as long as a class's. A generic one has one parameter."""
     module, _, name = name.rpartition(".")
     parent = descriptor(image, "module", module) if module else 0
-    return _add_relative(image, KINDS[kind], (parent,), (image.string(name),), 0, (fields,))
+    flags = KINDS[kind] | (_IS_GENERIC if is_generic else 0)
+    start = (flags, (parent,), (image.string(name),), 0, (fields,))
+    # No superclass; the metadata's words before and after its address, and how many are its own.
+    bounds = (0, 2, 10 + is_generic, int(is_generic))
+    # No cache or pattern; one parameter, which has an argument in the metadata.
+    generics = (0, 0, 1, 1, 0x80) if is_generic else ()
+    return _add_relative(image, *start, *bounds, field_count, 0, *generics)
 
 
 def mangling(image, *parts):
@@ -41,5 +49,15 @@ def describe_fields(cls, fields):
     for name, parts in fields.items():
         records += [2, (mangling(image, *parts),), (image.string(name),)]
     table = _add_relative(image, 0, 0, 12 << 16 | 1, len(fields), *records)
-    own = descriptor(image, "class", "App.Described", table)
+    own = descriptor(image, "class", "App.Described", table, len(fields))
     image.memory.write(cls.address + _CLASS_DESCRIPTOR, words(own))
+
+
+def instantiate(core, cls, name, argument):
+    """Makes a class, which has room for 88 bytes, that of `name` for an Objective-C class."""
+    core.write(
+        cls.address + _CLASS_DESCRIPTOR,
+        words(descriptor(cls.image, "class", name, is_generic=True)),
+    )
+    wrapper = core.heap.add(words(_OBJC_CLASS_WRAPPER, argument.address))
+    core.write(cls.address + _CLASS_MEMBERS, words(wrapper))
