@@ -36,6 +36,7 @@ typedef enum rm_type_kind {
     RM_TYPE_SWIFT_STRUCT,
     RM_TYPE_SWIFT_ENUM,
     RM_TYPE_SWIFT_PROTOCOL,
+    // A captured variable's box is a Builtin.NativeObject with that variable's type as `element`.
     RM_TYPE_SWIFT_BUILTIN,     // `name` is "Builtin.Int64", "Builtin.BridgeObject" and so on
     RM_TYPE_SWIFT_PARAMETER,   // a generic parameter that is not bound
     RM_TYPE_SWIFT_ASSOCIATED,  // the type `name` of `element`, which is not resolved

@@ -139,3 +139,10 @@ TEST(a_tree_that_doubles_at_each_level_stays_within_the_limit) {
     CHECK(strlen(name) <= RM_MAX_SWIFT_TYPE_NAME);
     CHECK(strchr(name, '_'));
 }
+
+TEST(a_box_has_the_type_of_its_variable) {
+    rm_request *request = empty_process();
+    CHECK_STRING(name_of(rm_swift_type_from_text(request, "Siz_Xx")->element), "Int");
+    const rm_type *generic = rm_swift_type_from_text(request, "Sayqd__Gz_Si_SSr__lXX");
+    CHECK_STRING(name_of(generic->element), "[String]");
+}

@@ -32,6 +32,8 @@ static const rm_type *thin_metatypes(rm_request *request, const rm_type *type) {
     if (type->kind == RM_TYPE_SWIFT_METATYPE) {
         if (type->swift->is_existential || !has_one_metatype(type->element))
             return type;
+    } else if (type->kind == RM_TYPE_SWIFT_OPTIONAL) {
+        model.element = (rm_type *)thin_metatypes(request, type->element);
     } else if (type->kind == RM_TYPE_SWIFT_TUPLE) {
         for (size_t i = 0; i < type->members.count; i++) {
             const rm_member *member = &type->members.items[i];

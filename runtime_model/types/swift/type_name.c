@@ -23,10 +23,14 @@ static void write_text(writer *w, const char *text) {
 static void write_members(writer *w, const rm_type *type, const char *opener, const char *separator,
                           const char *closer) {
     write_text(w, opener);
+    bool is_first = true;
     for (size_t i = 0; i < type->members.count; i++) {
         const rm_member *member = &type->members.items[i];
-        if (i > 0)
+        if (member->type->kind == RM_TYPE_SWIFT_PACK && member->type->members.count == 0)
+            continue;
+        if (!is_first)
             write_text(w, separator);
+        is_first = false;
         if (member->name) {
             write_text(w, member->name);
             write_text(w, ": ");

@@ -39,6 +39,7 @@ typedef struct rm_mangled {
     const rm_type *type;
     const char *text; // of a type: its specifier as a parameter, or null
     uint64_t number;
+    const rm_swift_declaration *levels; // of a signature
 } rm_mangled;
 
 typedef struct rm_demangler {
@@ -117,4 +118,6 @@ void rm_pop_retroactive_conformances(rm_demangler *d);
 bool rm_take_archetype(rm_demangler *d);   // after "Q"
 bool rm_take_requirement(rm_demangler *d); // after "R"
 bool rm_take_signature(rm_demangler *d, bool has_counts);
+// It has only its levels of parameters. Null when no signature is on top.
+const rm_swift_declaration *rm_pop_signature(rm_demangler *d);
 bool rm_take_conformance(rm_demangler *d); // after "H"

@@ -110,12 +110,15 @@ static size_t take_conventions(rm_demangler *d, const char *letters) {
 const rm_type *rm_take_lowered_function(rm_demangler *d) {
     // The types may be written with parameters of their own, whose arguments follow them.
     rm_member_list arguments = {0}, unused = {0};
-    if (rm_take_if(d, 's') &&
-        !(rm_pop_arguments(d, &arguments) && rm_pop_node(d, RM_MANGLED_SIGNATURE)))
-        return NULL;
+    const rm_swift_declaration *levels = NULL;
+    if (rm_take_if(d, 's')) {
+        levels = rm_pop_arguments(d, &arguments) ? rm_pop_signature(d) : NULL;
+        if (!levels)
+            return NULL;
+    }
     if (rm_take_if(d, 'I') && !rm_pop_arguments(d, &unused))
         return NULL;
-    if (rm_pop_node(d, RM_MANGLED_SIGNATURE))
+    if (rm_pop_signature(d))
         rm_take_if(d, 'P');
     rm_swift_function function = {0};
     if (!take_attributes(d, &function))
@@ -134,5 +137,5 @@ const rm_type *rm_take_lowered_function(rm_demangler *d) {
     function.result = result_count == 1 ? results.items[0].type
                                         : rm_swift_list(d->request, RM_TYPE_SWIFT_TUPLE, results);
     const rm_type *type = rm_swift_function_type(d->request, function);
-    return arguments.count ? rm_bind_swift_level(d->request, type, arguments) : type;
+    return rm_bind_swift_arguments(d->request, type, levels, arguments);
 }

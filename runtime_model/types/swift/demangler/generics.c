@@ -219,14 +219,34 @@ bool rm_take_requirement(rm_demangler *d) {
     return take_requirement(d, CONFORMS, PARAMETER);
 }
 
+static bool add_level(rm_swift_declaration *levels, uint32_t count) {
+    if (levels->level_count == RM_MAX_SWIFT_LEVELS ||
+        count > RM_MAX_SWIFT_MEMBERS / RM_MAX_SWIFT_LEVELS)
+        return false;
+    levels->parameter_count += count;
+    levels->level_ends[levels->level_count++] = (uint16_t)levels->parameter_count;
+    return true;
+}
+
+// Without counts it has one parameter. A count is "z" for none, or else an index that is one less.
 bool rm_take_signature(rm_demangler *d, bool has_counts) {
-    uint32_t count;
-    while (has_counts && !rm_take_if(d, 'l'))
-        if (!rm_take_if(d, 'z') && !rm_take_index(d, &count))
+    rm_swift_declaration *levels = rm_alloc(d->request->arena, 1, sizeof *levels);
+    if (!has_counts)
+        add_level(levels, 1);
+    while (has_counts && !rm_take_if(d, 'l')) {
+        uint32_t index = 0;
+        bool is_empty = rm_take_if(d, 'z');
+        if (!(is_empty || rm_take_index(d, &index)) || !add_level(levels, is_empty ? 0 : index + 1))
             return false;
+    }
     while (rm_pop_node(d, RM_MANGLED_REQUIREMENT))
         continue;
-    return rm_push_marker(d, RM_MANGLED_SIGNATURE);
+    return rm_push_node(d, (rm_mangled){.kind = RM_MANGLED_SIGNATURE, .levels = levels});
+}
+
+const rm_swift_declaration *rm_pop_signature(rm_demangler *d) {
+    const rm_mangled *signature = rm_pop_node(d, RM_MANGLED_SIGNATURE);
+    return signature ? signature->levels : NULL;
 }
 
 static bool pop_conformance(rm_demangler *d, rm_member *unused) {

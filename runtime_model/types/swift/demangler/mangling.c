@@ -2,6 +2,7 @@
 #include "runtime_model/types/swift/demangler/demangler.h"
 #include "runtime_model/types/swift/demangler/references.h"
 #include "runtime_model/types/swift/existential.h"
+#include "runtime_model/types/swift/generics.h"
 
 #include <ctype.h>
 
@@ -78,14 +79,18 @@ static const rm_type *pop_existential_metatype(rm_demangler *d) {
     return instance ? rm_swift_existential_metatype(d->request, instance) : NULL;
 }
 
-// A captured variable's box. What it holds is told by its own metadata.
+// A captured variable's box. A generic one has parameters of its own, and arguments for them.
 static const rm_type *pop_box(rm_demangler *d, bool is_generic) {
-    rm_member_list unused;
-    if (is_generic && !(rm_pop_node(d, RM_MANGLED_SIGNATURE) && rm_pop_type_list(d, &unused)))
+    rm_member_list fields, arguments = {0};
+    const rm_swift_declaration *levels = is_generic ? rm_pop_signature(d) : NULL;
+    if ((is_generic && !(levels && rm_pop_type_list(d, &arguments))) ||
+        !rm_pop_type_list(d, &fields))
         return NULL;
-    if (!rm_pop_type_list(d, &unused))
-        return NULL;
-    return rm_swift_builtin(d->request, "Builtin.NativeObject");
+    rm_type model = {.kind = RM_TYPE_SWIFT_BUILTIN, .name = "Builtin.NativeObject"};
+    if (fields.count == 1 && (!levels || levels->parameter_count == arguments.count))
+        model.element =
+            (rm_type *)rm_bind_swift_arguments(d->request, fields.items[0].type, levels, arguments);
+    return rm_intern_swift_type(d->request, model);
 }
 
 // RM_STRENGTH_UNKNOWN unless the letter, after an "X", gives one.
@@ -274,7 +279,7 @@ static bool take_operator(rm_demangler *d) {
     case 't':
         return rm_push_type(d, pop_tuple(d));
     case 'u': // a generic type, with its signature
-        return rm_pop_node(d, RM_MANGLED_SIGNATURE) != NULL;
+        return rm_pop_signature(d) != NULL;
     case 'x':
         return rm_push_type(d, rm_swift_parameter(d->request, 0, 0));
     case 'y':

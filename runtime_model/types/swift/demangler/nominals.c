@@ -38,7 +38,7 @@ const rm_type *rm_pop_protocol(rm_demangler *d) {
 }
 
 bool rm_take_extension(rm_demangler *d) {
-    rm_pop_node(d, RM_MANGLED_SIGNATURE);
+    rm_pop_signature(d);
     rm_mangled extension = {.kind = RM_MANGLED_EXTENSION, .text = rm_pop_identifier(d)};
     extension.type = rm_pop_type(d);
     return extension.text && extension.type && rm_push_node(d, extension);
