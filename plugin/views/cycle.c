@@ -19,19 +19,35 @@ static bool repeats_closure(const rm_holding *holding, const rm_holding *before)
            holding->closure_code == before->closure_code;
 }
 
+// What a step adds to the one before, if it reads as a part of that: "[2]" or ".object". Else null.
+static const char *as_suffix(const rm_holding *holding, const rm_holding *before, bool is_in_path) {
+    if (holding->kind == RM_HELD_BY_COLLECTION && holding->name[0] == '[' && is_in_path)
+        return holding->name;
+    // Only a strong reference shows that it is a box, and not a closure's context.
+    if (holding->kind == RM_HELD_BY_BOX && before->strength == RM_STRONG)
+        return is_in_path ? holding->name + strcspn(holding->name, ".[") : "";
+    return repeats_closure(holding, before) ? "" : NULL;
+}
+
 const char *describe_cycle(invocation *call, const rm_explained_cycle *cycle) {
     const char *line = "";
+    bool is_in_path = false; // the line ends with an ivar, or a part of one
     for (size_t i = 0; i < cycle->steps.count; i++) {
         const rm_step *step = &cycle->steps.items[i];
         const rm_holding *holding = &step->holding;
-        bool follows_ivar = i > 0 && step[-1].holding.kind == RM_HELD_BY_IVAR && !step[-1].skipped;
-        bool is_index = holding->kind == RM_HELD_BY_COLLECTION && holding->name[0] == '[';
-        if (follows_ivar && is_index)
-            line = FORMAT(call, "%s%s", line, holding->name);
-        else if (i == 0 || !repeats_closure(holding, &step[-1].holding))
+        bool follows_step = i > 0 && !step[-1].skipped;
+        const char *suffix =
+            follows_step ? as_suffix(holding, &step[-1].holding, is_in_path) : NULL;
+        if (suffix) {
+            line = FORMAT(call, "%s%s", line, suffix);
+        } else {
             line = FORMAT(call, "%s%s%s", line, i ? " -> " : "", describe_step(call, holding));
-        if (is_closure_without_context(holding))
+            is_in_path = holding->kind == RM_HELD_BY_IVAR;
+        }
+        if (is_closure_without_context(holding)) {
             line = FORMAT(call, "%s -> %s", line, describe_closure(call, holding));
+            is_in_path = false;
+        }
         if (step->skipped)
             line = FORMAT(call, "%s -> (%s)", line, describe_amount(call, step->skipped, "step"));
     }
@@ -57,6 +73,10 @@ static const char *describe_change(invocation *call, const rm_fix *fix) {
         return FORMAT(call, "capture the %s weakly", held);
     case RM_CAPTURE_SELF_WEAKLY:
         return "add `[weak self]`";
+    case RM_REPLACE_IMPLICIT_CLOSURE:
+        return FORMAT(call,
+                      "replace the implicit closure in %s with one that captures the %s weakly",
+                      fix->function ? fix->function : "the code", held);
     case RM_CLEAR_BLOCK_VARIABLE:
         return "clear the __block variable after its last use";
     case RM_MAKE_WEAK:
@@ -65,6 +85,8 @@ static const char *describe_change(invocation *call, const rm_fix *fix) {
                       fix->needs_class_bound ? ", and its protocol `AnyObject`" : "");
     case RM_CLEAR_IVAR:
         return FORMAT(call, "set %s to nil after use", describe_ivar(call, fix));
+    case RM_REPLACE_VALUE:
+        return FORMAT(call, "replace the value of %s after use", describe_ivar(call, fix));
     case RM_REMOVE_ELEMENT:
         return FORMAT(call, "remove the %s from %s after use", held, describe_ivar(call, fix));
     case RM_REMOVE_ASSOCIATION:
@@ -78,7 +100,10 @@ const char *describe_fix(invocation *call, const rm_fix *fix) {
     if (fix->kind == RM_CAPTURE_SELF_WEAKLY)
         return FORMAT(call, "%s to %s", change, describe_swift_closure(call, fix));
     if (fix->kind == RM_CAPTURE_WEAKLY && fix->is_swift)
-        return FORMAT(call, "%s in %s", change, describe_swift_closure(call, fix));
+        return FORMAT(call, "%s in %s%s", change, describe_swift_closure(call, fix),
+                      fix->may_be_self ? " (`[weak self]`, if it is self)" : "");
+    if (fix->kind == RM_REPLACE_IMPLICIT_CLOSURE)
+        return change;
     bool is_in_block = fix->kind == RM_CAPTURE_WEAKLY || fix->kind == RM_CLEAR_BLOCK_VARIABLE;
     if (fix->source.line)
         return FORMAT(call, is_in_block ? "%s at %s" : "%s (%s)", change,

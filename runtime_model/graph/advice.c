@@ -1,5 +1,6 @@
 #include "runtime_model/graph/advice.h"
 
+#include "runtime_model/graph/closures.h"
 #include "runtime_model/graph/fields.h"
 
 #include <stdlib.h>
@@ -100,12 +101,24 @@ static int by_first_fix(const void *left, const void *right) {
     return order ? order : RM_ORDER(a->cycle.first_step, b->cycle.first_step);
 }
 
+// A Swift box or task is part of the value that holds it, so no cycle is told from there.
+static bool is_part_of_holder(const rm_graph *graph, uint32_t node) {
+    const rm_heap_type *type = rm_type_at(graph, node);
+    return rm_is_box(graph, node) || (type && type->cls->swift_kind == RM_SWIFT_TASK);
+}
+
 // The member after the link that the first fix removes.
 static size_t first_member(const adviser *a, const ranked_cycle *ranked) {
     if (a->cycles->through != RM_NO_NODE || !ranked->passages.count)
         return 0;
     passage best = ranked->passages.items[0];
-    return best.member + best.candidate->proposal.reach + 1;
+    size_t first = best.member + best.candidate->proposal.reach + 1;
+    size_t length = ranked->cycle.length, last = first + length - 1;
+    while (first < last &&
+           is_part_of_holder(
+               a->graph, rm_cycle_link(a->graph, a->cycles, ranked->cycle, first % length).from))
+        first++;
+    return first;
 }
 
 static void describe_steps(const adviser *a, const ranked_cycle *ranked,

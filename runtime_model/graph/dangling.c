@@ -4,6 +4,7 @@
 #include "runtime_model/heap/types.h"
 #include "runtime_model/memory/pointers.h"
 #include "runtime_model/objc/tables/autorelease_pool.h"
+#include "runtime_model/swift/references.h"
 
 #include <stdlib.h>
 
@@ -89,25 +90,59 @@ static bool add_elements(search *s, uint32_t node) {
     return true;
 }
 
+typedef struct wanted_word {
+    uint64_t offset;
+    bool is_reference;
+    rm_strength strength;
+} wanted_word;
+
+static void check_reference(void *context, rm_swift_reference reference) {
+    wanted_word *wanted = context;
+    if (reference.offset == wanted->offset)
+        *wanted = (wanted_word){reference.offset, true, reference.strength};
+}
+
+// What a word of a Swift object is depends on the object's value.
+static wanted_word decode_swift_word(search *s, const rm_node *node, uint64_t offset) {
+    rm_request *request = s->heap->request;
+    rm_object object = rm_object_of_type(rm_type_of(s->heap, node), rm_node_address(node));
+    uint64_t size = rm_node_size(s->heap, node);
+    uint8_t *bytes = rm_alloc(s->arena, size, 1);
+    wanted_word word = {.offset = offset};
+    if (!rm_read(request, object.address, size, "a Swift object", bytes) ||
+        !rm_each_reference_in(request, &object, bytes, size,
+                              (rm_swift_visitor){&word, check_reference}))
+        word = (wanted_word){offset, true, RM_STRENGTH_UNKNOWN};
+    rm_release(s->arena, bytes);
+    return word;
+}
+
 static void add_word(search *s, uint32_t from, size_t pointer) {
     const rm_node *node = rm_node_at(s->graph, from);
     uint64_t offset = rm_pointer_offset(s->heap, node, pointer);
     if (rm_map_get(&s->association_slots, rm_node_address(node) + offset))
         return;
-    rm_strength strength = RM_STRENGTH_UNKNOWN;
-    if (rm_kind_of(node) == RM_NODE_OBJECT)
-        strength = rm_strength_in_type(s->heap, rm_type_of(s->heap, node), offset);
-    add_link(s, from, strength, RM_ROLE_WORD, offset / 8);
+    rm_heap_type *type = rm_kind_of(node) == RM_NODE_OBJECT ? rm_type_of(s->heap, node) : NULL;
+    wanted_word word = {offset, true, RM_STRENGTH_UNKNOWN};
+    if (type && type->is_swift && rm_node_size(s->heap, node) <= RM_LARGEST_CENSUS_READ)
+        word = decode_swift_word(s, node, offset);
+    else if (type)
+        word.strength = rm_strength_in_type(s->heap, type, offset);
+    if (word.is_reference)
+        add_link(s, from, word.strength, RM_ROLE_WORD, offset / 8);
 }
 
 static void search_node(search *s, uint32_t node) {
+    rm_node_kind kind = rm_kind_at(s->graph, node);
+    if (kind == RM_NODE_DEINITIALIZED || kind == RM_NODE_SIDE_ENTRY)
+        return;
     size_t pointer = s->heap->nodes.items[node].first_pointer;
     size_t end = rm_end_of_pointers(s->heap, node);
     while (pointer < end && rm_pointer_value(s->heap, pointer) != s->address)
         pointer++;
     if (pointer == end || add_elements(s, node))
         return;
-    if (rm_kind_at(s->graph, node) == RM_NODE_POOL) {
+    if (kind == RM_NODE_POOL) {
         add_pool_entries(s, node);
         return;
     }

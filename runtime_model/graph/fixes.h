@@ -8,10 +8,12 @@
 
 typedef enum rm_fix_kind {
     RM_CAPTURE_WEAKLY,
-    RM_CAPTURE_SELF_WEAKLY, // in Swift, where debug info shows that what is held is `self`
+    RM_CAPTURE_SELF_WEAKLY,      // in Swift, where debug info shows that what is held is `self`
+    RM_REPLACE_IMPLICIT_CLOSURE, // such as a method that is used as a value: it has no capture list
     RM_CLEAR_BLOCK_VARIABLE,
     RM_MAKE_WEAK,
-    RM_CLEAR_IVAR, // it holds something that cannot be weak, such as a closure
+    RM_CLEAR_IVAR,    // it holds something that cannot be weak, such as a closure
+    RM_REPLACE_VALUE, // the same, where it cannot be nil either
     RM_REMOVE_ELEMENT,
     RM_REMOVE_ASSOCIATION,
 } rm_fix_kind;
@@ -26,6 +28,7 @@ typedef struct rm_fix {
     const char *function;  // that the closure is written in; may be null
     rm_source_line source; // of the closure or the property
     bool is_swift;
+    bool may_be_self; // only debug info that the debugger does not read could confirm it
     // What else must change for a Swift property to be weak.
     bool is_constant, needs_class_bound;
 } rm_fix;

@@ -68,13 +68,17 @@ static bool has_rival(const rm_proposer *p, rm_link link, const char *function) 
     return false;
 }
 
-// Captures have no names in memory, but debug info lists them among the closure's parameters.
-static bool captures_self(const rm_proposer *p, rm_link link, const rm_swift_closure *closure) {
-    const rm_class *cls = rm_type_at(p->graph, link.edge.to)->cls;
-    if (closure->is_implicit || !is_in_method_of(p, closure->function, cls) ||
-        !rm_has_parameter(p->request, closure->code, "self"))
-        return false;
-    return rm_code_of_link(p->graph, link) || !has_rival(p, link, closure->function);
+static bool may_capture_self(const rm_proposer *p, rm_link link, const rm_swift_closure *closure) {
+    return is_in_method_of(p, closure->function, rm_type_at(p->graph, link.edge.to)->cls) &&
+           (rm_code_of_link(p->graph, link) || !has_rival(p, link, closure->function));
+}
+
+// "App.Feed.start" for "implicit closure #2 in implicit closure #1 in App.Feed.start".
+static const char *without_implicit_closures(const char *function) {
+    static const char opening[] = "implicit closure", joint[] = " in ";
+    while (function && strncmp(function, opening, strlen(opening)) == 0 && strstr(function, joint))
+        function = strstr(function, joint) + strlen(joint);
+    return function;
 }
 
 // `holder` is the link to the closure.
@@ -93,7 +97,13 @@ static bool propose_weak_capture(const rm_proposer *p, rm_link holder, rm_link c
         likelihood += RM_IN_A_DEPENDENCY;
     if (is_in_method_of(p, closure->function, held->cls))
         likelihood += RM_CAPTURES_ITS_OWN_CLASS;
-    bool is_self = !proposal->reach && captures_self(p, capture, closure);
+    if (closure->is_implicit) {
+        proposal->fix.function = without_implicit_closures(closure->function);
+        return finish(proposal, RM_REPLACE_IMPLICIT_CLOSURE, held, likelihood);
+    }
+    // Captures have no names in memory, but debug info lists them among the closure's parameters.
+    proposal->fix.may_be_self = !proposal->reach && may_capture_self(p, capture, closure);
+    bool is_self = proposal->fix.may_be_self && rm_has_parameter(p->request, closure->code, "self");
     return finish(proposal, is_self ? RM_CAPTURE_SELF_WEAKLY : RM_CAPTURE_WEAKLY, held, likelihood);
 }
 
@@ -139,11 +149,12 @@ static bool propose_for_property(const rm_proposer *p, rm_cycle_links links,
         return true;
     }
     // A lazy property's storage is an optional that the source cannot reach.
-    if (field->is_lazy || field->declared->kind != RM_TYPE_SWIFT_OPTIONAL)
-        return false;
+    const rm_type *type =
+        field->is_lazy && field->type->element ? field->type->element : field->type;
+    rm_fix_kind kind = type->kind == RM_TYPE_SWIFT_OPTIONAL ? RM_CLEAR_IVAR : RM_REPLACE_VALUE;
     proposal->fix = (rm_fix){.class_name = property.owner, .name = field->name};
     bool is_closure = rm_code_of_link(p->graph, link) || held->decoder->is_closure;
-    return finish(proposal, RM_CLEAR_IVAR, NULL,
+    return finish(proposal, kind, NULL,
                   is_closure ? RM_LIKELY_CLEARING : RM_LIKELY_CLEARING_A_VALUE);
 }
 

@@ -177,8 +177,11 @@ static void link_count_word(rm_builder *b, rm_word w) {
     follow(b, &w, RM_SWIFT_TO_SIDE_ENTRY);
 }
 
-// For an ivar of an Objective-C superclass, a property may tell what the class's layout does not.
 static rm_strength strength_of(rm_builder *b, rm_heap_type *type, rm_swift_reference reference) {
+    // The system's classes keep retains in Unmanaged, and a doubt about those helps no one.
+    if (reference.strength == RM_UNRETAINED && type->is_system && !type->is_storage)
+        return RM_STRENGTH_UNKNOWN;
+    // For an ivar of an Objective-C superclass, a property may tell what the layout does not.
     if (reference.strength != RM_STRENGTH_UNKNOWN || type->cls->uses_swift_counts)
         return reference.strength;
     const rm_ivar *ivar = rm_ivar_at(type->layout, reference.offset);

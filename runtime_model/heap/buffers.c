@@ -3,6 +3,7 @@
 #include "runtime_model/base/names.h"
 #include "runtime_model/heap/filter.h"
 #include "runtime_model/heap/types.h"
+#include "runtime_model/swift/references.h"
 
 typedef struct search {
     rm_arena *arena;
@@ -57,6 +58,14 @@ static const rm_instance_layout *layout_of(search *s, const rm_heap_type *type) 
     return was_read ? fields.layout : NULL;
 }
 
+static const char *name_in_ivar(search *s, const rm_heap_type *type, const rm_ivar *ivar,
+                                uint64_t offset) {
+    rm_request *request = s->heap->request;
+    const char *name =
+        type->is_swift ? rm_name_fixed_swift_slot(request, type->decoder, type->cls, offset) : NULL;
+    return name ? name : rm_path_in_ivar(s->arena, ivar, offset);
+}
+
 // Null when this word of an instance owns no buffer, or with `is_to_storage` no storage.
 static const char *name_word(search *s, const rm_heap_type *type, uint64_t offset,
                              bool is_to_storage) {
@@ -76,7 +85,7 @@ static const char *name_word(search *s, const rm_heap_type *type, uint64_t offse
     if (type->decoder->is_closure)
         return rm_name_type(s->arena, type);
     bool is_array = ivar->type && ivar->type->kind == RM_TYPE_ARRAY;
-    const char *path = is_array ? ivar->name : rm_path_in_ivar(s->arena, ivar, offset);
+    const char *path = is_array ? ivar->name : name_in_ivar(s, type, ivar, offset);
     return rm_format(s->arena, "%s.%s", type->cls->name, path);
 }
 

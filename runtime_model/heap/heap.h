@@ -76,7 +76,7 @@ typedef struct rm_heap_type {
     uint64_t live_bytes;
     bool has_nodes;
 
-    bool needs_raw_isa, is_os_object;
+    bool needs_raw_isa, is_os_object, is_system;
     bool is_swift;      // swift/references.h tells what it holds
     bool is_storage;    // of a Swift array, dictionary, set or string
     bool is_open_ended; // its instances are often larger than `size`

@@ -46,11 +46,12 @@ uint32_t rm_add_class_type(rm_heap *heap, uint64_t class_address) {
     type.size = rm_max(rm_instance_size(cls), header);
     type.is_os_object = rm_inherits_from(cls, "OS_object");
     type.needs_raw_isa = type.is_os_object || rm_needs_raw_isa(request, cls);
+    type.is_system = rm_is_system_class(request, cls);
     type.is_swift = type.decoder->swift || descends_from_swift(cls);
     type.is_storage = rm_is_swift_storage(type.decoder);
     type.is_open_ended =
-        !type.decoder->is_closure && (type.decoder->elements || type.decoder->has_tail ||
-                                      (cls->superclass && rm_is_system_class(request, cls)));
+        !type.decoder->is_closure &&
+        (type.decoder->elements || type.decoder->has_tail || (cls->superclass && type.is_system));
     return add_type(heap, type);
 }
 

@@ -37,7 +37,8 @@ class Planted:
     def test_each_is_one_leak_and_nothing_else_is(self):
         found = self.json("leaks")
         self.assert_has(found, leaks=len(PLANTED), perhaps=[], partial="<absent>")
-        self.assertEqual((found["buffers"]["count"], found["perhaps_buffers"]["count"]), (0, 0))
+        # ByRival's closure keeps the side entry of an object that is gone.
+        self.assertEqual((found["buffers"]["count"], found["perhaps_buffers"]["count"]), (1, 0))
         self.assertEqual({(g["cause"], g["certain"]) for g in found["groups"]}, {("cycle", True)})
         self.assertEqual([name for name in counts(found["classes"]) if "Sound" in name], [])
 
@@ -50,6 +51,8 @@ class Planted:
             "ByDictionary": 'App.ByDictionary.items["me"] -> ',
             "ByTuple": "App.ByTuple.pair.object -> ",
             "ByStruct": "App.ByStruct.options.owner -> ",
+            "ByBoxed": "App.ByBoxed.value.object -> App.ByBoxed",
+            "ByIndirect": "App.ByIndirect.tree.pair.1.leaf -> App.ByIndirect",
             "ByLazy": "App.ByLazy.me -> ",
         }.items():
             self.assertIn(step, groups[leader]["cycle"])
@@ -64,7 +67,7 @@ class Planted:
             "ByArray": "remove the ByArray from `ByArray.items` after use",
             "ByEnum": "set `ByEnum.route` to nil after use",
             "ByInline": "set `ByInline.value` to nil after use",
-            "ByLazy": None,
+            "ByLazy": "replace the value of `ByLazy.me` after use",
         }
         groups = self.groups()
         self.assertEqual({leader: groups[leader]["fix"] for leader in expected}, expected)
@@ -97,35 +100,43 @@ class Planted:
         self.assertLessEqual({"App.ByStruct", "options.owner", "[2]", "side entry"}, set(strings))
 
 
-class WithSymbols(Planted):
-    def test_advice_on_closures(self):
-        expected = {
-            "BySelf": "add `[weak self]` to the closure at " + place_of("self alone"),
-            "ByContext": "add `[weak self]` to the closure at " + place_of("self and more"),
-            "ByHandlers": "add `[weak self]` to the closure at " + place_of("in an array"),
-            "ByGenericClosure": "add `[weak self]` to the closure at " + place_of("generic"),
-        }
-        for leader, comment in {
-            "ByOther": "another of the class",
-            "ByRival": "self is weak already",
-            "ByVariable": "a variable",
-        }.items():
-            expected[leader] = f"capture the {leader} weakly in the closure at {place_of(comment)}"
-        groups = self.groups()
-        self.assertEqual({leader: groups[leader]["fix"] for leader in expected}, expected)
-        self.assertNotIn("[weak self]", groups["ByMethod"]["fix"])
-
-    def test_a_closure_is_a_step_of_its_cycle(self):
-        step = f"App.BySelf.action -> closure at {place_of('self alone')} -> App.BySelf"
-        self.assertEqual(self.groups()["BySelf"]["cycle"], step)
+# The comment on each closure's line, and whether it captures self.
+CLOSURES = {
+    "BySelf": ("self alone", True),
+    "ByContext": ("self and more", True),
+    "ByHandlers": ("in an array", True),
+    "ByGenericClosure<String>": ("generic", True),
+    "ByOther": ("another of the class", False),
+    "ByRival": ("self is weak already", False),
+    "ByVariable": ("a variable", False),
+}
 
 
-class Plain(WithSymbols, ProgramTest):
+class Plain(Planted, ProgramTest):
     program = Swift("cycles")
 
+    def test_advice_names_the_closures_line(self):
+        fixes = {group["class"]: group["fix"] for group in self.json("leaks")["groups"]}
+        for name, (comment, _) in CLOSURES.items():
+            self.assertIn(f"the closure at {place_of(comment)}", fixes[f"App.{name}"])
+        self.assertNotIn("self", fixes["App.ByRival"] + fixes["App.ByVariable"])
+        self.assertNotIn("add `[weak self]`", fixes["App.ByOther"])
+        self.assertIn("replace the implicit closure in App.ByMethod.start", fixes["App.ByMethod"])
 
-class Optimized(WithSymbols, ProgramTest):
+    def test_a_closure_is_a_step_of_its_cycle(self):
+        groups = self.groups()
+        for leader, place in (("BySelf", "action"), ("ByHandlers", "handlers[0]")):
+            closure = f"closure at {place_of(CLOSURES[leader][0])}"
+            self.assertEqual(
+                groups[leader]["cycle"], f"App.{leader}.{place} -> {closure} -> App.{leader}"
+            )
+
+
+class Optimized(Planted, ProgramTest):
     program = Swift("cycles", is_optimized=True)
+
+    def test_advice_names_the_function_of_a_closure_that_was_inlined(self):
+        self.assertIn("in closure #1 in App.BySelf.start", self.groups()["BySelf"]["fix"])
 
 
 class Stripped(Planted, ProgramTest):
