@@ -40,6 +40,7 @@ uint64_t rm_image_symbol(rm_request *request, size_t image_index, const char *na
 static const char *elf_section_name(const char *name) {
     static const char *const renamed[][2] = {
         {"__swift5_types", "swift5_type_metadata"},
+        {"__swift5_types2", "swift5_type_metadata_2"},
         {"__swift5_protos", "swift5_protocols"},
     };
     for (size_t i = 0; i < RM_COUNT_OF(renamed); i++)

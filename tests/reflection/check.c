@@ -14,6 +14,7 @@
 #define EXPORT __attribute__((visibility("default")))
 EXPORT void check_images(const uint64_t *arguments, size_t count);
 EXPORT void check_sample(uint64_t metadata, const char *name);
+EXPORT void check_mangling(const char *mangling, bool has_fields);
 EXPORT int report(void);
 
 typedef struct tally {
@@ -212,6 +213,13 @@ void check_sample(uint64_t metadata, const char *name) {
     const rm_type *type = rm_swift_type_of_metadata(&request, metadata);
     expect(strcmp(name_of(type), name) == 0, "a sample", name_of(type), name);
     check_fields(type, metadata);
+}
+
+void check_mangling(const char *mangling, bool has_fields) {
+    const rm_type *type = rm_swift_type_from_text(&request, mangling);
+    expect(type->swift->descriptor, mangling, "no descriptor", "one");
+    expect((rm_swift_fields_of(&request, type) != NULL) == has_fields, mangling, "its fields",
+           "others");
 }
 
 int report(void) {

@@ -53,18 +53,22 @@ static bool image_at(void *context, size_t index, rm_image *image) {
     return true;
 }
 
-static bool find_section(void *context, size_t image_index, const char *name, rm_range *range) {
-    const uint8_t *file = images[image_index].file;
+static const Elf64_Shdr *section_named(const uint8_t *file, const char *name) {
     const Elf64_Ehdr *header = (const void *)file;
     const Elf64_Shdr *sections = (const void *)(file + header->e_shoff);
     const char *names = (const char *)file + sections[header->e_shstrndx].sh_offset;
     for (size_t i = 0; i < header->e_shnum; i++)
-        if (strcmp(names + sections[i].sh_name, name) == 0) {
-            uint64_t start = images[image_index].info.dlpi_addr + sections[i].sh_addr;
-            *range = (rm_range){start, sections[i].sh_size};
-            return true;
-        }
-    return false;
+        if (strcmp(names + sections[i].sh_name, name) == 0)
+            return &sections[i];
+    return NULL;
+}
+
+static bool find_section(void *context, size_t image_index, const char *name, rm_range *range) {
+    const Elf64_Shdr *section = section_named(images[image_index].file, name);
+    if (section)
+        *range =
+            (rm_range){images[image_index].info.dlpi_addr + section->sh_addr, section->sh_size};
+    return section != NULL;
 }
 
 static bool segment_at(void *context, size_t image_index, size_t index, rm_region *segment) {

@@ -4,9 +4,11 @@ import Foundation
 import FoundationNetworking
 import FoundationXML
 import RegexBuilder
+import Synchronization
 
 @_silgen_name("check_images") func checkImages(_ arguments: UnsafePointer<Any.Type>, _ count: Int)
 @_silgen_name("check_sample") func checkSample(_ type: Any.Type, _ name: UnsafePointer<CChar>)
+@_silgen_name("check_mangling") func checkMangling(_ text: UnsafePointer<CChar>, hasFields: Bool)
 @_silgen_name("report") func report() -> Int32
 
 protocol Named {}
@@ -52,6 +54,9 @@ extension timespec: @retroactive Hashable {
     public static func == (a: Self, b: Self) -> Bool { true }
     public func hash(into hasher: inout Hasher) {}
 }
+
+struct Handle: ~Copyable { var user = User() }
+final class Tally { let count = Atomic(0) }
 
 struct Failure: Error {}
 actor Counter { var count = 0 }
@@ -115,4 +120,9 @@ checkSample(Zipped<String, User>.self, "App.Zipped<String, App.User>")
 checkSample((any Source<Int>).self, "App.Source<Int>")
 checkSample((a: Int, Bool?).self, "(a: Int, Bool?)")
 checkSample(local(), "App.Local")
+checkMangling("3App6HandleV", hasFields: true)
+checkMangling("3App6Hidden33_0123456789ABCDEF0123456789ABCDEFLLV", hasFields: true)
+checkMangling("20FoundationEssentials4DateV", hasFields: true)
+checkMangling("ScSySiG", hasFields: true)
+checkMangling("15Synchronization6AtomicVySiG", hasFields: false)
 exit(report())

@@ -152,12 +152,7 @@ const rm_swift_declaration *rm_read_swift_context(rm_request *request, uint64_t 
 
 const rm_swift_declaration *rm_swift_declaration_at(rm_request *request, uint64_t descriptor) {
     const rm_swift_declaration *context = rm_read_swift_context(request, descriptor);
-    if (!context || !context->is_imported)
-        return context;
-    // Each image that uses an imported type has a descriptor of its own for it.
-    rm_swift_name name = {context->kind, context->module, context->parent, context->own_name,
-                          .origin = descriptor};
-    return rm_name_swift_declaration(request, name);
+    return context && context->is_imported ? rm_name_imported_context(request, context) : context;
 }
 
 const rm_type *rm_swift_type_of_descriptor(rm_request *request, uint64_t descriptor) {

@@ -99,6 +99,19 @@ const rm_swift_declaration *rm_name_swift_declaration(rm_request *request, rm_sw
     return named ? &named->declaration : NULL;
 }
 
+const rm_swift_declaration *rm_name_imported_context(rm_request *request,
+                                                     const rm_swift_declaration *context) {
+    rm_swift_name name = {context->kind, context->module, context->parent, context->own_name,
+                          .origin = context->descriptor};
+    named_declaration *named = intern(request, name);
+    if (named && !named->found) {
+        named->found = context;
+        named->was_searched = true;
+        named->declaration.origin = context->descriptor;
+    }
+    return named ? &named->declaration : NULL;
+}
+
 static bool is_context_of(const rm_swift_declaration *context, const rm_swift_declaration *named) {
     return context && context->kind != RM_TYPE_OPAQUE &&
            (context->kind == named->kind || named->is_imported) &&
@@ -106,9 +119,9 @@ static bool is_context_of(const rm_swift_declaration *context, const rm_swift_de
 }
 
 // Null too when an image has several, as private types in different files can be.
-static const rm_swift_declaration *search(rm_request *request, const rm_swift_declaration *named) {
-    bool is_protocol = named->kind == RM_TYPE_SWIFT_PROTOCOL;
-    rm_swift_search images = {.section = is_protocol ? RM_SWIFT_PROTOCOLS : RM_SWIFT_TYPES,
+static const rm_swift_declaration *search(rm_request *request, rm_swift_section section,
+                                          const rm_swift_declaration *named) {
+    rm_swift_search images = {.section = section,
                               .key = rm_hash_name(named->own_name),
                               .module = named->is_imported ? NULL : named->module,
                               .near = {named->is_imported ? named->origin : 0},
@@ -130,10 +143,14 @@ static const rm_swift_declaration *search(rm_request *request, const rm_swift_de
 }
 
 static const rm_swift_declaration *search_once(rm_request *request, named_declaration *named) {
-    if (!named->was_searched) {
-        named->found = search(request, &named->declaration);
-        named->was_searched = true;
-    }
+    if (named->was_searched)
+        return named->found;
+    const rm_swift_declaration *by_name = &named->declaration;
+    bool is_protocol = by_name->kind == RM_TYPE_SWIFT_PROTOCOL;
+    named->found = search(request, is_protocol ? RM_SWIFT_PROTOCOLS : RM_SWIFT_TYPES, by_name);
+    if (!named->found && !is_protocol && by_name->kind != RM_TYPE_SWIFT_CLASS)
+        named->found = search(request, RM_SWIFT_NONCOPYABLE_TYPES, by_name);
+    named->was_searched = true;
     return named->found;
 }
 

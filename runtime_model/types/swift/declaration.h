@@ -56,6 +56,9 @@ typedef struct rm_swift_name {
 const rm_swift_declaration *rm_name_swift_declaration(rm_request *request, rm_swift_name name);
 // The one with that name's descriptor, if an image has it; else as above.
 const rm_swift_declaration *rm_find_swift_declaration(rm_request *request, rm_swift_name name);
+// Each image that uses an imported type has a descriptor of its own. They all give one declaration.
+const rm_swift_declaration *rm_name_imported_context(rm_request *request,
+                                                     const rm_swift_declaration *context);
 // One of the descriptors of an imported type, which has its fields; or null.
 const rm_swift_declaration *rm_find_imported_context(rm_request *request,
                                                      const rm_swift_declaration *declaration);

@@ -14,6 +14,8 @@ enum {
     RM_CONTEXT_STRUCT = 17,
     RM_CONTEXT_ENUM = 18,
 
+    RM_CONTEXT_MAY_BE_NONCOPYABLE = 0x20,
+    RM_CONTEXT_IS_UNIQUE = 0x40, // as that of an imported type is not
     RM_CONTEXT_IS_GENERIC = 0x80,
     RM_CONTEXT_OWN_FLAGS_SHIFT = 16, // in an opaque type, the number of underlying types
 
@@ -89,6 +91,7 @@ enum {
 
     RM_FIELD_IS_INDIRECT = 1,
     RM_FIELD_IS_VARIABLE = 2,
+    RM_FIELD_IS_ARTIFICIAL = 4,
     RM_FIELD_TYPE = 4,
     RM_FIELD_NAME = 8,
     RM_FIELD_SIZE = 12,

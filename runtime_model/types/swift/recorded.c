@@ -8,7 +8,8 @@ enum { WORD = 8, MAX_OFFSETS = 65536 };
 
 static bool is_plausible(const rm_swift_size *size) {
     bool is_power_of_two = size->alignment && !(size->alignment & (size->alignment - 1));
-    return is_power_of_two && size->size <= size->stride && size->stride <= UINT32_MAX;
+    return is_power_of_two && size->stride && size->size <= size->stride &&
+           size->stride <= UINT32_MAX;
 }
 
 // False while the runtime is still laying the type out.

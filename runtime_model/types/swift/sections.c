@@ -13,6 +13,7 @@ enum { MAX_NAMESAKES = 4096 };
 
 static const char *const section_names[] = {
     [RM_SWIFT_TYPES] = "__swift5_types",
+    [RM_SWIFT_NONCOPYABLE_TYPES] = "__swift5_types2",
     [RM_SWIFT_PROTOCOLS] = "__swift5_protos",
     [RM_SWIFT_OBJC_PROTOCOLS] = "__swift5_fieldmd",
     [RM_SWIFT_BUILTINS] = "__swift5_builtin",
@@ -35,6 +36,10 @@ uint64_t rm_swift_record_key(const rm_type *type) {
     // No descriptor has an address with this bit.
     uint64_t by_name = UINT64_C(1) << 63;
     return by_name | (type->name ? rm_hash_name(type->name) : 0);
+}
+
+static bool lists_descriptors(rm_swift_section section) {
+    return section <= RM_SWIFT_PROTOCOLS;
 }
 
 static void want(rm_request *request, rm_batch *batch, uint64_t address, size_t size) {
@@ -97,12 +102,18 @@ static address_list list_records(rm_request *request, rm_swift_section section, 
         range = (rm_range){range.start + size, range.size - size};
     }
     fetch_targets(request, &records, 0);
+    rm_batch batch = {0};
+    for (size_t i = 0; i < records.count; i++) {
+        uint64_t mangling = rm_read_swift_offset(request, records.items[i]);
+        want(request, &batch, rm_mangled_swift_descriptor(request, mangling), 1);
+    }
+    rm_fetch_metadata(request, &batch);
     return records;
 }
 
 // 0 for a record that cannot be read.
 static uint64_t read_key(rm_request *request, rm_swift_section section, uint64_t record) {
-    if (section == RM_SWIFT_TYPES || section == RM_SWIFT_PROTOCOLS) {
+    if (lists_descriptors(section)) {
         const char *name = rm_read_swift_context_name(request, record);
         return name ? rm_hash_name(name) : 0;
     }
@@ -111,9 +122,13 @@ static uint64_t read_key(rm_request *request, rm_swift_section section, uint64_t
         const rm_swift_declaration *protocol = rm_demangle_objc_protocol(request, mangling);
         return protocol ? rm_hash_name(protocol->name) : 0;
     }
-    // Most records name a descriptor, which need not be read.
+    // Most records name a descriptor, of which only the flags need be read.
     uint64_t descriptor = rm_mangled_swift_descriptor(request, mangling);
-    return descriptor ? descriptor : rm_swift_record_key(rm_demangle_swift_type(request, mangling));
+    uint8_t flags = 0;
+    if (descriptor && rm_read_swift_bytes(request, descriptor, sizeof flags, &flags) &&
+        flags & RM_CONTEXT_IS_UNIQUE)
+        return descriptor;
+    return rm_swift_record_key(rm_demangle_swift_type(request, mangling));
 }
 
 static void add_record(rm_request *request, rm_map *index, uint64_t key, uint64_t address) {
@@ -131,8 +146,8 @@ static const rm_map *make_index(rm_request *request, rm_swift_section section, r
     if (!rm_prefetch_from_file(request, range.start))
         rm_want(request, &batch, range.start, range.size);
     rm_fetch_metadata(request, &batch);
-    address_list records = section <= RM_SWIFT_PROTOCOLS ? list_descriptors(request, range)
-                                                         : list_records(request, section, range);
+    address_list records = lists_descriptors(section) ? list_descriptors(request, range)
+                                                      : list_records(request, section, range);
     rm_map *index = rm_keep_swift(request, 1, sizeof *index);
     for (size_t i = 0; i < records.count && !rm_is_swift_store_full(request); i++) {
         const struct rm_allocation *before_key = request->arena->newest;

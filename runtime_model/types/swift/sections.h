@@ -9,6 +9,7 @@
 typedef enum rm_swift_section {
     // These give context descriptors, by the hash of their own name.
     RM_SWIFT_TYPES,
+    RM_SWIFT_NONCOPYABLE_TYPES,
     RM_SWIFT_PROTOCOLS,
     // Field descriptors, by the hash of the protocol's whole name.
     RM_SWIFT_OBJC_PROTOCOLS,

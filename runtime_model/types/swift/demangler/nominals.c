@@ -1,4 +1,5 @@
 // Types that have a name: spelled out, abbreviated, or by a reference to their descriptor.
+#include "runtime_model/types/swift/demangler/accessor.h"
 #include "runtime_model/types/swift/demangler/demangler.h"
 #include "runtime_model/types/swift/demangler/references.h"
 #include "runtime_model/types/swift/demangler/standard_types.h"
@@ -100,8 +101,8 @@ bool rm_take_reference(rm_demangler *d, uint8_t kind) {
         return push_context(d, target);
     case RM_REFERENCE_TO_CONTEXT_POINTER:
         return push_context(d, rm_read_swift_pointer(d->request, target));
-    case RM_REFERENCE_TO_ACCESSOR: // only running it would tell
-        return rm_push_type(d, rm_unknown_swift_type(d->request));
+    case RM_REFERENCE_TO_ACCESSOR:
+        return rm_push_type(d, rm_swift_type_of_accessor(d->request, target));
     case RM_REFERENCE_TO_SHAPE:
         return rm_push_node(d, (rm_mangled){RM_MANGLED_SHAPE, .number = target});
     case RM_REFERENCE_TO_SHAPE_COPY: // it follows a pointer to where the runtime keeps the original
