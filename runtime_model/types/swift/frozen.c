@@ -6,9 +6,11 @@
 #include <string.h>
 
 // Each field's name and mangled type, in which x and q_ are the generic parameters.
-static const struct {
+typedef struct frozen_type {
     const char *name, *fields;
-} frozen_types[] = {
+} frozen_type;
+
+static const frozen_type swift_types[] = {
     {"Bool", "_value:Bi1_"},
     {"Int", "_value:Bi64_"},
     {"Int8", "_value:Bi8_"},
@@ -62,6 +64,10 @@ static const struct {
 
     {"CoreFoundation.CGFloat", "native:Sd"},
     {"CoreGraphics.CGFloat", "native:Sd"},
+    {"ObjectiveC.Selector", "ptr:Bp"},
+};
+
+static const frozen_type c_types[] = {
     {"CGPoint", "x:Sd y:Sd"},
     {"CGSize", "width:Sd height:Sd"},
     {"CGVector", "dx:Sd dy:Sd"},
@@ -70,17 +76,22 @@ static const struct {
     {"UIEdgeInsets", "top:Sd left:Sd bottom:Sd right:Sd"},
     {"NSEdgeInsets", "top:Sd left:Sd bottom:Sd right:Sd"},
     {"_NSRange", "location:Si length:Si"},
-    {"ObjectiveC.Selector", "ptr:Bp"},
 };
 
+static const char *find_in(const frozen_type *types, size_t count, const char *name) {
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(name, types[i].name) == 0)
+            return types[i].fields;
+    return NULL;
+}
+
 static const char *find_fields(const rm_request *request, const rm_type *type) {
+    if (type->swift->is_imported)
+        return find_in(c_types, RM_COUNT_OF(c_types), type->name);
     // Only on Darwin can an array be an NSArray.
     if (strcmp(type->name, "Array") == 0)
         return request->target->is_darwin ? "_storage:Bb" : "_storage:Bo";
-    for (size_t i = 0; i < RM_COUNT_OF(frozen_types); i++)
-        if (strcmp(type->name, frozen_types[i].name) == 0)
-            return frozen_types[i].fields;
-    return NULL;
+    return find_in(swift_types, RM_COUNT_OF(swift_types), type->name);
 }
 
 const rm_swift_field_list *rm_frozen_swift_fields(rm_request *request, const rm_type *type) {

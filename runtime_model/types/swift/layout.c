@@ -1,4 +1,5 @@
 // Keeps each type's plan, bounds the work, and holds what is computed against what is recorded.
+#include "runtime_model/types/swift/declaration.h"
 #include "runtime_model/types/swift/layout_builder.h"
 #include "runtime_model/types/swift/store.h"
 
@@ -48,13 +49,24 @@ static rm_swift_plan *reconcile(rm_swift_builder *builder, rm_swift_plan *comput
     return plan;
 }
 
+// A mangling calls an imported enum a struct. Only a descriptor, if there is one, knows better.
+static bool is_imported_enum(rm_request *request, const rm_type *type) {
+    if (!type->swift->is_imported || !type->swift->declaration)
+        return false;
+    const rm_swift_declaration *context =
+        rm_find_imported_context(request, type->swift->declaration);
+    return context && context->kind == RM_TYPE_SWIFT_ENUM;
+}
+
 static rm_swift_plan *make_plan(rm_swift_builder *builder, const rm_type *type) {
     rm_swift_plan *plan = rm_plan_scalar(builder, type);
     if (plan)
         return plan;
     rm_swift_size size;
     const rm_swift_size *recorded = find_record(builder, type, &size) ? &size : NULL;
-    if (type->kind == RM_TYPE_SWIFT_STRUCT || type->kind == RM_TYPE_SWIFT_TUPLE)
+    if (recorded && size.size <= RM_SWIFT_WORD && is_imported_enum(builder->request, type))
+        plan = rm_new_plan(builder, RM_SWIFT_FORM_C_ENUM, size.size, size.alignment);
+    else if (type->kind == RM_TYPE_SWIFT_STRUCT || type->kind == RM_TYPE_SWIFT_TUPLE)
         plan = rm_plan_record(builder, type, recorded);
     else if (type->kind == RM_TYPE_SWIFT_ENUM || type->kind == RM_TYPE_SWIFT_OPTIONAL)
         plan = rm_plan_enum(builder, type, recorded);

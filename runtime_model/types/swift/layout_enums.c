@@ -232,14 +232,11 @@ static bool lay_out_multi_payload(enum_builder *e, const rm_type *type,
     return true;
 }
 
-// An imported enum has no cases on record. An @objc one has, and no extra inhabitants.
-static bool is_c_enum(const rm_type *type, const rm_swift_field_list *cases,
-                      const rm_swift_size *recorded) {
+// An @objc enum has its cases on record, but not their values. It has no extra inhabitants.
+static bool is_objc_enum(const rm_swift_field_list *cases, const rm_swift_size *recorded) {
     if (!recorded || recorded->size == 0 || recorded->size > RM_SWIFT_WORD)
         return false;
-    if (type->swift->is_imported)
-        return true;
-    return cases && cases->count && !cases->items[0].type && recorded->extra_inhabitants == 0;
+    return cases->count && !cases->items[0].type && recorded->extra_inhabitants == 0;
 }
 
 rm_swift_plan *rm_plan_enum(rm_swift_builder *builder, const rm_type *type,
@@ -254,10 +251,10 @@ rm_swift_plan *rm_plan_enum(rm_swift_builder *builder, const rm_type *type,
         cases = rm_swift_fields_of(builder->request, type);
     if (!cases)
         cases = rm_frozen_swift_fields(builder->request, type);
-    if (is_c_enum(type, cases, recorded))
-        return rm_new_plan(builder, RM_SWIFT_FORM_C_ENUM, recorded->size, recorded->alignment);
-    if (!cases || type->swift->is_imported)
+    if (!cases)
         return NULL;
+    if (is_objc_enum(cases, recorded))
+        return rm_new_plan(builder, RM_SWIFT_FORM_C_ENUM, recorded->size, recorded->alignment);
 
     enum_builder e = {.builder = builder,
                       .plan = rm_new_plan(builder, RM_SWIFT_FORM_ENUM, 0, 1),

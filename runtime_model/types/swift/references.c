@@ -4,10 +4,18 @@
 #include "runtime_model/types/swift/enum_tags.h"
 #include "runtime_model/types/swift/value_existential.h"
 
+// An enum whose tag is in spare bits of the payload that is being visited.
+typedef struct enclosing_enum {
+    const rm_swift_bits *tag;
+    uint64_t offset;
+    const struct enclosing_enum *outer;
+} enclosing_enum;
+
 typedef struct walk {
     rm_request *request;
     const uint8_t *bytes; // of the whole value
     rm_swift_visitor visitor;
+    const enclosing_enum *enums;
 } walk;
 
 static const rm_swift_slot unknown_word = {.mask = ~RM_SWIFT_FLAG_BITS,
@@ -15,11 +23,24 @@ static const rm_swift_slot unknown_word = {.mask = ~RM_SWIFT_FLAG_BITS,
 static const rm_swift_slot box_word = {
     .mask = ~RM_SWIFT_FLAG_BITS, .strength = RM_STRONG, .kind = RM_SWIFT_TO_OBJECT};
 
+// Nothing records whether an existential's class can be tagged. Where it cannot, an enum may have
+// set the same bits.
+static bool is_tagged(const walk *w, uint64_t bits, uint64_t offset) {
+    for (const enclosing_enum *e = w->enums; e && bits; e = e->outer) {
+        for (uint32_t i = 0; i < e->tag->count; i++) {
+            uint64_t position = 8 * e->offset + e->tag->positions[i] - 8 * offset;
+            if (position < 64)
+                bits &= ~(UINT64_C(1) << position);
+        }
+    }
+    return bits;
+}
+
 static inline void visit_word(const walk *w, const rm_swift_slot *slot, uint64_t offset) {
     uint64_t word = rm_u64(w->bytes + offset);
     rm_swift_reference reference = {offset, word & slot->mask, slot->strength, slot->kind};
     // Small numbers stand for nil, and for other cases without a payload.
-    if (word & slot->tag_bits || reference.pointer < RM_PAGE)
+    if (reference.pointer < RM_PAGE || is_tagged(w, word & slot->tag_bits, offset))
         return;
     if (slot->marker && (word & slot->marker_mask) == slot->marker) {
         bool is_weak = slot->strength == RM_WEAK;
@@ -40,10 +61,14 @@ static void visit_slots(const walk *w, const rm_swift_plan *plan, uint64_t offse
 
 static void visit_enum(const walk *w, const rm_swift_plan *plan, uint64_t offset) {
     const rm_swift_member *found = rm_find_swift_case(plan, w->bytes + offset);
-    if (!found)
+    if (!found) {
         visit_unknown(w, offset, rm_swift_plan_size(plan));
-    else if (found->plan)
-        visit_slots(w, found->plan, offset);
+    } else if (found->plan) {
+        enclosing_enum enclosing = {&plan->tags->tag, offset, w->enums};
+        walk inner = *w;
+        inner.enums = &enclosing;
+        visit_slots(&inner, found->plan, offset);
+    }
 }
 
 static void visit_container(const walk *w, uint64_t offset) {
@@ -84,7 +109,7 @@ static void visit_slots(const walk *w, const rm_swift_plan *plan, uint64_t offse
 
 void rm_each_swift_reference(rm_request *request, const rm_type *type, const uint8_t *bytes,
                              uint64_t size, rm_swift_visitor visitor) {
-    walk w = {request, bytes, visitor};
+    walk w = {request, bytes, visitor, NULL};
     const rm_swift_plan *plan = rm_swift_plan_of(request, type);
     if (plan && rm_swift_plan_size(plan) <= size)
         visit_slots(&w, plan, 0);
