@@ -1,7 +1,6 @@
 #include "runtime_model/types/type_layout.h"
 
 #include "runtime_model/base/arithmetic.h"
-#include "runtime_model/types/swift/type_name.h"
 
 // What a walk over a type does with the sizes and offsets that its rule gives.
 typedef enum layout_action {
@@ -136,8 +135,6 @@ static bool try_bitfield_sizes(rm_type *type, uint64_t size, uint64_t alignment,
 
 const rm_type *rm_lay_out_type(rm_type *type, uint64_t size, uint64_t alignment,
                                uint64_t long_double_size) {
-    if (rm_is_swift_type(type))
-        return rm_swift_storage(type, size);
     rm_layout_rule rule = {.long_double_size = long_double_size,
                            .max_alignment = RM_NATURAL_ALIGNMENT};
     if (try_bitfield_sizes(type, size, alignment, rule))

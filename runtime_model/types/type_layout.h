@@ -1,16 +1,13 @@
-// Where the parts of a type lie in its bytes.
+// Where the parts of a C type lie in its bytes.
 #pragma once
 
 #include "runtime_model/types/type.h"
 
-// Lays out a type whose real size and alignment are known. Returns the type to read its bytes
-// through, or null when no layout gives this size.
+// Lays out a C type whose real size and alignment are known. Returns it with its sizes and offsets
+// filled in, or null when no layout gives this size.
 //
-// For a C type that is the type itself, with its sizes and offsets filled in. An encoding says
-// nothing of packing or of a bitfield's declared type, so every rule that gives this size is tried,
-// and only positions on which they agree count as placed.
-//
-// For a Swift type it is the C type with the same bytes, which does not depend on `type` living on.
+// An encoding says nothing of packing or of a bitfield's declared type, so every rule that gives
+// this size is tried, and only positions on which they agree count as placed.
 const rm_type *rm_lay_out_type(rm_type *type, uint64_t size, uint64_t alignment,
                                uint64_t long_double_size);
 

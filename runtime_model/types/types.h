@@ -2,13 +2,13 @@
 //
 //   Language     Read by              Spelled by           Laid out by
 //   Objective-C  rm_parse_type        rm_declare           rm_lay_out_type
-//   Swift        rm_swift_type_at     rm_swift_type_name   rm_lay_out_type
+//   Swift        rm_swift_type_at     rm_swift_type_name   rm_swift_layout_of
 //
 // What must hold:
 // - Encodings and manglings come from the target, so their depth, size and cost are bounded. One
 //   that is malformed or over a limit gives an unknown type.
-// - A type with parts is read only as rm_lay_out_type has returned it. It then has C's kinds alone,
-//   and each of its placed members lies inside it.
+// - A C type with parts is read only as rm_lay_out_type has returned it. Each of its placed members
+//   then lies inside it.
 // - Nothing here knows of classes or objects.
 #pragma once
 

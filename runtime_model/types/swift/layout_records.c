@@ -12,10 +12,6 @@ enum {
     HAS_INVERTED_PROTOCOLS = 1 << 5,
 };
 
-static bool is_standard(const rm_type *type, const char *name) {
-    return type->swift->is_standard && strcmp(type->name, name) == 0;
-}
-
 // A struct with @_rawLayout has room but no fields, and is never copyable.
 static bool may_have_raw_layout(rm_request *request, const rm_type *type) {
     uint32_t flags;
@@ -157,17 +153,13 @@ static void sum_up_members(rm_swift_builder *builder, rm_swift_plan *record) {
     }
 }
 
-// Two standard types hold their pointer otherwise than their field says. An Unmanaged may carry a
-// retain that nothing records, and an ObjectIdentifier keeps nothing alive.
+// An ObjectIdentifier is a raw pointer that keeps nothing alive.
 static void correct_strength(const rm_type *type, rm_swift_plan *record) {
     if (type->kind != RM_TYPE_SWIFT_STRUCT || record->slots.count != 1)
         return;
-    rm_swift_slot *slot = record->slots.items;
-    if (is_standard(type, "Unmanaged"))
-        slot->strength = RM_STRENGTH_UNKNOWN;
-    if (is_standard(type, "ObjectIdentifier")) {
-        slot->strength = RM_UNRETAINED;
-        slot->kind = RM_SWIFT_TO_OBJECT;
+    if (type->swift->is_standard && strcmp(type->name, "ObjectIdentifier") == 0) {
+        record->slots.items[0].strength = RM_UNRETAINED;
+        record->slots.items[0].kind = RM_SWIFT_TO_OBJECT;
     }
 }
 

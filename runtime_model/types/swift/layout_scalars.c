@@ -131,9 +131,13 @@ static void make_unowned(rm_swift_builder *builder, rm_swift_plan *plan) {
 static rm_swift_plan *plan_ownership(rm_swift_builder *builder, const rm_type *type) {
     bool is_optional = type->element->kind == RM_TYPE_SWIFT_OPTIONAL;
     const rm_type *referent = is_optional ? type->element->element : type->element;
+    // What is not understood may be an existential, with any number of witness tables. Anything
+    // else must be a class, though it be a generic parameter or a typedef.
+    if (referent->kind == RM_TYPE_OPAQUE)
+        return NULL;
     rm_swift_plan *plan = plan_object(builder, referent);
     if (!plan)
-        return NULL;
+        plan = plan_reference(builder, true, 0);
     plan->slots.items[0].strength = type->ownership;
     if (type->ownership == RM_WEAK)
         make_weak(builder, plan);
@@ -173,7 +177,6 @@ static rm_swift_plan *plan_function(rm_swift_builder *builder, const rm_type *ty
     bool has_context = type->kind == RM_TYPE_SWIFT_CLOSURE;
     rm_swift_plan *plan = new_words(builder, has_context ? 2 : 1);
     set_invalid_pointers(plan, 0, builder->abi.least_valid_pointer, 1);
-    plan->later_spare_bits = builder->abi.spare_bits;
     // One that cannot escape does not retain its context.
     rm_strength strength = type->ownership ? type->ownership : RM_STRONG;
     if (has_context)

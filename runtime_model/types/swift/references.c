@@ -107,10 +107,20 @@ static void visit_slots(const walk *w, const rm_swift_plan *plan, uint64_t offse
     }
 }
 
+// Whatever a weak or unowned reference is to, its first word is as that of one to AnyObject.
+static const rm_swift_plan *plan_of_references(rm_request *request, const rm_type *type) {
+    static const char *const manglings[] = {
+        [RM_WEAK] = "yXlSgXw", [RM_UNOWNED] = "yXlXo", [RM_UNRETAINED] = "yXlXu"};
+    const rm_swift_plan *plan = rm_swift_plan_of(request, type);
+    if (plan || type->kind != RM_TYPE_SWIFT_OWNERSHIP)
+        return plan;
+    return rm_swift_plan_of(request, rm_swift_type_from_text(request, manglings[type->ownership]));
+}
+
 void rm_each_swift_reference(rm_request *request, const rm_type *type, const uint8_t *bytes,
                              uint64_t size, rm_swift_visitor visitor) {
     walk w = {request, bytes, visitor, NULL};
-    const rm_swift_plan *plan = rm_swift_plan_of(request, type);
+    const rm_swift_plan *plan = plan_of_references(request, type);
     if (plan && rm_swift_plan_size(plan) <= size)
         visit_slots(&w, plan, 0);
     else
@@ -146,7 +156,7 @@ static const rm_swift_slot *fixed_slot_at(const rm_swift_plan *plan, uint64_t of
 
 bool rm_fixed_swift_reference(rm_request *request, const rm_type *type, uint64_t offset,
                               rm_swift_reference *reference) {
-    const rm_swift_plan *plan = rm_swift_plan_of(request, type);
+    const rm_swift_plan *plan = plan_of_references(request, type);
     const rm_swift_slot *slot = plan ? fixed_slot_at(plan, offset) : &unknown_word;
     if (!slot || offset % RM_SWIFT_WORD)
         return false;

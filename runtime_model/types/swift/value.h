@@ -58,8 +58,7 @@ typedef struct rm_swift_visitor {
     void (*visit)(void *context, rm_swift_reference reference);
 } rm_swift_visitor;
 
-// Visits every word of the value that may keep memory alive, in order. An Unmanaged has an unknown
-// strength, since it may carry a retain. Each word of a part that
+// Visits every word of the value that may keep memory alive, in order. Each word of a part that
 // cannot be laid out is visited, with an unknown strength. `size` is the room that the value has.
 // It reads no memory but that of types.
 void rm_each_swift_reference(rm_request *request, const rm_type *type, const uint8_t *bytes,
