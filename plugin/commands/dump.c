@@ -4,26 +4,30 @@
 #include "plugin/naming/naming.h"
 #include "plugin/views/object.h"
 
+// More than the lines of one ivar can show, without --all.
+enum { VALUES_TO_FILL_THE_TEXT = 4096 };
+
 static void note_dump(invocation *call, const rm_dump *dump, bool is_root);
 
-static void note_value(invocation *call, const rm_ivar *ivar, const rm_value *value) {
+static void note_value(invocation *call, const char *name, const rm_value *value) {
     if (value->kind == RM_VALUE_UNPLACED)
         note(call,
              "%s: the encoding omits the types of its bitfields, so some members could be in "
              "more than one place",
-             ivar->name);
-    if (value->kind == RM_VALUE_LIST || value->kind == RM_VALUE_RECORD)
-        for (size_t i = 0; i < value->part_count; i++)
-            note_value(call, ivar, &value->parts[i]);
-    if (value->kind != RM_VALUE_POINTER || !value->referent)
+             name);
+    if (value->kind == RM_VALUE_BYTES && value->problem)
+        note(call, "%s: %s", name, value->problem);
+    for (size_t i = 0; rm_has_parts(value) && i < value->part_count; i++)
+        note_value(call, name, &value->parts[i]);
+    if (!rm_referent_of(value))
         return;
     if (value->referent->problem)
-        note(call, "%s: %s", ivar->name, value->referent->problem);
+        note(call, "%s: %s", name, value->referent->problem);
     if (value->referent->expected_class)
         note(call,
              "%s points to an instance of %s, which is no %s: what it pointed to may have been "
              "freed, and the address reused",
-             ivar->name, value->referent->object.cls->name, value->referent->expected_class);
+             name, value->referent->object.cls->name, value->referent->expected_class);
     if (value->referent->dump)
         note_dump(call, value->referent->dump, false);
 }
@@ -44,12 +48,30 @@ static void note_block(invocation *call, const rm_dump *dump, bool is_root) {
              block.start);
 }
 
+static void note_lifetime(invocation *call, const rm_dump *dump) {
+    const char *name = dump->shape ? dump->shape->name : NULL;
+    if (dump->lifetime == RM_FIELDS_BEING_SET)
+        mark_guess(call, FORMAT(call,
+                                "this thread is in an initializer of %s: a field that is not set "
+                                "yet shows leftover bytes as if they were its value",
+                                name));
+    if (dump->lifetime == RM_FIELDS_BEING_DESTROYED)
+        mark_guess(call, FORMAT(call,
+                                "the %s at " RM_ADDRESS " seems to be in its deinit: a field that "
+                                "is destroyed already shows a stale value",
+                                name, dump->object.address));
+    if (dump->lifetime == RM_FIELDS_DESTROYED && name && dump->shape->is_swift)
+        note(call, "the fields of the deinitialized %s at " RM_ADDRESS " are shown as bytes", name,
+             dump->object.address);
+}
+
 static void note_dump(invocation *call, const rm_dump *dump, bool is_root) {
     if (is_root)
         note_object(call, &dump->object, &dump->count);
     if (dump->object.kind == RM_TAGGED_POINTER)
         note(call, "a tagged pointer has no storage: its value is in the pointer itself");
     note_block(call, dump, is_root);
+    note_lifetime(call, dump);
     if (dump->caveat)
         note(call, "%s", dump->caveat);
     if (dump->layout && dump->layout->unplaced.count && !dump->shape->is_realized)
@@ -59,14 +81,18 @@ static void note_dump(invocation *call, const rm_dump *dump, bool is_root) {
         if (!ivar->is_laid_out && ivar->encoding[0])
             note(call, "%s is shown as bytes: its type encoding %s", ivar->name,
                  ivar->type ? "does not settle its layout" : "cannot be parsed");
+        else if (!ivar->is_laid_out && ivar->type && rm_is_swift_type(ivar->type))
+            note(call, "%s is shown as bytes: the layout of its type is not known", ivar->name);
         else if (!ivar->is_laid_out)
             note(call, "fields with no type encoding are shown as bytes");
         else if (ivar->type->kind == RM_TYPE_BITFIELD)
             note(call,
                  "the runtime records neither a bitfield's sign nor unnamed bitfields: each is "
                  "read as unsigned, and as following the one before");
-        note_value(call, ivar, &dump->values[i]);
+        note_value(call, ivar->name, &dump->values[i]);
     }
+    if (dump->contents)
+        note_value(call, "the elements", dump->contents);
 }
 
 static bool run(invocation *call) {
@@ -77,7 +103,11 @@ static bool run(invocation *call) {
         !resolve_object(call, joined_operands(call, 0), &object))
         return false;
     const char *cut_short;
-    rm_dump_options request = {words, (unsigned)depth};
+    rm_dump_options request = {.word_count = words, .depth = (unsigned)depth};
+    if (!call->json && !shows_all(call)) {
+        request.most_elements = SHOWN_ELEMENTS;
+        request.most_values = VALUES_TO_FILL_THE_TEXT;
+    }
     const rm_dump *dump = rm_dump_object(call->request, &object, request, &cut_short);
     if (!dump)
         return fail_with_model(call);
@@ -97,14 +127,15 @@ const command dump_command = {
     .name = "dump",
     .summary = "Show an object's words, with every byte given to an ivar, padding or malloc slack.",
     .syntax = "isa dump <object> [--words N] [--depth N] [--all]",
-    .details = "Values come from the runtime's type encodings, so no debug information is needed. "
+    .details = "Values come from the runtime's type encodings and from Swift's reflection data, so "
+               "no debug information is needed. "
                "The malloc size comes from the allocator's own records.",
     .example = "isa dump person --depth 1",
     .options =
         (const option[]){
             {"--words", "N", "Show this many words, as x/Ngx would."},
             {"--depth", "N", "Also dump objects up to N references away."},
-            {"--all", NULL, "Unfold system superclasses and long arrays."},
+            {"--all", NULL, "Unfold system superclasses, long collections and long strings."},
             {0},
         },
     .run = run,

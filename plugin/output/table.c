@@ -62,6 +62,11 @@ static void print_row(const table *table, const table_row *row, const size_t *wi
     text_end_line(out);
 }
 
+size_t table_widen(size_t column_width, const char *cell) {
+    size_t width = cell ? text_width(cell) : 0;
+    return width > column_width && width <= WIDEST_COLUMN ? width : column_width;
+}
+
 void table_print(table *table) {
     size_t widths[TABLE_MAX_COLUMNS] = {0};
     for (size_t r = 0; r < table->rows.count; r++) {
@@ -69,11 +74,8 @@ void table_print(table *table) {
         size_t count = cell_count(row);
         if (row->spans && count > 0)
             count--; // a cell that spans columns widens none of them
-        for (size_t i = 0; i < count; i++) {
-            size_t width = row->cells[i] ? text_width(row->cells[i]) : 0;
-            if (width > widths[i] && width <= WIDEST_COLUMN)
-                widths[i] = width;
-        }
+        for (size_t i = 0; i < count; i++)
+            widths[i] = table_widen(widths[i], row->cells[i]);
     }
     for (size_t r = 0; r < table->rows.count; r++)
         print_row(table, &table->rows.items[r], widths);

@@ -23,5 +23,8 @@ typedef struct table {
 void table_add(table *table, table_row row);
 #define TABLE_ROW(table, ...) table_add(table, (table_row){.cells = {__VA_ARGS__}})
 
+// The width of a column once it has this cell too.
+size_t table_widen(size_t column_width, const char *cell);
+
 // Prints the rows and empties the table.
 void table_print(table *table);

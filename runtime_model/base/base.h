@@ -10,5 +10,6 @@
 #include "runtime_model/base/arena.h"
 #include "runtime_model/base/arithmetic.h"
 #include "runtime_model/base/bytes.h"
+#include "runtime_model/base/date.h"
 #include "runtime_model/base/hash.h"
 #include "runtime_model/base/map.h"

@@ -1,22 +1,18 @@
 #include "runtime_model/inspect/dump.h"
 
 #include "runtime_model/inspect/identify.h"
-#include "runtime_model/inspect/value.h"
+#include "runtime_model/inspect/value_reader.h"
 #include "runtime_model/malloc/malloc.h"
 #include "runtime_model/objc/classes/sizes.h"
+#include "runtime_model/swift/contents.h"
 
 // How much of a malloc block is shown past its object, unless a number of words is asked for.
 #define RM_MAX_DUMP_SLACK 32768
 
 enum { LIKELY_SLACK = 48 };
 
-typedef struct dumper {
-    rm_value_reader reader;
-    uint64_t bytes_left;
-} dumper;
-
-static bool read_bytes(dumper *dumper, size_t word_count, rm_dump *dump) {
-    rm_request *request = dumper->reader.request;
+static bool read_bytes(rm_value_reader *reader, size_t word_count, rm_dump *dump) {
+    rm_request *request = reader->request;
     uint64_t address = dump->object.address;
     // An unrealized subclass can still be smaller than the superclass whose ivars it shows.
     uint64_t needed = rm_max(dump->instance_size, 8);
@@ -25,11 +21,11 @@ static bool read_bytes(dumper *dumper, size_t word_count, rm_dump *dump) {
     uint64_t allocated = rm_min(dump->malloc_size, needed + RM_MAX_DUMP_SLACK);
     uint64_t shown = word_count ? 8 * word_count : rm_max(needed, allocated);
     uint64_t wanted = rm_max(needed, shown);
-    if (wanted > dumper->bytes_left)
+    if (reader->bytes + wanted > RM_MAX_DUMP_BYTES)
         return rm_fail(request, RM_OVER_LIMIT, address,
                        "the object at " RM_ADDRESS " takes the dump past its limit of %d bytes",
                        address, RM_MAX_DUMP_BYTES);
-    dumper->bytes_left -= wanted;
+    reader->bytes += wanted;
     uint8_t *bytes = rm_alloc(request->arena, wanted, 1);
     uint64_t got = rm_read_some(request, address, wanted, bytes);
     if (got < needed)
@@ -45,11 +41,21 @@ static bool read_values(rm_value_reader *reader, rm_dump *dump) {
     const rm_instance_layout *layout = dump->layout;
     rm_value *values = rm_alloc(reader->request->arena, layout->ivars.count, sizeof *values);
     dump->values = values;
-    reader->unfollowed.count = 0;
     for (size_t i = 0; i < layout->ivars.count; i++)
-        if (!rm_read_ivar_value(reader, layout, &layout->ivars.items[i], dump->bytes, &values[i]))
+        if (!rm_read_ivar_value(reader, dump, &layout->ivars.items[i], &values[i]))
             return false;
-    return rm_follow_pointers(reader);
+    if (dump->lifetime == RM_FIELDS_DESTROYED ||
+        !rm_is_swift_collection_storage(dump->object.decoder))
+        return true;
+    rm_value *contents = rm_alloc(reader->request->arena, 1, sizeof *contents);
+    dump->contents = contents;
+    rm_site site = rm_new_site(reader, dump, "the storage");
+    return rm_open_swift_storage(reader, site, &dump->object, contents);
+}
+
+// Reads what the values of the objects dumped so far lead to.
+static bool read_beyond_objects(rm_value_reader *reader) {
+    return rm_open_swift_values(reader) && rm_follow_pointers(reader);
 }
 
 static uint64_t predict_size(rm_request *request, const rm_object *object,
@@ -77,11 +83,12 @@ static void find_malloc_size(rm_request *request, const rm_fields *fields, rm_du
     }
 }
 
-static rm_dump *dump_one(dumper *dumper, const rm_object *object, size_t word_count) {
-    rm_request *request = dumper->reader.request;
+static rm_dump *dump_one(rm_value_reader *reader, const rm_object *object, size_t word_count) {
+    rm_request *request = reader->request;
     rm_dump *dump = rm_alloc(request->arena, 1, sizeof *dump);
     dump->object = *object;
     dump->count = rm_count_retains(request, object);
+    dump->lifetime = rm_lifetime_of(request, object, &dump->count, reader->objects == 0);
     rm_summary summary;
     if (!rm_summarize(request, object, &summary))
         return NULL;
@@ -96,48 +103,73 @@ static rm_dump *dump_one(dumper *dumper, const rm_object *object, size_t word_co
     dump->groups = rm_group_ivars(request, fields.cls, fields.layout);
     dump->instance_size = fields.size;
     dump->caveat = fields.caveat;
+    dump->has_doubtful_types = fields.has_doubtful_types;
     find_malloc_size(request, &fields, dump);
-    return read_bytes(dumper, word_count, dump) && read_values(&dumper->reader, dump) ? dump : NULL;
+    return read_bytes(reader, word_count, dump) && read_values(reader, dump) ? dump : NULL;
 }
 
-// Dumps the objects that the references found so far lead to, and theirs in turn. Returns why one
-// was left out, or null.
-static const char *dump_referents(dumper *dumper, rm_dump *root, unsigned last_depth) {
-    rm_value_reader *reader = &dumper->reader;
+// Dumps one of a level's objects, or else leaves no trace of it but the referent's `problem`.
+static bool dump_referent(rm_value_reader *reader, rm_referent *referent) {
+    size_t unfollowed = reader->unfollowed.count, unopened = reader->unopened.count;
+    referent->dump = dump_one(reader, &referent->object, 0);
+    if (referent->dump)
+        return true;
+    reader->unfollowed.count = unfollowed;
+    reader->unopened.count = unopened;
+    referent->problem = rm_keep_error(reader->request);
+    return false;
+}
+
+// Dumps the objects that the references from `first` on lead to. False when the dump must end.
+static bool dump_level(rm_value_reader *reader, size_t first, unsigned depth, rm_map *seen) {
     rm_request *request = reader->request;
-    const char *cut_short = NULL;
-    rm_map seen = {0};
-    rm_map_put(request->arena, &seen, root->object.address, root);
-    size_t next = 0, dumped = 1;
-    for (unsigned depth = 1; depth <= last_depth; depth++)
-        for (size_t level_end = reader->references.count; next < level_end; next++) {
-            rm_referent *referent = reader->references.items[next];
-            referent->is_seen = rm_map_get(&seen, referent->object.address) != NULL;
-            // A constant's summary says all there is to say of it.
-            if (referent->is_seen || referent->object.decoder->is_constant)
-                continue;
-            if (dumped++ == RM_MAX_DUMP_OBJECTS)
-                return rm_format(request->arena, "the dump stops at its limit of %d objects",
-                                 RM_MAX_DUMP_OBJECTS);
-            size_t queued = reader->references.count;
-            referent->dump = dump_one(dumper, &referent->object, 0);
-            if (referent->dump) {
-                referent->dump->depth = depth;
-                rm_map_put(request->arena, &seen, referent->object.address, referent->dump);
-                continue;
-            }
-            reader->references.count = queued;
-            cut_short = referent->problem = rm_keep_error(request);
-            if (rm_is_dump_full(reader) || rm_must_stop(request))
-                return cut_short;
+    for (size_t i = first; i < reader->references.count; i++) {
+        rm_referent *referent = reader->references.items[i];
+        referent->is_seen = rm_map_get(seen, referent->object.address) != NULL;
+        // A constant's summary says all there is to say of it.
+        if (referent->is_seen || referent->object.decoder->is_constant)
+            continue;
+        if (++reader->objects == RM_MAX_DUMP_OBJECTS) {
+            reader->cut_short = rm_format(
+                request->arena, "the dump stops at its limit of %d objects", RM_MAX_DUMP_OBJECTS);
+            return false;
         }
-    return cut_short;
+        if (dump_referent(reader, referent)) {
+            referent->dump->depth = depth;
+            rm_map_put(request->arena, seen, referent->object.address, referent->dump);
+            continue;
+        }
+        reader->cut_short = referent->problem;
+        if (rm_is_dump_full(reader) || rm_must_stop(request))
+            return false;
+    }
+    return true;
+}
+
+// Dumps the objects that the references found so far lead to, and theirs in turn.
+static void dump_referents(rm_value_reader *reader, rm_dump *root, unsigned last_depth) {
+    rm_map seen = {0};
+    rm_map_put(reader->request->arena, &seen, root->object.address, root);
+    size_t first = 0;
+    bool may_go_on = true;
+    for (unsigned depth = 1; depth <= last_depth && may_go_on; depth++) {
+        may_go_on = dump_level(reader, first, depth, &seen);
+        first = reader->references.count;
+        if (!rm_is_dump_full(reader) && !read_beyond_objects(reader)) {
+            reader->cut_short = rm_keep_error(reader->request);
+            return;
+        }
+    }
 }
 
 const rm_dump *rm_dump_object(rm_request *request, const rm_object *object, rm_dump_options options,
                               const char **cut_short) {
-    dumper dumper = {{.request = request}, RM_MAX_DUMP_BYTES};
-    rm_dump *root = dump_one(&dumper, object, options.word_count);
-    *cut_short = root && options.depth ? dump_referents(&dumper, root, options.depth) : NULL;
+    rm_value_reader reader = {.request = request, .options = options};
+    rm_dump *root = dump_one(&reader, object, options.word_count);
+    *cut_short = NULL;
+    if (!root || !read_beyond_objects(&reader))
+        return NULL;
+    dump_referents(&reader, root, options.depth);
+    *cut_short = reader.cut_short;
     return root;
 }

@@ -21,7 +21,24 @@ static double decode_long_double(uint16_t sign_and_exponent, uint64_t significan
     return sign_and_exponent & SIGN_BIT ? -magnitude : magnitude;
 }
 
+// IEEE's 16 bits: a sign, 5 of exponent and 10 of fraction.
+static double decode_half(uint16_t bits) {
+    enum { HALF_FRACTION_BITS = 10, HALF_EXPONENT_MASK = 0x1f, HALF_BIAS = 15 };
+    int exponent = bits >> HALF_FRACTION_BITS & HALF_EXPONENT_MASK;
+    double fraction = ldexp((double)rm_field(bits, 0, HALF_FRACTION_BITS), -HALF_FRACTION_BITS);
+    double magnitude;
+    if (exponent == HALF_EXPONENT_MASK)
+        magnitude = fraction > 0 ? (double)NAN : (double)INFINITY;
+    else if (exponent == 0)
+        magnitude = ldexp(fraction, 1 - HALF_BIAS);
+    else
+        magnitude = ldexp(1 + fraction, exponent - HALF_BIAS);
+    return bits & SIGN_BIT ? -magnitude : magnitude;
+}
+
 double rm_decode_float(rm_cpu cpu, const uint8_t *bytes, uint64_t size) {
+    if (size == sizeof(uint16_t))
+        return decode_half(rm_u16(bytes));
     if (size == sizeof(float)) {
         float value;
         memcpy(&value, bytes, sizeof value);

@@ -5,7 +5,13 @@
 #include "plugin/views/object.h"
 
 // Without --all.
-enum { SHOWN_ELEMENTS = 32, SHOWN_WORDS_OF_ONE_ROW = 16 };
+enum { SHOWN_WORDS_OF_ONE_ROW = 16 };
+
+enum {
+    GAP = 2,
+    WIDTH_OF_A_FILE = 100, // to which Swift's values are fitted, where lines have no limit
+    ROOM_WORTH_A_SHIFT = 40,
+};
 
 enum { OFFSET, WORD, NAME, TYPE, VALUE, REMARK, OWNER };
 
@@ -21,9 +27,15 @@ typedef struct printer {
 
     nested_dump current;
     table rows;
+    size_t line_room;   // the columns after an offset and a word
+    size_t value_room;  // and after the ivars' names and types too
     uint64_t explained; // every byte before this has had a row
     uint64_t next_word; // the offset of the first word not yet shown
 } printer;
+
+bool shows_all(invocation *call) {
+    return has_option(call, "--all") || has_option(call, "--words");
+}
 
 static uint64_t shown_end(const printer *p) {
     return 8 * (uint64_t)p->current.dump->word_count;
@@ -58,7 +70,7 @@ static void add_span(printer *p, uint64_t offset, uint64_t size, size_t word_lim
 }
 
 // Which bytes of its word a span takes, unless it is whole words.
-static const char *describe_bytes(printer *p, uint64_t offset, uint64_t size) {
+static const char *describe_span(printer *p, uint64_t offset, uint64_t size) {
     uint64_t first = offset % 8, last = first + size - 1;
     if (size == 0 || (first == 0 && size % 8 == 0))
         return NULL;
@@ -79,42 +91,45 @@ static void fill_to(printer *p, uint64_t end, const char *label, size_t words) {
             size = rm_min(size, 8 - offset % 8);
         else if (size > 8)
             size = rm_round_down(size, 8);
-        const char *bytes = describe_bytes(p, offset, size);
+        const char *bytes = describe_span(p, offset, size);
         add_span(p, offset, size, words,
                  (table_row){.cells = {[NAME] = label, [REMARK] = bytes}, .spans = !bytes});
     }
 }
 
-static const char *remark_on(printer *p, const rm_value *value, const char *name) {
+static const char *remark_on(printer *p, const rm_value *value) {
     if (value->bit_width) {
         unsigned first = (unsigned)(value->offset % 8 * 8) + value->bit_offset;
         return value->bit_width == 1
                    ? FORMAT(p->call, "bit %u", first)
                    : FORMAT(p->call, "bits %u-%u", first, first + value->bit_width - 1);
     }
-    const rm_referent *referent = value->kind == RM_VALUE_POINTER ? value->referent : NULL;
-    if (!referent)
-        return describe_bytes(p, value->offset, value->size);
-    if (referent->dump)
-        RM_PUSH(p->call->arena, p->queue,
-                (nested_dump){referent->dump, FORMAT(p->call, "%s%s%s", p->current.path,
-                                                     p->current.path[0] ? "." : "", name)});
+    const rm_referent *referent = rm_referent_of(value);
+    if (!referent) {
+        // The padding after it tells where a long value ends.
+        bool is_plain = is_swift_value(value) && value->offset % 8 == 0 && value->size > 8;
+        return is_plain ? NULL : describe_span(p, value->offset, value->size);
+    }
     const char *strength = rm_strength_name(referent->strength);
     if (!referent->is_seen)
         return strength;
     return strength ? FORMAT(p->call, "%s, already shown", strength) : "already shown";
 }
 
-static void add_value(printer *p, const rm_value *value, const char *name, const char *type_name);
-
-static const char *name_of_part(printer *p, const rm_value *whole, size_t index,
-                                const char *prefix) {
-    const char *member = whole->parts[index].name;
-    if (whole->kind == RM_VALUE_LIST)
-        return FORMAT(p->call, "%s[%zu]", prefix, index);
-    return member ? FORMAT(p->call, "%s.%s", prefix, member)
-                  : FORMAT(p->call, "%s.%zu", prefix, index);
+// Queues the dumps of the objects that the value, or any part of it, leads to.
+static void queue_dumps(printer *p, const rm_value *value, const char *path) {
+    const rm_referent *referent = rm_referent_of(value);
+    if (referent && referent->dump)
+        RM_PUSH(p->call->arena, p->queue, (nested_dump){referent->dump, path});
+    size_t count = rm_has_parts(value) ? value->part_count : 0;
+    if (value->kind == RM_VALUE_LIST && !p->shows_all)
+        count = rm_min(count, SHOWN_ELEMENTS);
+    for (size_t i = 0; i < count; i++)
+        if (rm_has_parts(&value->parts[i]) || rm_referent_of(&value->parts[i]))
+            queue_dumps(p, &value->parts[i], path_of_part(p->call, path, value, i));
 }
+
+static void add_value(printer *p, const rm_value *value, const char *name, const char *type_name);
 
 static void add_parts(printer *p, const rm_value *value, const char *name, bool is_top) {
     for (size_t i = 0; i < value->part_count; i++) {
@@ -126,19 +141,50 @@ static void add_parts(printer *p, const rm_value *value, const char *name, bool 
                      (table_row){.cells[NAME] = rest, .spans = true});
             return;
         }
-        add_value(p, part, name_of_part(p, value, i, is_top ? "  " : name), NULL);
+        add_value(p, part, path_of_part(p->call, is_top ? "  " : name, value, i), NULL);
     }
 }
 
-// An ivar comes with its `type_name`. A struct or an array is a heading over its innermost parts.
+static size_t less(size_t room, const char *cell) {
+    size_t width = cell ? text_width(cell) + GAP : 0;
+    return room > width ? room - width : 0;
+}
+
+// The columns that a row has for its value. Where few are left, the row gives up its alignment.
+static size_t room_for_value(const printer *p, const table_row *row) {
+    size_t packed = less(less(p->line_room, row->cells[NAME]), row->cells[TYPE]);
+    size_t room = rm_min(packed, rm_max(p->value_room, ROOM_WORTH_A_SHIFT));
+    return less(room, row->cells[REMARK]);
+}
+
+static void add_lines(printer *p, const outline *shown) {
+    for (size_t i = 0; i < shown->lines.count; i++)
+        table_add(&p->rows, (table_row){.cells[NAME] = shown->lines.items[i], .spans = true});
+}
+
+static void add_swift_value(printer *p, const rm_value *value, table_row row) {
+    if (value->offset >= shown_end(p))
+        return;
+    outline shown =
+        outline_value(p->call, p->current.dump, value, room_for_value(p, &row), p->line_room);
+    row.cells[VALUE] = shown.heading;
+    row.spans = !row.cells[REMARK];
+    add_span(p, value->offset, value->size, word_limit(p), row);
+    add_lines(p, &shown);
+}
+
+// An ivar comes with its `type_name`. A C struct or array is a heading over its innermost parts.
 static void add_value(printer *p, const rm_value *value, const char *name, const char *type_name) {
     const rm_dump *dump = p->current.dump;
-    bool has_parts = (value->kind == RM_VALUE_LIST && !text_in_array(dump, value).bytes) ||
-                     value->kind == RM_VALUE_RECORD;
     if (value->kind != RM_VALUE_UNPLACED)
         fill_to(p, value->offset, "padding", word_limit(p));
     table_row row = {.cells = {[NAME] = name, [TYPE] = type_name}};
-    if (has_parts) {
+    if (is_swift_value(value)) {
+        row.cells[REMARK] = remark_on(p, value);
+        add_swift_value(p, value, row);
+        return;
+    }
+    if (rm_has_parts(value) && !text_in_array(dump, value).bytes) {
         row.spans = true;
         if (type_name)
             add_span(p, value->offset, 0, 1, row);
@@ -149,8 +195,8 @@ static void add_value(printer *p, const rm_value *value, const char *name, const
         return;
     }
     row.cells[TYPE] = type_name ? type_name : rm_declare(p->call->arena, value->type, "");
-    row.cells[VALUE] = describe_value(p->call, dump, value);
-    row.cells[REMARK] = remark_on(p, value, name + strspn(name, " "));
+    row.cells[VALUE] = describe_value(p->call, dump, value, 0);
+    row.cells[REMARK] = remark_on(p, value);
     if (value->kind == RM_VALUE_UNPLACED)
         add_span(p, p->next_word - 1, 0, 1, row);
     else
@@ -174,6 +220,9 @@ static void add_ivars(printer *p, const rm_ivar_group *group) {
         size_t row = p->rows.rows.count;
         add_value(p, &dump->values[i], ivars[i].name,
                   ivars[i].type_name ? ivars[i].type_name : "?");
+        const char *path = p->current.path;
+        queue_dumps(p, &dump->values[i],
+                    FORMAT(p->call, "%s%s%s", path, path[0] ? "." : "", ivars[i].name));
         while (row < p->rows.rows.count && p->rows.rows.items[row].cells[NAME] != ivars[i].name)
             row++;
         if (i == first && owner != dump->shape && row < p->rows.rows.count)
@@ -202,17 +251,60 @@ static void print_heading(printer *p) {
                    FORMAT(call, "%s%s%s", value ? "  " : "", value ? value : "", sizes));
 }
 
+static void measure_columns(printer *p) {
+    const rm_dump *dump = p->current.dump;
+    size_t width = p->call->out.width ? p->call->out.width : WIDTH_OF_A_FILE;
+    const char *last_offset = FORMAT(p->call, "+0x%02" PRIx64, shown_end(p) - 8);
+    p->line_room = less(less(width, last_offset), FORMAT(p->call, RM_WORD, UINT64_C(0)));
+    size_t name_width = strlen("metadata"), type_width = 0;
+    for (size_t i = 0; i < dump->layout->ivars.count; i++) {
+        const rm_ivar *ivar = &dump->layout->ivars.items[i];
+        name_width = table_widen(name_width, ivar->name);
+        type_width = table_widen(type_width, ivar->type_name);
+    }
+    size_t columns = name_width + GAP + type_width + GAP;
+    p->value_room = p->line_room > columns ? p->line_room - columns : 0;
+}
+
+static void add_header(printer *p) {
+    const rm_dump *dump = p->current.dump;
+    const rm_class *cls = dump->object.cls;
+    const char *isa = dump->object.as_class ? FORMAT(p->call, "metaclass %s", cls->name)
+                                            : FORMAT(p->call, "%s, retain count %s", cls->name,
+                                                     describe_count(p->call, &dump->count));
+    const char *name = cls->is_swift_only ? "metadata" : "isa";
+    add_span(p, 0, 8, 1, (table_row){.cells = {[NAME] = name, [VALUE] = isa}, .spans = true});
+    if (dump->count.home != RM_COUNTED_BY_SWIFT || rm_ivar_at(dump->layout, 8))
+        return;
+    uint64_t entry = dump->count.swift_side_entry;
+    const char *place = entry ? FORMAT(p->call, "in the side entry at " RM_ADDRESS, entry) : NULL;
+    add_span(p, 8, 8, 1, (table_row){.cells = {[NAME] = "counts", [VALUE] = place}, .spans = true});
+}
+
+// The elements of a collection's storage take the rest of its block.
+static void add_contents(printer *p) {
+    const rm_dump *dump = p->current.dump;
+    outline shown = outline_value(p->call, dump, dump->contents, p->value_room, p->line_room);
+    table_row row = {.cells = {[NAME] = "elements", [VALUE] = shown.heading}, .spans = true};
+    uint64_t start = rm_round_up(p->explained, 8), end = rm_max(dump->malloc_size, start);
+    fill_to(p, start, "padding", 1);
+    if (start < rm_min(end, shown_end(p)))
+        add_span(p, start, end - start, p->shows_all ? SIZE_MAX : 1, row);
+    else
+        table_add(&p->rows, row);
+    add_lines(p, &shown);
+    queue_dumps(p, dump->contents, p->current.path);
+}
+
 static void print_words(printer *p) {
     const rm_dump *dump = p->current.dump;
-    const char *isa = dump->object.cls->name;
-    if (dump->object.as_class)
-        isa = FORMAT(p->call, "metaclass %s", isa);
-    else
-        isa = FORMAT(p->call, "%s, retain count %s", isa, describe_count(p->call, &dump->count));
     p->explained = p->next_word = 0;
-    add_span(p, 0, 8, 1, (table_row){.cells = {[NAME] = "isa", [VALUE] = isa}, .spans = true});
+    measure_columns(p);
+    add_header(p);
     for (size_t i = 0; i < dump->groups.count; i++)
         add_ivars(p, &dump->groups.items[i]);
+    if (dump->contents)
+        add_contents(p);
     fill_to(p, dump->instance_size, "padding", word_limit(p));
     fill_to(p, dump->malloc_size,
             dump->may_have_extra_bytes ? "extra bytes or malloc slack" : "malloc slack",
@@ -223,7 +315,7 @@ static void print_words(printer *p) {
 
 void print_dump_text(invocation *call, const rm_dump *dump) {
     printer p = {.call = call,
-                 .shows_all = has_option(call, "--all") || has_option(call, "--words"),
+                 .shows_all = shows_all(call),
                  .rows = {.out = &call->out,
                           .styles = {[OFFSET] = STYLE_QUIET,
                                      [WORD] = STYLE_ADDRESS,

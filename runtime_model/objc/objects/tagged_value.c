@@ -1,10 +1,9 @@
 #include "runtime_model/objc/objects/tagged_value.h"
 
+#include "runtime_model/base/date.h"
 #include "runtime_model/memory/memory.h"
 
-#include <math.h>
 #include <stdio.h>
-#include <time.h>
 
 // The payload of a number starts with its type, and that of a string with its length.
 enum { HEADER_BITS = 4, VALUE_BITS = 56 };
@@ -68,16 +67,9 @@ static double expand_double(uint64_t payload) {
 }
 
 static bool decode_date(uint64_t payload, rm_tagged_value *value) {
-    enum { SECONDS_FROM_1970_TO_2001 = 978307200 };
     value->seconds = expand_double(payload);
-    time_t whole = (time_t)floor(value->seconds) + SECONDS_FROM_1970_TO_2001;
-    struct tm parts;
-    if (!gmtime_r(&whole, &parts))
-        return false;
     value->type = "date";
-    return snprintf(value->text, sizeof value->text, "%04d-%02d-%02dT%02d:%02d:%02dZ",
-                    parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday, parts.tm_hour,
-                    parts.tm_min, parts.tm_sec) < (int)sizeof value->text;
+    return rm_spell_date(value->seconds, value->text, sizeof value->text);
 }
 
 // From bit 0: a marker, the number of indexes, two unused bits, then the indexes.

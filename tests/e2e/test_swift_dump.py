@@ -1,0 +1,213 @@
+"""Swift's values in `isa dump`. The program's own Mirror is the truth wherever it has an answer."""
+
+import re
+
+from harness.case import ProgramTest, only_in
+from harness.limits import LIMITS
+from swift_values import assert_mirrors, by_name, with_mirror
+
+ENVIRONMENTS = ["live", "core"]
+
+MIRRORED = ["numbers", "strings", "shapes", "collections"]
+
+
+class DumpTest(ProgramTest):
+    program = with_mirror("values")
+
+    def ivars(self, label, flags=""):
+        return by_name(self.json(f"dump {self.address(label)} {flags}"))
+
+    def shown(self, label, flags=""):
+        """The text without its offsets and words, and with single spaces."""
+        text = self.text(f"dump {self.address(label)} {flags}")
+        return " ".join(re.sub(r"(?m)^\+0x\w+ +0x\w+", "", text).split())
+
+    def assert_shows(self, label, *parts, flags=""):
+        shown = self.shown(label, flags)
+        for part in parts:
+            with self.subTest(part):
+                self.assertIn(part, shown)
+
+
+class Values(DumpTest):
+    """These hold however the program was built."""
+
+    def test_fields_agree_with_mirror(self):
+        for label in MIRRORED:
+            with self.subTest(label):
+                assert_mirrors(self, label)
+
+    def test_keys_that_say_more_than_the_value(self):
+        strings, shapes = self.ivars("strings"), self.ivars("shapes")
+        self.assert_has(strings["small"], text="Lee", type="String")
+        self.assert_has(strings["some"], text="here", type="String?")
+        self.assertEqual((shapes["color"]["case"], shapes["failed"]["case"]), ("green", "failed"))
+        self.assert_has(shapes["twice"], value=None, case="some")
+        self.assert_has(shapes["unused"], value=None, state="unset")
+        self.assertEqual(shapes["memo"]["details"], [{"path": "memo.total", "state": "unset"}])
+        dynamic = dict(any="Int16", inline="App.Point", boxed="App.Person", error="App.Failure")
+        self.assertEqual({name: shapes[name]["dynamic_type"] for name in dynamic}, dynamic)
+        for name in ("object", "watcher"):
+            self.assertEqual(shapes[name]["class"], "App.Leaf")
+        collections = self.ivars("collections")
+        self.assertEqual(collections["hundred"]["count"], 100)
+        types = {part["path"]: part["dynamic_type"] for part in collections["loose"]["details"]}
+        self.assert_has(types, **{'loose["count"]': "Int", 'loose["sizes"]': "[Float]"})
+
+    def test_weak_and_unowned_references(self):
+        links, target = self.ivars("links"), self.address("target")
+        for name, strength in dict(
+            strong="strong",
+            weakLive="weak",
+            delegate="weak",
+            unownedLive="unowned",
+            unsafe="unretained",
+        ).items():
+            with self.subTest(name):
+                self.assert_has(links[name], value=target, strength=strength)
+                self.assertEqual(links[name]["class"], "App.Leaf")
+        self.assertEqual(links["unmanaged"]["value"], target)
+        for name in ("empty", "weakNil"):
+            self.assert_has(links[name], value=None, state="<absent>", bytes="<absent>")
+        self.assert_has(links["weakDead"], value=None, state="deinitialized")
+        self.assert_has(links["unownedDead"], value=self.address("doomed"), state="deinitialized")
+        self.assertEqual(links["thin"]["value"], {"0": "App.Color", "1": 1})
+
+    def test_a_deinitialized_object_has_only_bytes(self):
+        direct = self.json(f"dump {self.address('doomed')}")
+        self.assertRegex(" ".join(direct["notes"]), "fields of the deinitialized App.Shapes")
+        for dump in (direct, self.ivars("links", "--depth 1")["unownedDead"]["object"]):
+            self.assertEqual({ivar["value"] for ivar in dump["ivars"]}, {None})
+            self.assertTrue(all("bytes" in ivar for ivar in dump["ivars"]))
+
+    def test_captures(self):
+        closures, leaf = self.ivars("closures"), self.address("captured")
+        self.assertCountEqual(closures["values"]["value"]["captures"], [42, "ccc", leaf])
+        self.assertCountEqual(closures["shared"]["value"]["captures"], [42, leaf])
+        self.assertEqual(closures["plain"]["value"]["captures"], [])
+        self.assertEqual(closures["handlers"]["value"][0]["captures"], [leaf])
+        self.assertIsNone(closures["absent"]["value"])
+        (captured,) = closures["weakSelf"]["references"]
+        self.assert_has(captured, value=self.address("closures"), strength="weak", offset=None)
+
+    def test_a_box_whose_type_is_doubtful_is_not_given_as_a_fact(self):
+        counter = self.ivars("closures")["counter"]
+        self.assertEqual(counter["value"]["captures"], [None])
+        self.assert_has(counter["details"][0], bytes="2b00000000000000", perhaps=43)
+        self.assert_shows("closures", "perhaps 43")
+
+    def test_a_closure_that_captures_itself_ends(self):
+        (inner,) = self.ivars("closures")["recursive"]["value"]["captures"]
+        self.assertIsNone(inner["captures"])
+
+    def test_depth_goes_through_collections_and_closures(self):
+        def numbers(ivar):
+            return [by_name(to["object"])["number"]["value"] for to in ivar["references"]]
+
+        collections = self.ivars("collections", "--depth 1")
+        self.assertEqual(numbers(collections["leaves"]), [10, 11])
+        self.assertEqual(numbers(collections["byName"]), [12])
+        self.assertEqual(numbers(self.ivars("closures", "--depth 1")["values"]), [30])
+        self.assertNotIn("object", self.ivars("collections")["leaves"]["references"][0])
+        self.assert_shows("collections", "leaves[1]: 0x", 'byName["first"]: 0x', flags="--depth 1")
+
+    def test_storage_and_contexts_by_themselves(self):
+        collections = self.ivars("collections")
+        for name in ("hundred", "names", "squares", "colors"):
+            with self.subTest(name):
+                storage = self.json(f"dump {collections[name]['storage']}")
+                self.assertEqual(storage["elements"]["value"], collections[name]["value"])
+        self.assertIn("[1, 2, 3]", self.text(f"dump {collections['few']['storage']}"))
+        closure = self.ivars("closures")["values"]["value"]
+        context = self.json(f"dump {closure['context']}")
+        self.assertEqual([ivar["value"] for ivar in context["ivars"]], closure["captures"])
+
+
+@only_in("live")
+class OptimizedAndStripped(Values):
+    program = with_mirror("values", is_optimized=True, is_stripped=True)
+
+    def test_a_closure_is_given_by_its_address(self):
+        closure = self.ivars("closures")["values"]["value"]
+        self.assert_has(closure, function=None, file=None, line=None)
+        self.assert_shows("closures", f"closure at {closure['code']}")
+
+
+@only_in("live")
+class Text(DumpTest):
+    def test_values_read_as_swift(self):
+        self.assert_shows("numbers", "double Double 12.0", "float Float 0.1", "absent Double? nil")
+        self.assert_shows("strings", 'small String "Lee"', '"Zoë says 你好')
+        self.assert_shows(
+            "shapes",
+            "Point(x: 1.0, y: -2.5)",
+            '(1, "one")',
+            "(width: 3.0, isOpen: true)",
+            '.failed(code: 404, reason: "not found")',
+            ".loaded([1, 2])",
+            "Optional(nil)",
+            "7 as Int16",
+            "App.Point(x: 3.0, y: 4.0)",
+            "App.Failure.timeout(seconds: 30)",
+            "App.Point.self",
+            "Clamped(wrappedValue: 7, limit: 10)",
+            "lazy, not set yet",
+            'Person name: "Augusta Ada King, Countess of Lovelace" age: 36',
+        )
+        self.assert_shows("collections", "[[1], [], [2, 3]]", "[1, nil]", '["Lee": 18]', "[:]")
+        self.assert_shows("links", "nil (deinitialized) weak", f"App.Leaf {self.address('target')}")
+
+    def test_a_closure_has_its_function_file_and_line(self):
+        closures = self.ivars("closures")
+        for name, closure in dict(
+            values=closures["values"]["value"], handlers=closures["handlers"]["value"][0]
+        ).items():
+            line = self.answers[name]["line"]
+            self.assert_has(closure, file="values.swift", line=line)
+            self.assertIn("setUp", closure["function"])
+            self.assert_shows("closures", f"at values.swift:{line}")
+        self.assert_shows("closures", f"weak App.Closures {self.address('closures')}")
+
+    def test_long_collections_say_how_many_are_left(self):
+        self.assert_shows("collections", "100 elements [0] 0, 1, 2", "31 68 more elements (--all)")
+        self.assert_shows("collections", "50 pairs", "18 more pairs (--all)")
+        self.assertNotIn("more", self.shown("collections", "--all"))
+        self.assert_shows("collections", "98, 99", "[39] Point(x: 39.0, y: 0.5)", flags="--all")
+
+    def test_lines_fit_the_terminal_and_stay_text(self):
+        self.addCleanup(self.debugger.sb.SetTerminalWidth, 100)
+        for width in (40, 80, 120):
+            self.debugger.sb.SetTerminalWidth(width)
+            for label in (*MIRRORED, "links", "closures", "large"):
+                for flags in ("", "--all"):
+                    with self.subTest(label, width=width, flags=flags):
+                        text = self.text(f"dump {self.address(label)} {flags}")
+                        self.assertLessEqual(max(map(len, text.splitlines())), width)
+                        self.assertNotRegex(text, "[\0\033\u202e]")
+
+    def test_long_text_and_deep_values_are_cut_and_say_so(self):
+        dump = self.json(f"dump {self.address('large')}")
+        text = "x" * LIMITS["RM_MAX_TEXT_LENGTH"]
+        self.assert_has(by_name(dump)["text"], text=text, text_is_cut=True)
+        self.assertTrue(dump["partial"])
+        self.assertIn(f"nested more than {LIMITS['RM_MAX_DUMP_NESTING']}", dump["notes"][0])
+        self.assertLess(len(self.text(f"dump {self.address('large')}").splitlines()), 50)
+
+    def test_a_tree_with_shared_branches_ends(self):
+        text = self.text(f"dump {self.address('shared')}")
+        self.assertLess(len(text.splitlines()), 100)
+        self.assertIn("left out (--all)", text)
+
+
+@only_in("live")
+class Lifetime(DumpTest):
+    def test_init_and_deinit_open_with_a_warning(self):
+        self.stopped.run_to("in_deinit")
+        dump = f"dump {self.address('building')}"
+        self.assertRegex(self.text(dump), "^best guess: .* in its deinit")
+        self.assertEqual(self.ivars("building")["second"]["value"], "set")
+        self.assertNotIn("guess", self.text(f"dump {self.address('numbers')}"))
+
+        self.stopped.run_to("in_init")
+        self.assertRegex(self.text(dump), "^best guess: .* initializer of App.Building")
+        self.assertNotIn("guess", self.text(f"dump {self.address('numbers')}"))
