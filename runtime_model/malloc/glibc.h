@@ -26,6 +26,8 @@ enum {
     RM_GLIBC_FAST_BINS = 10,
     RM_GLIBC_BINS = 127,
     RM_GLIBC_ARENA_SIZE = 2200,
+    // Of each heap of an arena other than the main one. It is also the most that one can hold.
+    RM_GLIBC_HEAP_ALIGNMENT = 64 << 20,
 };
 
 typedef struct rm_chunk_header {
@@ -158,6 +160,11 @@ bool rm_search_glibc_heap(rm_request *request, rm_glibc_heap *heap, const rm_hel
 // Whether the chunk, which holds a valid isa, is in use as far as the headers next to it show.
 bool rm_agrees_with_neighbours(rm_request *request, const rm_glibc_heap *heap, uint64_t chunk,
                                rm_chunk_header header);
+
+// These two do without the arena, so a chunk in a cache or a fast bin counts as in use. The walk
+// goes on to the top or to any damage, and returns where it ended.
+bool rm_starts_glibc_chunks(const rm_stream *stream, rm_range range);
+uint64_t rm_walk_glibc_chunks(rm_stream *stream, rm_range range, rm_block_visitor visitor);
 
 // Never fails: it finds what it can.
 const rm_mapped_chunks *rm_find_mapped_chunks(rm_request *request, rm_glibc *glibc);

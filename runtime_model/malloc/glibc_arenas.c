@@ -27,7 +27,6 @@ typedef struct heap_record {
 
 enum {
     IS_NOT_CONTIGUOUS = 2,     // in an arena's flags
-    HEAP_ALIGNMENT = 64 << 20, // and the most that such a heap can hold
     LARGEST_HEAP_RECORD = 64,
     LARGEST_DATA_SECTION = 1 << 20,
 };
@@ -121,17 +120,17 @@ static bool list_main_heap(rm_request *request, const arena_record *record, rm_g
 // The other arenas' heaps are linked from the newest to the first, which holds the arena itself.
 static bool list_heaps(rm_request *request, const arena_record *record, rm_glibc_arena *arena,
                        rm_glibc_arenas *list) {
-    uint64_t oldest = rm_round_down(arena->address, HEAP_ALIGNMENT);
+    uint64_t oldest = rm_round_down(arena->address, RM_GLIBC_HEAP_ALIGNMENT);
     uint64_t record_size = arena->address - oldest;
-    uint64_t newest = rm_round_down(record->top, HEAP_ALIGNMENT);
+    uint64_t newest = rm_round_down(record->top, RM_GLIBC_HEAP_ALIGNMENT);
     uint64_t total = 0;
     heap_record heap;
     for (uint64_t start = newest; start; start = heap.previous) {
         if (!rm_read(request, start, sizeof heap, "a heap of glibc's", &heap))
             return false;
-        if (start % HEAP_ALIGNMENT || start >= RM_ADDRESS_LIMIT || heap.arena != arena->address ||
+        if (start % RM_GLIBC_HEAP_ALIGNMENT || start >= RM_ADDRESS_LIMIT || heap.arena != arena->address ||
             heap.size == 0 || heap.size % RM_PAGE || heap.size > heap.writable_size ||
-            heap.writable_size > HEAP_ALIGNMENT || (start == oldest) != (heap.previous == 0) ||
+            heap.writable_size > RM_GLIBC_HEAP_ALIGNMENT || (start == oldest) != (heap.previous == 0) ||
             record_size > LARGEST_HEAP_RECORD || list->heaps.count >= RM_MAX_GLIBC_HEAPS)
             return fail_arena(request, arena->address, "has a damaged list of heaps");
         uint64_t records_end = start + record_size + (start == oldest ? sizeof *record : 0);
@@ -225,7 +224,7 @@ const rm_glibc_arenas *rm_read_all_arenas(rm_request *request, rm_glibc *glibc) 
     rm_map seen = {0};
     for (rm_glibc_arena *last = first->arenas.items[0]; last->next != glibc->image->main_arena;
          last = list->arenas.items[list->arenas.count - 1]) {
-        bool is_sound = last->next % HEAP_ALIGNMENT <= LARGEST_HEAP_RECORD &&
+        bool is_sound = last->next % RM_GLIBC_HEAP_ALIGNMENT <= LARGEST_HEAP_RECORD &&
                         !rm_map_get(&seen, last->next) && seen.count < RM_MAX_GLIBC_HEAPS;
         if (!is_sound)
             fail_arena(request, last->address, "does not lead to another");

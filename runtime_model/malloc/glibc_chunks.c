@@ -11,6 +11,8 @@ enum {
     LARGE_CHUNK = 32 << 10,
     // How far apart the chunks are that a search remembers.
     KNOWN_CHUNK_SPACING = 32 << 10,
+    // So many chunks in a row that agree with each other are no accident.
+    CONVINCING_ROW = 8,
 };
 
 static const char name[] = RM_GLIBC_NAME;
@@ -183,6 +185,18 @@ static bool check_end(const walker *walk, rm_glibc_heap *heap) {
                    arena->address);
 }
 
+// Steps over one chunk, and those like it. The run is empty unless they are in use.
+static bool next_run(walker *walk, rm_block_run *run) {
+    uint64_t size = rm_chunk_size(walk->header);
+    *run = (rm_block_run){walk->chunk + RM_GLIBC_HEADER_SIZE, rm_usable_size(size), size, 0};
+    rm_block_state state;
+    if (!step(walk, &state))
+        return false;
+    if (state == RM_BLOCK_IN_USE)
+        run->count = 1 + skip_alike(walk, size);
+    return true;
+}
+
 bool rm_walk_glibc_heap(rm_request *request, rm_glibc_heap *heap, const rm_held_chunks *held,
                         rm_stream *stream, rm_block_visitor visitor) {
     walker walk = {request, heap, stream, .chunk = heap->first_chunk, .end = heap->last_chunk};
@@ -191,15 +205,10 @@ bool rm_walk_glibc_heap(rm_request *request, rm_glibc_heap *heap, const rm_held_
     if (!(walk.header.size_and_flags & RM_GLIBC_PREVIOUS_IN_USE))
         return fail_chunk(&walk, "is the first, but follows a free one");
     while (walk.chunk < heap->last_chunk) {
-        uint64_t size = rm_chunk_size(walk.header);
-        rm_block_run run = {walk.chunk + RM_GLIBC_HEADER_SIZE, rm_usable_size(size), size, 1};
-        rm_block_state state;
-        if (!step(&walk, &state))
+        rm_block_run run;
+        if (!next_run(&walk, &run))
             return false;
-        if (state != RM_BLOCK_IN_USE)
-            continue;
-        run.count += skip_alike(&walk, size);
-        if (!visitor.visit(visitor.context, run))
+        if (run.count && !visitor.visit(visitor.context, run))
             return true;
     }
     return check_end(&walk, heap);
@@ -286,4 +295,72 @@ bool rm_agrees_with_neighbours(rm_request *request, const rm_glibc_heap *heap, u
             header.previous_size <= chunk - heap->first_chunk &&
             read_header(request, chunk - header.previous_size, &previous) &&
             rm_chunk_size(previous) == header.previous_size);
+}
+
+// All that is known of a heap without its arena: it starts with a chunk in use, and ends in `range`.
+static rm_glibc_heap heap_without_arena(rm_range range, rm_chunk_header first) {
+    return (rm_glibc_heap){.range = range,
+                           .first_chunk = range.start,
+                           .last_chunk = rm_range_end(range) - CHUNK_START_SIZE,
+                           .has_top = true,
+                           .is_main = !(first.size_and_flags & RM_GLIBC_NOT_MAIN_ARENA)};
+}
+
+// Leaves the stream where it is. Memory that cannot be read gives no valid header.
+static rm_chunk_header peek_header(const rm_stream *stream, uint64_t chunk) {
+    rm_chunk_header header = {0};
+    if (chunk >= stream->held.start && chunk + sizeof header <= rm_range_end(stream->held))
+        memcpy(&header, stream->bytes + (chunk - stream->held.start), sizeof header);
+    else
+        rm_read_some(stream->request, chunk, sizeof header, &header);
+    return header;
+}
+
+// The top follows a chunk in use, ends on a page, and has no chunk after it.
+static bool is_top(const rm_glibc_heap *heap, const rm_stream *stream, uint64_t chunk,
+                   rm_chunk_header header) {
+    uint64_t size = rm_chunk_size(header), next = chunk + size;
+    if (next % RM_PAGE || (header.size_and_flags & RM_GLIBC_FLAGS) != RM_GLIBC_PREVIOUS_IN_USE ||
+        size < RM_GLIBC_SMALLEST_CHUNK || size > rm_range_end(heap->range) - chunk)
+        return false;
+    if (next > heap->last_chunk)
+        return true;
+    rm_chunk_header after = peek_header(stream, next);
+    return after.size_and_flags & RM_GLIBC_IS_MAPPED ||
+           rm_chunk_size(after) < RM_GLIBC_SMALLEST_CHUNK ||
+           rm_chunk_size(after) > rm_range_end(heap->range) - next;
+}
+
+bool rm_starts_glibc_chunks(const rm_stream *stream, rm_range range) {
+    if (range.size < 2 * RM_GLIBC_SMALLEST_CHUNK)
+        return false;
+    uint64_t chunk = range.start;
+    rm_chunk_header header = peek_header(stream, chunk);
+    rm_glibc_heap heap = heap_without_arena(range, header);
+    for (int length = 0; length < CONVINCING_ROW; length++) {
+        if (length && is_top(&heap, stream, chunk, header))
+            return true;
+        if (!has_sound_size(&heap, chunk, header))
+            return false;
+        uint64_t size = rm_chunk_size(header);
+        rm_chunk_header next = peek_header(stream, chunk + size);
+        bool is_in_use = next.size_and_flags & RM_GLIBC_PREVIOUS_IN_USE;
+        if (is_in_use ? !has_arena_flag(&heap, header) : !length || next.previous_size != size)
+            return false;
+        chunk += size;
+        header = next;
+    }
+    return true;
+}
+
+uint64_t rm_walk_glibc_chunks(rm_stream *stream, rm_range range, rm_block_visitor visitor) {
+    rm_glibc_heap heap = heap_without_arena(range, peek_header(stream, range.start));
+    walker walk = {stream->request, &heap, stream, .chunk = range.start, .end = heap.last_chunk};
+    rm_held_chunk none;
+    bool goes_on = begin_walk(&walk, &(rm_held_chunks){.items = &none});
+    while (goes_on && !is_top(&heap, stream, walk.chunk, walk.header)) {
+        rm_block_run run;
+        goes_on = next_run(&walk, &run) && (!run.count || visitor.visit(visitor.context, run));
+    }
+    return walk.chunk + (goes_on ? rm_chunk_size(walk.header) : RM_GLIBC_HEADER_SIZE);
 }

@@ -4,10 +4,10 @@
 // Entries in a rack's table of regions, or in the table of large blocks, which is a quarter full.
 #define RM_MAX_MALLOC_TABLE_ENTRIES (1 << 20)
 
-enum { TINY, SMALL, MEDIUM, RACK_COUNT };
+enum { TINY, SMALL, MEDIUM, RACK_COUNT = RM_RACK_KINDS };
 enum { OLD_CACHE_LINE = 64, CACHE_LINE = 128 };
 
-static const rm_rack_kind rack_kinds[RACK_COUNT] = {
+const rm_rack_kind rm_rack_kinds[RACK_COUNT] = {
     {"tiny", RM_TINY_REGION_SIZE, RM_TINY_QUANTUM, RM_TINY_QUANTA, RM_TINY_LARGEST},
     {"small", RM_SMALL_REGION_SIZE, RM_SMALL_QUANTUM, RM_SMALL_QUANTA, RM_SMALL_LARGEST},
     {"medium", RM_MEDIUM_REGION_SIZE, RM_MEDIUM_QUANTUM, RM_MEDIUM_QUANTA, RM_MEDIUM_LARGEST},
@@ -238,7 +238,7 @@ static bool decode_rack(const uint8_t *bytes, uint64_t address, size_t index, rm
     uint64_t capacity = rm_min(rm_u64(generation + RM_GENERATION_CAPACITY), UINT32_MAX);
     uint64_t added = rm_u64(bytes + RM_RACK_REGIONS_ADDED);
     *rack = (rm_rack){
-        .kind = &rack_kinds[index],
+        .kind = &rm_rack_kinds[index],
         .table = {rm_u64(generation + RM_GENERATION_TABLE), capacity * sizeof(uint64_t)},
         .region_count = added - rm_u64(bytes + RM_RACK_REGIONS_REMOVED),
         .is_locked = rm_u32(bytes + RM_RACK_LOCK) != 0,

@@ -15,6 +15,10 @@ typedef struct rm_rack_kind {
     uint32_t largest; // block
 } rm_rack_kind;
 
+enum { RM_RACK_KINDS = 3 };
+
+extern const rm_rack_kind rm_rack_kinds[RM_RACK_KINDS];
+
 typedef struct rm_magazine {
     bool is_locked;
     bool is_cut_short;  // a core lacks its later fields, as it does if they were never written
@@ -40,3 +44,9 @@ bool rm_each_block_in_rack(rm_request *request, rm_rack *rack, uint64_t region, 
                            rm_block_visitor visitor);
 bool rm_block_in_rack(rm_request *request, rm_rack *rack, uint64_t region, uint64_t address,
                       rm_malloc_block *block);
+
+// These two do without the zone, and go by the region's own records. Those do not show a magazine's
+// last freed block, which so counts as in use.
+bool rm_is_magazine_region(const rm_rack_kind *kind, uint64_t region, rm_stream *stream);
+bool rm_each_block_without_rack(const rm_rack_kind *kind, uint64_t region, rm_stream *stream,
+                                rm_block_visitor visitor);

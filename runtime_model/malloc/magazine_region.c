@@ -105,9 +105,9 @@ static bool decode_lengths(const uint8_t *lengths, region_map *map) {
     for (uint32_t index = map->first; index < map->end;) {
         uint32_t entry = rm_u16(lengths + index * sizeof(uint16_t));
         uint32_t length = entry % RM_SMALL_IS_FREE;
+        map->starts[index / 64] |= bit_of(index);
         if (length == 0 || length > map->end - index)
             return false;
-        map->starts[index / 64] |= bit_of(index);
         if (!(entry & RM_SMALL_IS_FREE))
             map->in_use[index / 64] |= bit_of(index);
         index += length;
@@ -157,6 +157,17 @@ static bool fail_region(rm_request *request, const rm_rack *rack, uint64_t regio
                    rack->kind->name, region, reason);
 }
 
+static bool decode_quanta(const rm_rack *rack, const uint8_t *records, region_map *map) {
+    const uint8_t *quanta = records + RM_REGION_RECORDS;
+    return is_tiny(rack) ? decode_bitmaps(quanta, map) : decode_lengths(quanta, map);
+}
+
+static void place_map(const rm_rack *rack, uint64_t region, region_map *map) {
+    uint64_t records_size = rack->kind->region_size - blocks_size(rack);
+    map->base = rack->has_records_last ? region : region + records_size;
+    map->quantum = rack->kind->quantum;
+}
+
 static bool decode_region(rm_request *request, const rm_rack *rack, uint64_t region,
                           const uint8_t *records, size_t before_hole, region_map *map) {
     bool is_old = rack->has_records_last;
@@ -173,11 +184,8 @@ static bool decode_region(rm_request *request, const rm_rack *rack, uint64_t reg
     if ((int32_t)rm_u32(records + (is_old ? RM_OLD_REGION_PINS : RM_REGION_PINS)) > 0)
         return fail_region(request, rack, region, "has a thread returning its free pages");
 
-    map->base = is_old ? region : region + rack->kind->region_size - blocks_size(rack);
-    map->quantum = rack->kind->quantum;
-    const uint8_t *quanta = records + RM_REGION_RECORDS;
-    if (!find_used_part(rack, owner, region, map) ||
-        !(is_tiny(rack) ? decode_bitmaps(quanta, map) : decode_lengths(quanta, map)))
+    place_map(rack, region, map);
+    if (!find_used_part(rack, owner, region, map) || !decode_quanta(rack, records, map))
         return fail_region(request, rack, region, "has damaged records");
     // A missing length has been noticed, but missing bits look like free space.
     bool lacks_bits =
@@ -219,27 +227,31 @@ static uint64_t end_of_stretch(const region_map *map, uint32_t start) {
     return end;
 }
 
-bool rm_each_block_in_rack(rm_request *request, rm_rack *rack, uint64_t region, rm_stream *stream,
-                           rm_block_visitor visitor) {
-    region_map map = {0};
-    if (!read_region(request, rack, region, stream, &map))
-        return false;
+static void visit_blocks(const region_map *map, rm_stream *stream, rm_block_visitor visitor) {
     uint64_t limit = 0;
-    for (uint32_t i = next_in_use(&map, map.first); i < map.end;) {
-        rm_range block = block_from(&map, i);
+    for (uint32_t i = next_in_use(map, map->first); i < map->end;) {
+        rm_range block = block_from(map, i);
         if (block.start >= limit)
-            limit = end_of_stretch(&map, i);
+            limit = end_of_stretch(map, i);
         rm_block_run run = {block.start, block.size, block.size, 0};
-        while (i < map.end && block.start == run.address + run.count * run.stride &&
+        while (i < map->end && block.start == run.address + run.count * run.stride &&
                block.size == run.size && block.start < limit) {
             run.count++;
-            i = next_in_use(&map, i + 1);
-            block = block_from(&map, i);
+            i = next_in_use(map, i + 1);
+            block = block_from(map, i);
         }
         stream->limit = limit;
         if (!visitor.visit(visitor.context, run))
             break;
     }
+}
+
+bool rm_each_block_in_rack(rm_request *request, rm_rack *rack, uint64_t region, rm_stream *stream,
+                           rm_block_visitor visitor) {
+    region_map map = {0};
+    if (!read_region(request, rack, region, stream, &map))
+        return false;
+    visit_blocks(&map, stream, visitor);
     return true;
 }
 
@@ -259,5 +271,56 @@ bool rm_block_in_rack(rm_request *request, rm_rack *rack, uint64_t region, uint6
         start--;
     rm_block_state state = has_bit(map.in_use, start) ? RM_BLOCK_IN_USE : RM_BLOCK_FREE;
     *block = (rm_malloc_block){state, block_from(&map, start), rack->kind->name};
+    return true;
+}
+
+static void drop_last_block(region_map *map) {
+    for (size_t i = BITMAP_WORDS; i-- > 0;) {
+        uint64_t bits = map->in_use[i];
+        // The bits past the last quantum are no blocks.
+        if (i >= map->end / 64)
+            bits &= i == map->end / 64 ? bit_of(map->end) - 1 : 0;
+        if (bits) {
+            map->in_use[i] &= ~bit_of(63 - (uint32_t)__builtin_clzll(bits));
+            return;
+        }
+    }
+}
+
+// The only proof that this is a region is that its blocks add up to its count exactly.
+static bool read_without_rack(const rm_rack_kind *kind, uint64_t region, rm_stream *stream,
+                              region_map *map) {
+    const rm_rack rack = {.kind = kind};
+    const uint8_t *records = rm_stream_at(stream, region, RM_REGION_RECORDS);
+    uint32_t counted = records ? rm_u32(records + RM_REGION_BYTES_USED) : 0;
+    if (!counted || counted % kind->quantum || counted > blocks_size(&rack))
+        return false;
+    records = rm_stream_at(stream, region, records_of(&rack, region).size);
+    if (!records)
+        return false;
+    *map = (region_map){.end = kind->quanta};
+    place_map(&rack, region, map);
+    // The records of a region that is still being filled end early, so a failure means nothing.
+    decode_quanta(&rack, records, map);
+    if (!has_bit(map->starts, 0))
+        return false;
+    if (agrees_with_count(&rack, map, counted, true))
+        return true;
+    // Such a region also marks its unused end as a block in use.
+    drop_last_block(map);
+    return agrees_with_count(&rack, map, counted, true);
+}
+
+bool rm_is_magazine_region(const rm_rack_kind *kind, uint64_t region, rm_stream *stream) {
+    region_map map;
+    return read_without_rack(kind, region, stream, &map);
+}
+
+bool rm_each_block_without_rack(const rm_rack_kind *kind, uint64_t region, rm_stream *stream,
+                                rm_block_visitor visitor) {
+    region_map map;
+    if (!read_without_rack(kind, region, stream, &map))
+        return rm_fail_read(stream->request, region, "a malloc region's records");
+    visit_blocks(&map, stream, visitor);
     return true;
 }
