@@ -26,10 +26,13 @@ static rm_node_kind classify(rm_scanner *scanner, rm_range block, rm_header head
     bool is_instance_sized = block.size <= rm_largest_block_for(type);
     if (header.state == RM_HEADER_UNEXPECTED)
         return is_instance_sized ? keep_as_candidate(scanner, block.start, header) : RM_NODE_BUFFER;
-    bool is_likely =
-        is_instance_sized || type->is_open_ended || has_likely_extra_bytes(scanner, type, block);
+    bool is_likely = is_instance_sized || type->is_open_ended ||
+                     (!scanner->is_guessing && has_likely_extra_bytes(scanner, type, block));
     if (header.state == RM_HEADER_DEALLOCATING && !is_likely)
         return RM_NODE_BUFFER;
+    // The block may be in a cache that only the zone knows of.
+    if (header.state == RM_HEADER_DEALLOCATING && scanner->is_guessing)
+        return RM_NODE_STALE;
     if (header.state == RM_HEADER_DEALLOCATING)
         return type->cls->uses_swift_counts ? RM_NODE_DEINITIALIZED : RM_NODE_OBJECT;
     if (header.state == RM_HEADER_UNKNOWN || !is_likely)
@@ -93,8 +96,12 @@ static void record_block(rm_scanner *scanner, rm_range block) {
     }
     bool is_pool = has_head && rm_is_pool_page(scanner, block.start, rm_range_end(block));
     rm_node_kind kind = is_pool ? RM_NODE_POOL : classify(scanner, block, header);
+    if (kind == RM_NODE_BUFFER && scanner->is_guessing) {
+        rm_guess_buffer(scanner, block);
+        return;
+    }
     rm_node node = rm_make_node(scanner, block.start, block.size, kind);
-    if (kind != RM_NODE_BUFFER && kind != RM_NODE_POOL)
+    if (kind != RM_NODE_BUFFER && kind != RM_NODE_POOL && kind != RM_NODE_STALE)
         rm_apply_header(&node, header);
     rm_add_node(scanner, node);
     if (kind == RM_NODE_BUFFER && has_head)

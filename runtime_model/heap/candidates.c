@@ -44,7 +44,7 @@ static void follow_pointer(resolver *r, size_t pointer, rm_candidate *candidate)
         return;
     const rm_node *holder = &r->heap->nodes.items[found];
     rm_node_kind kind = rm_kind_of(holder);
-    if (kind == RM_NODE_STALE)
+    if (kind == RM_NODE_STALE || kind == RM_NODE_FREED)
         return;
     if (kind == RM_NODE_POOL || candidate->likelihood == RM_LIVE_IF_POINTED_TO ||
         (kind == RM_NODE_OBJECT &&
@@ -74,13 +74,14 @@ static rm_node node_of(const rm_candidate *candidate, uint64_t words) {
 
 static void replace_buffer(rm_heap *heap, rm_node *buffer, const rm_candidate *candidate) {
     rm_node node = node_of(candidate, buffer->words);
+    node.head |= buffer->head & RM_IS_GUESSED;
     node.first_pointer = buffer->first_pointer;
     rm_count_node(heap, buffer, -1);
     rm_count_node(heap, &node, 1);
     *buffer = node;
 }
 
-// Adds the candidate's node, and one for what is left of the gap that it lay in, if any.
+// Adds the candidate's node, and one for what is left of the gap or the buffer that it lay in.
 static void cut_out_of_gap(rm_heap *heap, const rm_node *gap, const rm_candidate *candidate,
                            rm_new_nodes *added) {
     const rm_heap_type *type = &heap->types.items[candidate->header.type];
@@ -91,10 +92,12 @@ static void cut_out_of_gap(rm_heap *heap, const rm_node *gap, const rm_candidate
     node.head |= RM_IS_GUESSED;
     RM_PUSH(heap->arena, *added, node);
     rm_count_node(heap, &node, 1);
-    bool is_bounded = candidate->likelihood == RM_LIVE && !type->is_open_ended;
-    if (gap && rm_node_end(&node) < rm_node_end(gap))
-        RM_PUSH(heap->arena, *added,
-                rm_rest_of_node(gap, rm_node_end(&node), is_bounded ? RM_NODE_GAP : RM_NODE_TAIL));
+    if (!gap || rm_node_end(&node) >= rm_node_end(gap))
+        return;
+    bool ends_block = candidate->likelihood == RM_LIVE && !type->is_open_ended &&
+                      rm_kind_of(gap) > RM_NODE_BUFFER;
+    RM_PUSH(heap->arena, *added,
+            rm_rest_of_node(gap, rm_node_end(&node), ends_block ? RM_NODE_GAP : RM_NODE_TAIL));
 }
 
 static void add_nodes(rm_scanner *scanner) {
@@ -108,7 +111,10 @@ static void add_nodes(rm_scanner *scanner) {
             continue;
         uint32_t found = rm_node_around(heap, candidate->address);
         rm_node *around = found == RM_NO_NODE ? NULL : &heap->nodes.items[found];
-        if (around && rm_kind_of(around) == RM_NODE_BUFFER)
+        if (around && rm_kind_of(around) == RM_NODE_FREED)
+            continue;
+        if (around && rm_kind_of(around) == RM_NODE_BUFFER &&
+            rm_node_address(around) == candidate->address)
             replace_buffer(heap, around, candidate);
         else
             cut_out_of_gap(heap, around, candidate, &added);

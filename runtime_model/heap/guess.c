@@ -1,38 +1,31 @@
-// Finding objects by their contents, in memory of which no allocator's records say anything.
+// Finding objects by their contents, in memory that no zone accounts for.
 //
-// An object starts at an aligned isa, and has a live header and likely ivars. What lies between
+// A region that can be recognized by its own records is scanned block by block. Anywhere else an
+// object starts at an aligned isa, and has a live header and likely ivars. What lies between
 // objects is a gap, which is later cut into buffers at the addresses that something points to.
 #include "runtime_model/heap/scanner.h"
-#include "runtime_model/inspect/freed.h"
 #include "runtime_model/malloc/layouts.h"
-
-#include <stdlib.h>
-
-enum { TINY_LINK_SHIFT = 4 };
+#include "runtime_model/malloc/recognize.h"
 
 typedef struct guesser {
     rm_scanner *scanner;
     uint64_t end;
-    rm_node gap; // the open one, which has no size yet
+    rm_node gap;     // the open one, which has no size yet
+    bool is_buffer;  // the memory is one block, which does not start with an object
+    bool is_in_heap; // it may be part of a heap whose start is damaged or out of range
 } guesser;
 
-static rm_node make_guessed(const rm_scanner *scanner, uint64_t address, uint64_t size,
-                            rm_node_kind kind) {
-    rm_node node = rm_make_node(scanner, address, size, kind);
-    node.head |= RM_IS_GUESSED;
-    return node;
-}
-
 static uint64_t open_gap(guesser *g, uint64_t address, rm_node_kind kind) {
-    g->gap = make_guessed(g->scanner, address, 0, kind);
+    g->gap = rm_make_node(g->scanner, address, 0, kind);
     return address;
 }
 
-// Memory without pointers needs no node, unless it looks freed, and so may be asked about.
+// A gap without pointers needs no node, unless it may be asked about.
 static void close_gap(guesser *g, uint64_t end) {
     g->gap.words = (uint32_t)((end - rm_node_address(&g->gap)) / 8);
     bool has_pointers = g->scanner->lists->pointers.count > g->gap.first_pointer;
-    if (g->gap.words && (has_pointers || rm_kind_of(&g->gap) == RM_NODE_STALE))
+    rm_node_kind kind = rm_kind_of(&g->gap);
+    if (g->gap.words && (has_pointers || kind == RM_NODE_STALE || kind == RM_NODE_BUFFER))
         rm_add_node(g->scanner, g->gap);
 }
 
@@ -41,36 +34,24 @@ static void restart_gap(guesser *g, uint64_t address, rm_node_kind kind) {
     open_gap(g, address, kind);
 }
 
-// A cookie XOR the slot's address, then the number of the next free slot.
-static bool is_free_nano_slot(const rm_scanner *scanner, uint64_t address,
-                              const uint64_t words[2]) {
-    uint16_t next = (uint16_t)words[1];
-    return ((words[0] ^ address) & ~RM_NANO_SLOT_COOKIE_MASK) == 0 && next &&
-           next >> RM_NANO_NEXT_SLOT_BITS == 0 && !rm_is_target(scanner, words[0]);
-}
-
-// An address that is shifted right under a checksum, or null.
-static bool is_tiny_link(const rm_scanner *scanner, uint64_t word) {
-    uint64_t address = word << TINY_LINK_SHIFT;
-    return !address || rm_is_target(scanner, address);
-}
-
-static bool looks_freed(const rm_scanner *scanner, uint64_t address, const uint64_t words[2]) {
-    if (words[0] == RM_SCRIBBLE_FREED || is_free_nano_slot(scanner, address, words))
-        return true;
-    return (words[0] | words[1]) << TINY_LINK_SHIFT && is_tiny_link(scanner, words[0]) &&
-           is_tiny_link(scanner, words[1]);
+// `words` has two.
+static bool may_start_block(rm_scanner *scanner, uint64_t address, const uint64_t *words) {
+    // No list has most of Swift's classes. This adds the word's, if it names one.
+    bool is_swift = scanner->request->abi->has_swift &&
+                    rm_find_class(&scanner->classes, words[0], words[1]);
+    return is_swift || rm_may_be_pool_page(address, words[0]) ||
+           rm_looks_freed_by_libmalloc(scanner, address, words);
 }
 
 // The first aligned address before `end` that may start something, or `end`.
-static uint64_t next_start(const rm_scanner *scanner, uint64_t address, uint64_t end) {
+static uint64_t next_start(const guesser *g, uint64_t address, uint64_t end) {
     address = rm_round_up(address, RM_MALLOC_ALIGNMENT);
     for (; address < end; address += RM_MALLOC_ALIGNMENT) {
-        const uint64_t *words = rm_words_at(scanner, address);
+        const uint64_t *words = rm_words_at(g->scanner, address);
         if (!words[0])
             continue;
-        if (rm_known_class(&scanner->classes, words[0]) || rm_may_be_pool_page(address, words[0]) ||
-            (address + 16 <= end && looks_freed(scanner, address, words)))
+        if (rm_known_class(&g->scanner->classes, words[0]) ||
+            (!g->is_buffer && address + 16 <= end && may_start_block(g->scanner, address, words)))
             return address;
     }
     return end;
@@ -96,10 +77,15 @@ static bool has_likely_padding(const rm_scanner *scanner, const rm_heap_type *ty
                      !rm_known_class(&scanner->classes, word));
 }
 
+// glibc keeps all its blocks in heaps and mappings that can be recognized.
+static bool is_outside_malloc(const guesser *g) {
+    return g->scanner->has_recognized_glibc && !g->is_in_heap;
+}
+
 static rm_likelihood weigh(guesser *g, uint64_t address, uint64_t room, rm_header header) {
-    if (header.state == RM_HEADER_UNEXPECTED)
+    if (header.state == RM_HEADER_UNEXPECTED || g->is_buffer)
         return RM_POSSIBLE_IF_POINTED_TO;
-    if (header.state == RM_HEADER_UNKNOWN || follows_an_isa(g, address))
+    if (header.state == RM_HEADER_UNKNOWN || follows_an_isa(g, address) || is_outside_malloc(g))
         return RM_POSSIBLE;
     rm_heap_type *type = &g->scanner->heap->types.items[header.type];
     if (!type->decoder->has_own_allocator && !(rm_has_likely_ivars(g->scanner, type, address) &&
@@ -109,24 +95,73 @@ static rm_likelihood weigh(guesser *g, uint64_t address, uint64_t room, rm_heade
     return header.state == RM_HEADER_RAW ? RM_LIVE_IF_POINTED_TO : RM_LIVE;
 }
 
-// The next three return where to go on.
+// How many objects in hand have the known isa, likely contents, and no room between them.
+static uint64_t count_alike(const guesser *g, rm_block_run run, const rm_known_isa *known) {
+    rm_scanner *scanner = g->scanner;
+    rm_heap_type *type = &scanner->heap->types.items[known->header.type];
+    uint64_t end = rm_min(rm_min(rm_range_end(scanner->stream.held), scanner->band_end), g->end);
+    uint64_t count = 0;
+    for (uint64_t at = run.address; at + run.stride <= end; at += run.stride, count++) {
+        const uint64_t *words = rm_words_at(scanner, at);
+        bool has_padding = run.size < run.stride && words[run.size / 8];
+        if (words[0] != known->word || has_padding || !rm_has_likely_ivars(scanner, type, at))
+            break;
+    }
+    return count;
+}
+
+// The next four return where to go on.
+
+// The usual case, in the scan's inner loop: one object after another, each with a known isa.
+static uint64_t record_neighbours(guesser *g, uint64_t end_of_last) {
+    rm_scanner *scanner = g->scanner;
+    size_t words = scanner->stream.held.size / 8 + 1;
+    rm_reserve_lists(scanner, words, words);
+    for (;;) {
+        uint64_t address = rm_round_up(end_of_last, RM_MALLOC_ALIGNMENT);
+        if (!rm_range_has(scanner->stream.held, address + 7))
+            return end_of_last;
+        // The word that is passed over may be the first of something else.
+        if (address > end_of_last && end_of_last >= scanner->stream.held.start &&
+            *rm_words_at(scanner, end_of_last))
+            return end_of_last;
+        uint64_t word = *rm_words_at(scanner, address);
+        const rm_known_isa *known = rm_known_isa_for(scanner, word);
+        const rm_heap_type *type = &scanner->heap->types.items[known->header.type];
+        if (!word || known->word != word || type->is_open_ended)
+            return end_of_last;
+        rm_block_run run = {address, type->size, rm_round_up(type->size, RM_MALLOC_ALIGNMENT), 0};
+        rm_enter_band(scanner, address);
+        run.count = count_alike(g, run, known);
+        size_t done = run.count ? rm_record_known_objects(scanner, run) : 0;
+        if (!done)
+            return end_of_last;
+        end_of_last = address + (done - 1) * run.stride + run.size;
+    }
+}
 
 static uint64_t record_object(guesser *g, uint64_t address, rm_header header) {
     rm_scanner *scanner = g->scanner;
     const rm_heap_type *type = &scanner->heap->types.items[header.type];
     close_gap(g, address);
-    rm_node node = make_guessed(scanner, address, type->size, RM_NODE_OBJECT);
+    rm_node node = rm_make_node(scanner, address, type->size, RM_NODE_OBJECT);
     rm_apply_header(&node, header);
     rm_add_node(scanner, node);
     rm_read_pointers(scanner, address + 8, address + type->size, false);
-    return open_gap(g, address + type->size, type->is_open_ended ? RM_NODE_TAIL : RM_NODE_GAP);
+    if (type->is_open_ended)
+        return open_gap(g, address + type->size, RM_NODE_TAIL);
+    return open_gap(g, record_neighbours(g, address + type->size), RM_NODE_GAP);
 }
 
 static uint64_t record_isa(guesser *g, rm_class_slot *slot, uint64_t address, uint64_t room) {
+    // A block's first word has been weighed already.
+    if (g->is_buffer && address == rm_node_address(&g->gap))
+        return address + 8;
     rm_header header = rm_read_header(g->scanner, slot, address, room);
     // Freed memory keeps the isa that its object had in dealloc.
     if (header.state == RM_HEADER_DEALLOCATING || header.state == RM_HEADER_ZOMBIE) {
-        restart_gap(g, address, RM_NODE_STALE);
+        if (!g->is_buffer)
+            restart_gap(g, address, RM_NODE_STALE);
     } else if (header.state != RM_HEADER_INVALID) {
         rm_likelihood likelihood = weigh(g, address, room, header);
         if (likelihood == RM_LIVE)
@@ -148,7 +183,7 @@ static uint64_t record_start(guesser *g, uint64_t address) {
         return record_isa(g, slot, address, held < RM_OBJECT_HEAD ? held : g->end - address);
     if (rm_is_pool_page(scanner, address, g->end)) {
         close_gap(g, address);
-        rm_add_node(scanner, make_guessed(scanner, address, RM_POOL_PAGE_SIZE, RM_NODE_POOL));
+        rm_add_node(scanner, rm_make_node(scanner, address, RM_POOL_PAGE_SIZE, RM_NODE_POOL));
         rm_keep_pool_entries(scanner);
         return open_gap(g, address + RM_POOL_PAGE_SIZE, RM_NODE_GAP);
     }
@@ -157,76 +192,69 @@ static uint64_t record_start(guesser *g, uint64_t address) {
     return address + 8;
 }
 
+// An object that starts before `end` is recorded whole, so the address returned may be later.
+static uint64_t guess_until(guesser *g, uint64_t address, uint64_t end) {
+    rm_scanner *scanner = g->scanner;
+    while (address < end && !scanner->has_stopped) {
+        if (address - rm_node_address(&g->gap) > RM_LARGEST_NODE)
+            restart_gap(g, address, rm_kind_of(&g->gap));
+        uint64_t stop = address + rm_look_at(scanner, address, end, 8);
+        if (stop == address) {
+            close_gap(g, address);
+            address = open_gap(g, rm_pass_unreadable(scanner, address, g->end, true), RM_NODE_GAP);
+            continue;
+        }
+        uint64_t start = next_start(g, address, stop);
+        rm_keep_pointers(scanner, rm_words_at(scanner, address), address, start);
+        address = start < stop ? record_start(g, start) : stop;
+    }
+    return address;
+}
+
+void rm_guess_buffer(rm_scanner *scanner, rm_range block) {
+    guesser g = {.scanner = scanner, .end = rm_range_end(block), .is_buffer = true};
+    if (scanner->has_recognized_glibc && rm_look_at(scanner, block.start, g.end, 16) >= 16 &&
+        rm_looks_freed_by_glibc(scanner, block))
+        return;
+    scanner->stream.limit = rm_max(scanner->stream.limit, g.end);
+    open_gap(&g, block.start, RM_NODE_BUFFER);
+    close_gap(&g, guess_until(&g, block.start, g.end));
+}
+
+// Scans the region that starts on the page at `address` or, if there is none, guesses at the page.
+static uint64_t guess_page(guesser *g, uint64_t address, bool is_first) {
+    rm_scanner *scanner = g->scanner;
+    uint64_t end_of_page = rm_min(rm_round_up(address + 1, RM_PAGE), g->end);
+    scanner->stream.limit = g->end;
+    rm_recognized found;
+    if (!rm_look_at(scanner, address, end_of_page, RM_PAGE) ||
+        !rm_recognize_region(&scanner->stream, (rm_range){address, g->end - address},
+                             is_first || g->is_in_heap, &found))
+        return guess_until(g, address, end_of_page);
+
+    scanner->has_recognized_glibc |= found.is_glibc;
+    g->is_in_heap = false;
+    address = guess_until(g, address, found.region.range.start);
+    if (address > found.region.range.start)
+        return address;
+    close_gap(g, address);
+    if (!rm_scan_region(scanner, &found.region))
+        return guess_until(g, open_gap(g, address, RM_NODE_GAP), end_of_page);
+    // A heap that is whole ends on a page.
+    g->is_in_heap = found.end % RM_PAGE != 0;
+    return open_gap(g, rm_min(found.end, g->end), RM_NODE_GAP);
+}
+
 void rm_guess_range(rm_scanner *scanner, rm_range range) {
     rm_read_all_class_lists(&scanner->classes);
     scanner->heap->bytes_guessed += range.size;
+    scanner->is_guessing = true;
     guesser g = {.scanner = scanner, .end = rm_range_end(range)};
-    scanner->stream.limit = g.end;
+    g.is_in_heap =
+        scanner->heap->is_restricted || !rm_range_around(&scanner->plan.others, range.start);
     uint64_t address = open_gap(&g, range.start, RM_NODE_GAP);
-    while (address < g.end && !scanner->has_stopped) {
-        if (address - rm_node_address(&g.gap) > RM_LARGEST_NODE)
-            restart_gap(&g, address, rm_kind_of(&g.gap));
-        uint64_t stop = address + rm_look_at(scanner, address, g.end, 8);
-        if (stop == address) {
-            close_gap(&g, address);
-            address = open_gap(&g, rm_pass_unreadable(scanner, address, g.end, true), RM_NODE_GAP);
-            continue;
-        }
-        uint64_t start = next_start(scanner, address, stop);
-        rm_keep_pointers(scanner, rm_words_at(scanner, address), address, start);
-        address = start < stop ? record_start(&g, start) : stop;
-    }
+    while (address < g.end && !scanner->has_stopped)
+        address = guess_page(&g, address, address == range.start);
     close_gap(&g, address);
-}
-
-static bool has_unknown_end(const rm_node *node) {
-    rm_node_kind kind = rm_kind_of(node);
-    return kind == RM_NODE_GAP || kind == RM_NODE_TAIL || kind == RM_NODE_STALE;
-}
-
-static bool starts_buffer(const rm_node *around, uint64_t address) {
-    // A pointer to the start of freed memory only dangles.
-    bool dangles = rm_kind_of(around) == RM_NODE_STALE && address == rm_node_address(around);
-    return has_unknown_end(around) && !dangles;
-}
-
-static int by_address(const void *left, const void *right) {
-    uint64_t a = ((const rm_node *)left)->head, b = ((const rm_node *)right)->head;
-    return RM_ORDER(a, b);
-}
-
-// Each reaches to the end of its gap, and some are listed more than once.
-static rm_new_nodes find_buffers(const rm_heap *heap) {
-    rm_filter *gaps = rm_alloc(heap->arena, 1, sizeof *gaps);
-    for (size_t i = 0; i < heap->nodes.count; i++) {
-        const rm_node *node = &heap->nodes.items[i];
-        if (has_unknown_end(node) && node->words)
-            rm_filter_add(gaps, rm_node_address(node), rm_node_end(node));
-    }
-    rm_new_nodes buffers = {0};
-    for (size_t i = 0; i < heap->pointers.count; i++) {
-        uint64_t value = rm_pointer_value(heap, i);
-        if (value % RM_MALLOC_ALIGNMENT || rm_pointer_has_high_bits(heap, i) ||
-            !rm_filter_passes(gaps, value))
-            continue;
-        uint32_t around = rm_node_around(heap, value);
-        if (around != RM_NO_NODE && starts_buffer(&heap->nodes.items[around], value) &&
-            heap->nodes.count + buffers.count < RM_MAX_HEAP_NODES)
-            RM_PUSH(heap->arena, buffers,
-                    rm_rest_of_node(&heap->nodes.items[around], value, RM_NODE_INFERRED));
-    }
-    rm_release(heap->arena, gaps);
-    return buffers;
-}
-
-void rm_infer_buffers(rm_heap *heap) {
-    rm_new_nodes buffers = find_buffers(heap);
-    if (buffers.count)
-        qsort(buffers.items, buffers.count, sizeof(rm_node), by_address);
-    size_t kept = 0;
-    for (size_t i = 0; i < buffers.count; i++)
-        if (!kept || buffers.items[i].head != buffers.items[kept - 1].head)
-            buffers.items[kept++] = buffers.items[i];
-    buffers.count = kept;
-    rm_insert_nodes(heap, &buffers);
+    scanner->is_guessing = false;
 }

@@ -18,7 +18,8 @@ record(rm_scanner *scanner, rm_block_run run, rm_known_isa known, uint64_t end, 
     size_t pointer_count = heap->pointers.count, done = 0;
     const uint64_t lowest = scanner->target_filter.lowest, span = scanner->target_filter.span;
     const uint64_t untagged_bits = scanner->untagged_bits;
-    const uint64_t shared_head = rm_node_head(0, RM_NODE_OBJECT, 0) | known.header.bits;
+    const uint64_t shared_head = rm_node_head(0, RM_NODE_OBJECT, 0) | known.header.bits |
+                                 (scanner->is_guessing ? RM_IS_GUESSED : 0);
     const uint32_t type = known.header.type;
     const uint32_t word_count = (uint32_t)(run.size / 8);
     const size_t first_word = is_swift ? RM_SWIFT_HEADER_SIZE / 8 : 1;
@@ -49,7 +50,9 @@ record(rm_scanner *scanner, rm_block_run run, rm_known_isa known, uint64_t end, 
     heap->pointers.count = pointer_count;
     heap->types.items[type].has_nodes = true;
     heap->types.items[type].live += done;
-    heap->types.items[type].live_bytes += done * run.size;
+    heap->types.items[type].live_bytes +=
+        done * (scanner->is_guessing ? heap->types.items[type].malloc_size : run.size);
+    heap->without_allocator += scanner->is_guessing ? done : 0;
     return done;
 }
 

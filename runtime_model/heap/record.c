@@ -126,7 +126,8 @@ void rm_read_pointers(rm_scanner *scanner, uint64_t address, uint64_t end, bool 
 
 rm_node rm_make_node(const rm_scanner *scanner, uint64_t address, uint64_t size,
                      rm_node_kind kind) {
-    return (rm_node){.head = rm_node_head(address, kind, RM_COUNT_NOT_KEPT),
+    uint64_t flags = scanner->is_guessing ? RM_IS_GUESSED : 0;
+    return (rm_node){.head = rm_node_head(address, kind, RM_COUNT_NOT_KEPT) | flags,
                      .words = (uint32_t)rm_min(size / 8, UINT32_MAX),
                      .first_pointer = (uint32_t)scanner->lists->pointers.count};
 }

@@ -73,6 +73,7 @@ static bool run_second_pass(rm_scanner *scanner) {
     rm_heap *heap = scanner->heap;
     if (!rm_read_roots(scanner) || !check_limits(scanner))
         return false;
+    rm_free_fast_bins(scanner);
     rm_resolve_candidates(scanner);
     if (heap->bytes_guessed)
         rm_infer_buffers(heap);

@@ -90,6 +90,10 @@ typedef struct rm_scanner {
     uint64_t untagged_bits;
     uint64_t band_end;
 
+    bool is_guessing; // each node that is made is marked so
+    bool has_recognized_glibc;
+    RM_ARRAY(struct rm_chunk_link) linked_chunks; // may be in one of glibc's fast bins
+
     RM_ARRAY(rm_candidate) candidates;
     RM_ARRAY(rm_likely_entry) likely_entries;
     rm_ranges large_bodies; // of blocks, left for the second pass
@@ -187,6 +191,21 @@ void rm_match_side_entries(rm_scanner *scanner);
 // guess.c
 
 void rm_guess_range(rm_scanner *scanner, rm_range range);
+// Records a block of a recognized region that is no object, and looks for objects inside it.
+void rm_guess_buffer(rm_scanner *scanner, rm_range block);
+
+// free_signs.c: what a free block looks like, where no records say that it is free
+
+// `words` are the first two at the address.
+bool rm_looks_freed_by_libmalloc(const rm_scanner *scanner, uint64_t address,
+                                 const uint64_t words[2]);
+// Whether the block, whose start is in hand, is in a thread's cache. One that may be in a fast bin
+// is remembered for rm_free_fast_bins, which needs the roots.
+bool rm_looks_freed_by_glibc(rm_scanner *scanner, rm_range block);
+void rm_free_fast_bins(rm_scanner *scanner);
+
+// inferred.c
+
 // Takes each address in a gap that is pointed to for the start of a buffer.
 void rm_infer_buffers(rm_heap *heap);
 

@@ -24,6 +24,7 @@ enum {
     RM_GLIBC_FLAGS = 7,
 
     RM_GLIBC_FAST_BINS = 10,
+    RM_GLIBC_CACHE_BINS = 64,
     RM_GLIBC_BINS = 127,
     RM_GLIBC_ARENA_SIZE = 2200,
     // Of each heap of an arena other than the main one. It is also the most that one can hold.
@@ -146,6 +147,8 @@ rm_glibc_heap *rm_glibc_heap_at(const rm_glibc_arenas *arenas, uint64_t address)
 const rm_held_chunks *rm_read_held_chunks(rm_request *request, rm_glibc *glibc);
 // Fetches all that could be in a fast bin, in order of address, into the request's arena.
 void rm_index_links(rm_request *request, const rm_glibc_arenas *arenas, rm_chunk_links *links);
+// Null when the chunk is not among them.
+const rm_chunk_link *rm_find_link(const rm_chunk_links *links, uint64_t chunk);
 // From `links` if it is there, or else from the target.
 bool rm_read_link(rm_request *request, const rm_chunk_links *links, uint64_t chunk,
                   rm_chunk_link *link);

@@ -7,13 +7,13 @@
 // More are taken for damage.
 #define RM_MAX_GLIBC_THREADS 65536
 
-enum { CACHE_BINS = 64, FEWEST_STEPS_BEFORE_INDEX = 100 };
+enum { FEWEST_STEPS_BEFORE_INDEX = 100 };
 
 // struct tcache_perthread_struct, in its chunk.
 typedef struct cache_record {
     rm_chunk_header header;
-    uint16_t counts[CACHE_BINS];
-    uint64_t entries[CACHE_BINS];
+    uint16_t counts[RM_GLIBC_CACHE_BINS];
+    uint64_t entries[RM_GLIBC_CACHE_BINS];
 } cache_record;
 
 enum {
@@ -173,7 +173,7 @@ static bool add_if_cache(collector *found, uint64_t block, bool *is_cache) {
         return true;
     found->cache_count++;
     hold(found, chunk, RM_ZONE_OVERHEAD);
-    for (size_t i = 0; i < CACHE_BINS; i++)
+    for (size_t i = 0; i < RM_GLIBC_CACHE_BINS; i++)
         if (cache.entries[i] || cache.counts[i])
             RM_PUSH(
                 request->arena, found->lists,

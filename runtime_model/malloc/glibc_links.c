@@ -41,11 +41,15 @@ static int against_link(const void *key, const void *item) {
     return RM_ORDER(*(const uint64_t *)key, ((const rm_chunk_link *)item)->chunk);
 }
 
+const rm_chunk_link *rm_find_link(const rm_chunk_links *links, uint64_t chunk) {
+    if (!links->count)
+        return NULL;
+    return bsearch(&chunk, links->items, links->count, sizeof(rm_chunk_link), against_link);
+}
+
 bool rm_read_link(rm_request *request, const rm_chunk_links *links, uint64_t chunk,
                   rm_chunk_link *link) {
-    const rm_chunk_link *indexed =
-        links->count ? bsearch(&chunk, links->items, links->count, sizeof *link, against_link)
-                     : NULL;
+    const rm_chunk_link *indexed = rm_find_link(links, chunk);
     if (indexed) {
         *link = *indexed;
         return true;
