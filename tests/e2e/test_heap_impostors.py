@@ -29,7 +29,10 @@ class Impostors(ProgramTest):
 
     def test_only_guessing_looks_inside_a_buffer(self):
         self.assert_has(self.scan("heap Embedded"), count=0, possible=[])
-        self.assert_has(self.scan("heap Embedded --scan guess"), count=1, guessed=True)
+        # It is only possible where the records around it show the buffer, as nano's do not.
+        found = self.scan("heap Embedded --scan guess")
+        addresses = found["possible"] + [instance["object"] for instance in found["instances"]]
+        self.assertEqual((addresses, found["guessed"]), ([self.address("embedded")], True))
 
     def test_a_freed_object_has_no_owners(self):
         self.assert_has(self.scan(f"owners {self.address('freed')}"), state="freed", owners=[])

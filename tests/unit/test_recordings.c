@@ -1,4 +1,5 @@
 // The back ends on every recording of Apple's libmalloc in recordings/.
+#include "runtime_model/malloc/recognize.h"
 #include "tests/unit/check.h"
 #include "tests/unit/recording.h"
 
@@ -82,4 +83,57 @@ static const char *compare_with_signatures(recording *recorded) {
 
 TEST(signatures_are_stripped) {
     check_recordings("*", compare_with_signatures);
+}
+
+static bool add_blocks(void *context, rm_block_run run) {
+    for (uint64_t i = 0; i < run.count; i++)
+        RM_PUSH(test_arena, *(block_list *)context,
+                (rm_range){run.address + i * run.stride, run.size});
+    return true;
+}
+
+// The blocks that a region's own records give must be the allocator's, and at most one more for
+// each magazine. Counts the regions that are recognized.
+static const char *compare_region(rm_request *request, const recording *recorded, rm_range range,
+                                  size_t *recognized) {
+    rm_stream stream = rm_open_stream(request);
+    rm_recognized found;
+    if (!rm_recognize_region(&stream, range, false, &found))
+        return NULL;
+    ++*recognized;
+    if (found.region.range.start != range.start || found.end != rm_range_end(range))
+        return "a region has the wrong bounds";
+    block_list blocks = {0};
+    found.region.zone->allocator->each_block(request, &found.region, &stream,
+                                             (rm_block_visitor){&blocks, add_blocks});
+    size_t next = 0, matched = 0;
+    for (size_t i = 0; i < recorded->used.count; i++) {
+        rm_range used = recorded->used.items[i];
+        if (!rm_range_has(range, used.start))
+            continue;
+        while (next < blocks.count && blocks.items[next].start < used.start)
+            next++;
+        if (next == blocks.count || memcmp(&blocks.items[next], &used, sizeof used) != 0)
+            return "a block in use is missing";
+        matched++;
+    }
+    return blocks.count - matched > 4 ? "free blocks are taken for ones in use" : NULL;
+}
+
+static const char *recognize_regions(recording *recorded) {
+    rm_request *request = look_at_recording(test_arena, recorded);
+    const rm_zones *zones = rm_find_zones(request);
+    rm_zone_regions regions = {0};
+    for (size_t i = 0; i < zones->zones.count; i++)
+        zones->zones.items[i].allocator->list_regions(request, &zones->zones.items[i], &regions);
+    size_t recognized = 0;
+    const char *wrong = NULL;
+    for (size_t i = 0; i < regions.count && !wrong; i++)
+        wrong = compare_region(request, recorded, regions.items[i].range, &recognized);
+    return wrong || recognized ? wrong : "no region is recognized";
+}
+
+TEST(a_magazine_region_is_recognized_without_its_zone) {
+    check_recordings("792-magazine", recognize_regions);
+    check_recordings("[37]*-nano*", recognize_regions);
 }
