@@ -20,7 +20,8 @@ static bool is_tiny_link(const rm_scanner *scanner, uint64_t word) {
     return !address || rm_is_target(scanner, address);
 }
 
-bool rm_looks_freed_by_libmalloc(const rm_scanner *scanner, uint64_t address, const uint64_t words[2]) {
+bool rm_looks_freed_by_libmalloc(const rm_scanner *scanner, uint64_t address,
+                                 const uint64_t words[2]) {
     if (words[0] == RM_SCRIBBLE_FREED || is_free_nano_slot(scanner, address, words))
         return true;
     return (words[0] | words[1]) << TINY_LINK_SHIFT && is_tiny_link(scanner, words[0]) &&

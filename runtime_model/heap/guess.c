@@ -37,8 +37,8 @@ static void restart_gap(guesser *g, uint64_t address, rm_node_kind kind) {
 // `words` has two.
 static bool may_start_block(rm_scanner *scanner, uint64_t address, const uint64_t *words) {
     // No list has most of Swift's classes. This adds the word's, if it names one.
-    bool is_swift = scanner->request->abi->has_swift &&
-                    rm_find_class(&scanner->classes, words[0], words[1]);
+    bool is_swift =
+        scanner->request->abi->has_swift && rm_find_class(&scanner->classes, words[0], words[1]);
     return is_swift || rm_may_be_pool_page(address, words[0]) ||
            rm_looks_freed_by_libmalloc(scanner, address, words);
 }
@@ -95,16 +95,31 @@ static rm_likelihood weigh(guesser *g, uint64_t address, uint64_t room, rm_heade
     return header.state == RM_HEADER_RAW ? RM_LIVE_IF_POINTED_TO : RM_LIVE;
 }
 
+// A quick test, which nearly every object passes: each strong ivar is nil or lies among the heaps.
+static bool has_plain_ivars(const rm_filter *targets, uint64_t strong_words,
+                            const uint64_t *words) {
+    bool is_plain = true;
+    for (uint64_t left = strong_words; left; left &= left - 1) {
+        uint64_t word = words[__builtin_ctzll(left)];
+        is_plain &= (word % 8 == 0) & ((word == 0) | (word - targets->lowest < targets->span));
+    }
+    return is_plain;
+}
+
 // How many objects in hand have the known isa, likely contents, and no room between them.
 static uint64_t count_alike(const guesser *g, rm_block_run run, const rm_known_isa *known) {
     rm_scanner *scanner = g->scanner;
     rm_heap_type *type = &scanner->heap->types.items[known->header.type];
     uint64_t end = rm_min(rm_min(rm_range_end(scanner->stream.held), scanner->band_end), g->end);
     uint64_t count = 0;
+    rm_prepare_type(scanner->heap, type);
     for (uint64_t at = run.address; at + run.stride <= end; at += run.stride, count++) {
         const uint64_t *words = rm_words_at(scanner, at);
         bool has_padding = run.size < run.stride && words[run.size / 8];
-        if (words[0] != known->word || has_padding || !rm_has_likely_ivars(scanner, type, at))
+        if (words[0] != known->word || has_padding)
+            break;
+        if (!has_plain_ivars(&scanner->target_filter, type->strong_words, words) &&
+            !rm_has_likely_ivars(scanner, type, at))
             break;
     }
     return count;

@@ -132,6 +132,7 @@ typedef struct rm_heap {
     RM_ARRAY(rm_skipped_mapping) skipped;  // by address
     uint64_t bytes_skipped_but_pointed_to; // such memory may hold any block
     struct rm_scanner *scanner;            // null from then on
+    bool has_inferred_buffers;
 
     uint64_t bytes_read, bytes_skipped, bytes_unreadable;
     bool was_stopped;    // the request was cancelled

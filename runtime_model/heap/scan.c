@@ -75,8 +75,6 @@ static bool run_second_pass(rm_scanner *scanner) {
         return false;
     rm_free_fast_bins(scanner);
     rm_resolve_candidates(scanner);
-    if (heap->bytes_guessed)
-        rm_infer_buffers(heap);
     rm_prepare_types(heap);
     count_bytes(scanner);
     rm_close_stream(&scanner->stream);
@@ -120,10 +118,8 @@ bool rm_scan_heap(rm_request *request, rm_arena *arena, rm_scan_scope scope, rm_
     return is_scanned;
 }
 
-bool rm_scan_roots(rm_heap *heap) {
+static bool resume_scan(rm_heap *heap) {
     rm_scanner *scanner = heap->scanner;
-    if (!scanner)
-        return true;
     rm_request *request = heap->request;
     scanner->request = scanner->stream.request = request;
     rm_arena *results = rm_switch_arena(request, heap->arena);
@@ -131,4 +127,13 @@ bool rm_scan_roots(rm_heap *heap) {
     rm_switch_arena(request, results);
     heap->was_stopped = request->reads.worst >= RM_READ_CANCELLED;
     return is_scanned;
+}
+
+bool rm_scan_roots(rm_heap *heap) {
+    if (heap->scanner && !resume_scan(heap))
+        return false;
+    if (heap->bytes_guessed && !heap->has_inferred_buffers)
+        rm_infer_buffers(heap);
+    heap->has_inferred_buffers = true;
+    return true;
 }

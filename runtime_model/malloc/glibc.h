@@ -165,8 +165,9 @@ bool rm_agrees_with_neighbours(rm_request *request, const rm_glibc_heap *heap, u
                                rm_chunk_header header);
 
 // These two do without the arena, so a chunk in a cache or a fast bin counts as in use. The walk
-// goes on to the top or to any damage, and returns where it ended.
-bool rm_starts_glibc_chunks(const rm_stream *stream, rm_range range);
+// goes on to the top or to any damage, and returns where it ended. Without `may_read`, only the
+// bytes that the stream holds are looked at.
+bool rm_starts_glibc_chunks(const rm_stream *stream, rm_range range, bool may_read);
 uint64_t rm_walk_glibc_chunks(rm_stream *stream, rm_range range, rm_block_visitor visitor);
 
 // Never fails: it finds what it can.

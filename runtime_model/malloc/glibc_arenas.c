@@ -26,7 +26,7 @@ typedef struct heap_record {
 } heap_record;
 
 enum {
-    IS_NOT_CONTIGUOUS = 2,     // in an arena's flags
+    IS_NOT_CONTIGUOUS = 2, // in an arena's flags
     LARGEST_HEAP_RECORD = 64,
     LARGEST_DATA_SECTION = 1 << 20,
 };
@@ -128,10 +128,11 @@ static bool list_heaps(rm_request *request, const arena_record *record, rm_glibc
     for (uint64_t start = newest; start; start = heap.previous) {
         if (!rm_read(request, start, sizeof heap, "a heap of glibc's", &heap))
             return false;
-        if (start % RM_GLIBC_HEAP_ALIGNMENT || start >= RM_ADDRESS_LIMIT || heap.arena != arena->address ||
-            heap.size == 0 || heap.size % RM_PAGE || heap.size > heap.writable_size ||
-            heap.writable_size > RM_GLIBC_HEAP_ALIGNMENT || (start == oldest) != (heap.previous == 0) ||
-            record_size > LARGEST_HEAP_RECORD || list->heaps.count >= RM_MAX_GLIBC_HEAPS)
+        if (start % RM_GLIBC_HEAP_ALIGNMENT || start >= RM_ADDRESS_LIMIT ||
+            heap.arena != arena->address || heap.size == 0 || heap.size % RM_PAGE ||
+            heap.size > heap.writable_size || heap.writable_size > RM_GLIBC_HEAP_ALIGNMENT ||
+            (start == oldest) != (heap.previous == 0) || record_size > LARGEST_HEAP_RECORD ||
+            list->heaps.count >= RM_MAX_GLIBC_HEAPS)
             return fail_arena(request, arena->address, "has a damaged list of heaps");
         uint64_t records_end = start + record_size + (start == oldest ? sizeof *record : 0);
         rm_glibc_heap found = {.range = {start, heap.writable_size},

@@ -297,7 +297,8 @@ bool rm_agrees_with_neighbours(rm_request *request, const rm_glibc_heap *heap, u
             rm_chunk_size(previous) == header.previous_size);
 }
 
-// All that is known of a heap without its arena: it starts with a chunk in use, and ends in `range`.
+// All that is known of a heap without its arena: it starts with a chunk in use, and ends in
+// `range`.
 static rm_glibc_heap heap_without_arena(rm_range range, rm_chunk_header first) {
     return (rm_glibc_heap){.range = range,
                            .first_chunk = range.start,
@@ -306,10 +307,15 @@ static rm_glibc_heap heap_without_arena(rm_range range, rm_chunk_header first) {
                            .is_main = !(first.size_and_flags & RM_GLIBC_NOT_MAIN_ARENA)};
 }
 
+static bool holds_header(const rm_stream *stream, uint64_t chunk) {
+    return chunk >= stream->held.start &&
+           chunk + RM_GLIBC_HEADER_SIZE <= rm_range_end(stream->held);
+}
+
 // Leaves the stream where it is. Memory that cannot be read gives no valid header.
 static rm_chunk_header peek_header(const rm_stream *stream, uint64_t chunk) {
     rm_chunk_header header = {0};
-    if (chunk >= stream->held.start && chunk + sizeof header <= rm_range_end(stream->held))
+    if (holds_header(stream, chunk))
         memcpy(&header, stream->bytes + (chunk - stream->held.start), sizeof header);
     else
         rm_read_some(stream->request, chunk, sizeof header, &header);
@@ -331,18 +337,19 @@ static bool is_top(const rm_glibc_heap *heap, const rm_stream *stream, uint64_t 
            rm_chunk_size(after) > rm_range_end(heap->range) - next;
 }
 
-bool rm_starts_glibc_chunks(const rm_stream *stream, rm_range range) {
+bool rm_starts_glibc_chunks(const rm_stream *stream, rm_range range, bool may_read) {
     if (range.size < 2 * RM_GLIBC_SMALLEST_CHUNK)
         return false;
     uint64_t chunk = range.start;
     rm_chunk_header header = peek_header(stream, chunk);
     rm_glibc_heap heap = heap_without_arena(range, header);
     for (int length = 0; length < CONVINCING_ROW; length++) {
-        if (length && is_top(&heap, stream, chunk, header))
-            return true;
-        if (!has_sound_size(&heap, chunk, header))
-            return false;
         uint64_t size = rm_chunk_size(header);
+        if (length && chunk + size == rm_range_end(range))
+            return is_top(&heap, stream, chunk, header);
+        if (!has_sound_size(&heap, chunk, header) ||
+            (!may_read && !holds_header(stream, chunk + size)))
+            return false;
         rm_chunk_header next = peek_header(stream, chunk + size);
         bool is_in_use = next.size_and_flags & RM_GLIBC_PREVIOUS_IN_USE;
         if (is_in_use ? !has_arena_flag(&heap, header) : !length || next.previous_size != size)

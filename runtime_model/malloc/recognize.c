@@ -55,13 +55,15 @@ static bool recognize_mapped_chunk(rm_stream *stream, rm_range range, rm_recogni
 // The main heap's first chunk starts a page. That of any other follows the heap's own records.
 static bool recognize_heap(const rm_stream *stream, rm_range range, bool may_be_cut,
                            rm_recognized *found) {
-    bool is_anywhere = may_be_cut || range.start % RM_GLIBC_HEAP_ALIGNMENT == 0;
+    bool may_have_records = range.start % RM_GLIBC_HEAP_ALIGNMENT == 0;
+    bool is_anywhere = may_be_cut || may_have_records;
     uint64_t end = rm_range_end(range);
     uint64_t last = rm_min(range.start + (is_anywhere ? RM_PAGE : RM_GLIBC_ALIGNMENT), end);
     for (uint64_t chunk = rm_round_up(range.start, RM_GLIBC_ALIGNMENT); chunk < last;
          chunk += RM_GLIBC_ALIGNMENT) {
         rm_range rest = {chunk, end - chunk};
-        if (rm_starts_glibc_chunks(stream, rest))
+        // Many a number looks like a chunk's size, and following each would cost a read.
+        if (rm_starts_glibc_chunks(stream, rest, may_have_records || chunk == range.start))
             return accept(found, rest, RM_GLIBC_NAME);
     }
     return false;

@@ -2,6 +2,7 @@
 
 import unittest
 
+import lldb
 from harness.case import ProgramTest, only_in
 from harness.config import MACOS, config
 from harness.heap import counts, scan_flags
@@ -46,6 +47,19 @@ class Glibc(ProgramTest):
 
     def test_no_block_is_called_leaked_for_certain(self):
         self.assertEqual(self.guess("leaks")["count"], 0)
+
+    @only_in("live")
+    def test_the_walk_goes_on_after_a_damaged_header(self):
+        before = self.guess("heap")["classes"]
+        size_word = int(self.address("table"), 16) - 8
+        size = self.stopped.process.ReadUnsignedFromMemory(size_word, 8, lldb.SBError())
+        self.addCleanup(self.debugger.command, f"memory write -s 8 {size_word:#x} {size:#x}")
+        self.debugger.command(f"memory write -s 8 {size_word:#x} 0x4141414141414141")
+        found = self.json("heap")
+        self.assertTrue(found["guessed"])
+        # The damaged block starts with a copy of a Copied, and is no longer known for a buffer.
+        found, before = counts(found["classes"]), counts(before)
+        self.assertEqual({**found, "Copied": 1}, before)
 
 
 @only_in("offline")
