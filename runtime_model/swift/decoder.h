@@ -102,7 +102,7 @@ void rm_visit_swift_value(const rm_swift_instance *instance, const rm_type *type
                           uint64_t size, rm_swift_visitor visitor);
 void rm_visit_unknown_words(const rm_swift_instance *instance, uint64_t start, uint64_t end,
                             rm_swift_visitor visitor);
-// The word at `offset`, unless it is 0.
+// The word at `offset`, unless it is nil.
 void rm_visit_strong_word(const rm_swift_instance *instance, uint64_t offset,
                           rm_swift_reference_kind kind, rm_swift_visitor visitor);
 // What to add to the name of the value at `start` for its part at `offset`, both in the instance.

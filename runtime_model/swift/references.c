@@ -26,8 +26,11 @@ void rm_visit_swift_value(const rm_swift_instance *instance, const rm_type *type
 static rm_swift_reference untyped_word(const rm_request *request, uint64_t offset,
                                        rm_strength strength) {
     bool is_object = strength != RM_STRENGTH_UNKNOWN;
+    rm_swift_abi abi = rm_swift_abi_of(request);
+    // A tagged pointer keeps its mark, so that it does not pass for an address.
+    uint64_t kept_bits = is_object ? abi.objc_reserved_bits : 0;
     return (rm_swift_reference){.offset = offset,
-                                .pointer = ~rm_swift_abi_of(request).spare_bits,
+                                .pointer = ~abi.spare_bits | kept_bits,
                                 .strength = strength,
                                 .kind = is_object ? RM_SWIFT_TO_OBJECT : RM_SWIFT_TO_UNKNOWN};
 }
@@ -35,7 +38,7 @@ static rm_swift_reference untyped_word(const rm_request *request, uint64_t offse
 static void visit_word(const rm_swift_instance *instance, rm_swift_reference word,
                        rm_swift_visitor visitor) {
     word.pointer &= rm_u64(instance->bytes + word.offset);
-    if (word.pointer)
+    if (word.pointer >= RM_PAGE)
         visitor.visit(visitor.context, word);
 }
 
