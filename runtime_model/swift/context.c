@@ -40,11 +40,15 @@ static uint64_t follow_relative(rm_request *request, uint64_t address) {
     return rm_relative(address, bytes);
 }
 
+static bool is_generic(const rm_type *type) {
+    return type->kind == RM_TYPE_SWIFT_PARAMETER || type->kind == RM_TYPE_SWIFT_ASSOCIATED;
+}
+
 // A source gives the metadata of a pattern, such as T or [T], and so of the parameters in it.
 static void match(const rm_type *pattern, const rm_type *type, unsigned depth, binding_list *list) {
     if (!pattern || !type || depth > DEEPEST_PATTERN || list->count == MOST_BINDINGS)
         return;
-    if (pattern->kind == RM_TYPE_SWIFT_PARAMETER || pattern->kind == RM_TYPE_SWIFT_ASSOCIATED) {
+    if (is_generic(pattern)) {
         list->items[list->count++] = (rm_swift_binding){pattern, type};
         return;
     }
@@ -80,6 +84,18 @@ static void find_bindings(const rm_shape_builder *b, const descriptor *d, bindin
         uint64_t metadata = rm_strip(b->request, b->key[index]);
         match(pattern, rm_swift_type_of_metadata(b->request, metadata), 0, list);
     }
+}
+
+// A context without bindings has a fixed layout. So where it captures a value of a generic
+// parameter, as `[weak object]` may, the parameter is one that only classes satisfy.
+static const rm_type *as_object(rm_request *request, const rm_type *type) {
+    const rm_type *inner = type;
+    while (inner->kind == RM_TYPE_SWIFT_OWNERSHIP || inner->kind == RM_TYPE_SWIFT_OPTIONAL)
+        inner = inner->element;
+    if (!is_generic(inner))
+        return type;
+    rm_swift_binding binding = {inner, rm_swift_type_from_text(request, "yXl")}; // AnyObject
+    return rm_bind_swift_type(request, type, &binding, 1);
 }
 
 static bool has_counted_reference(rm_request *request, const rm_ivar *field) {
@@ -134,7 +150,8 @@ static void build(rm_shape_builder *b) {
     for (uint64_t i = 0; i < d.captures; i++) {
         uint64_t record = d.address + RM_SWIFT_CAPTURES_HEADER_SIZE + i * RM_SWIFT_CAPTURE_SIZE;
         const rm_type *type = rm_swift_type_at(b->request, follow_relative(b->request, record));
-        type = rm_bind_swift_type(b->request, type, bindings.items, bindings.count);
+        type = d.bindings ? rm_bind_swift_type(b->request, type, bindings.items, bindings.count)
+                          : as_object(b->request, type);
         rm_ivar *field = rm_add_swift_field(b, rm_format(b->arena, "capture%" PRIu64, i), type);
         if (!field)
             return;

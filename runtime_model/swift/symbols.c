@@ -107,8 +107,8 @@ static const char *name_accessor(const parser *p, const char *storage) {
     static const char letters[] = "gsMrwW";
     static const char *const names[] = {"getter", "setter", "modify", "read", "willSet", "didSet"};
     const char *name = join(p, p->context, storage);
-    // The variable itself is the context of its initial value.
-    if (p->at->second == 'p' && is(p->at + 1, 'f', "i"))
+    // The variable itself, which is also the context of its initial value.
+    if (p->at->second == 'p')
         return name;
     const char *letter = p->at->second ? strchr(letters, p->at->second) : NULL;
     return letter ? join(p, name, names[letter - letters]) : NULL;

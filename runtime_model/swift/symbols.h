@@ -1,4 +1,5 @@
-// The names of Swift's functions, which a debugger that does not know Swift leaves mangled.
+// The names of Swift's functions and variables, which a debugger that does not know Swift leaves
+// mangled.
 //
 // A name has the function's module and types, and the closures that it is inside, but no labels or
 // signature: "closure #1 in App.Feed.start". A symbol of a rarer form gets none.

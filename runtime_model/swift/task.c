@@ -2,7 +2,7 @@
 // frame. Further frames lie in slabs from malloc, to which the runtime's part points.
 //
 // Nothing describes a frame, so its words are of unknown strength. Once the task has finished they
-// are stale, and it holds only its result or its error.
+// are stale, and it holds only its slabs, and its result or its error.
 #include "runtime_model/swift/decoder.h"
 
 typedef struct future {
@@ -70,6 +70,9 @@ static void build(rm_shape_builder *b) {
         return;
     }
     b->shape.has_stale_gaps = true;
+    // The slabs are freed only with the task.
+    rm_add_fixed_field(
+        b, (rm_fixed_field){"private", "", RM_SWIFT_TASK_PRIVATE, offset - RM_SWIFT_TASK_PRIVATE});
     if (b->key[KEY_STATUS] == RM_SWIFT_THREW) {
         rm_fixed_field error = {"error", "@", offset + RM_SWIFT_FUTURE_ERROR, 8};
         rm_ivar *field = rm_add_fixed_field(b, error);

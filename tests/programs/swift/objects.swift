@@ -64,6 +64,11 @@ func captureGeneric<S: Source, U>(_ source: S, _ small: UInt8, _ other: U, in ho
 }
 
 @inline(never) @_semantics("optimize.sil.specialize.generic.never")
+func captureWeakly<T: AnyObject>(_ object: T, in holder: Holder) {
+    holder.action = { [weak object] in use(object) }
+}
+
+@inline(never) @_semantics("optimize.sil.specialize.generic.never")
 func makeTree<T>(_ a: T, _ b: T) -> Tree<T> { .pair(.leaf(a), .leaf(b)) }
 
 @inline(never) @_semantics("optimize.sil.specialize.generic.never")
@@ -88,6 +93,8 @@ func erase<T>(_ value: T) -> Any { value }
 
     captureGeneric(Factory(item: item("generic")), 3, Large(item: item("generic")),
                    in: holder("generic"))
+
+    captureWeakly(item("generic weak", "weak"), in: holder("generic weak"))
 
     let wrapped = item("wrapped"), amount = step
     line("wrapped"); holder("wrapped").actions.append { wrapped.number += amount }
