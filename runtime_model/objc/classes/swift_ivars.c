@@ -59,11 +59,13 @@ void rm_describe_swift_ivar(rm_request *request, const rm_swift_field *field, rm
     if (has_name(field))
         ivar->name = field->name;
     ivar->is_lazy = field->is_lazy;
-    if (!field->type || field->type->kind == RM_TYPE_OPAQUE)
+    if (!field->type)
+        return;
+    ivar->type_name = rm_swift_type_name(request->arena, field->type);
+    if (field->type->kind == RM_TYPE_OPAQUE)
         return;
     const rm_swift_layout *of_type = rm_swift_layout_of(request, field->type);
     ivar->type = field->type;
-    ivar->type_name = rm_swift_type_name(request->arena, field->type);
     ivar->is_laid_out = of_type && of_type->size.size == ivar->size;
     rm_swift_reference reference = find_sole_reference(field->type);
     ivar->strength = reference.strength;
