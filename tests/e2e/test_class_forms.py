@@ -254,7 +254,7 @@ class Swift(MachOTest):
             self.assertEqual(len(self.json(f"classes {pattern}")["classes"]), 1)
 
     def test_generic_classes_are_named_from_their_metadata(self):
-        core, objc = self.core, self.objc
+        core, objc = new_process("x86_64")
         peer = objc.add_class("Peer")
         lazy, named = (
             objc.add_class(name, swift=True, address=core.heap.add(88))
