@@ -17,6 +17,7 @@ NAMES = {
     "of_table": "App.Observable<[String: App.Node]>",
     "counter": "App.Counter",
     "single": "App.Single<String, App.Base?>",
+    "resilient": "App.Resilient",
     "account": "App.Account",
     "shared": "App.Payload",
 }
@@ -33,7 +34,9 @@ class Shared:
     def test_each_class_is_found_by_name_and_by_metadata(self):
         for label, name in NAMES.items():
             metadata = self.answers[label]["metadata"]
-            for typed in (name, name.replace("App.", "").replace(" ", ""), metadata):
+            # Swift prints a private class with the address of its context.
+            printed = name if label == "hidden" else self.answers[label]["name"]
+            for typed in (name, name.replace("App.", "").replace(" ", ""), printed, metadata):
                 self.assertEqual(self.json(f"class {typed}")["class"]["address"], metadata, typed)
 
     def offsets(self, label):

@@ -40,6 +40,13 @@ static void add_superclasses(rm_request *request, rm_map *seen, class_array *unk
     }
 }
 
+// What is read again of a kept class at a later stop.
+static void want_check(rm_request *request, const rm_class *cls, rm_batch *batch) {
+    rm_want(request, batch, cls->address, RM_CLASS_SIZE);
+    if (!cls->runtime_name)
+        rm_want(request, batch, cls->ro + RM_RO_NAME, sizeof(uint64_t));
+}
+
 void rm_prefetch_classes(rm_request *request, const uint64_t *addresses, size_t count) {
     rm_arena *arena = request->arena;
     const struct rm_allocation *mark = arena->newest;
@@ -53,7 +60,7 @@ void rm_prefetch_classes(rm_request *request, const uint64_t *addresses, size_t 
         if (!kept)
             add_unknown(request, addresses[i], &seen, &unknown);
         else if (!kept->is_swift_only)
-            rm_want(request, &headers, addresses[i], RM_CLASS_SIZE);
+            want_check(request, kept, &headers);
     }
     rm_fetch(request, &headers);
     add_superclasses(request, &seen, &unknown);
@@ -145,13 +152,13 @@ static void set_superclass(rm_class *cls, const rm_class *superclass) {
         cls->instance_start = superclass->unaligned_size;
 }
 
-// Realizing moves ivars, a lazily named class gets its name later, and a class that was made at run
-// time can be disposed of. Swift never frees its metadata.
+// Realizing moves ivars, and a class that Objective-C made at run time can be disposed of. Swift
+// never frees its metadata.
 static bool outlives_stop(rm_request *request, const rm_class *cls) {
     rm_region segment;
     bool is_permanent =
-        cls->is_swift_only || (cls->runtime_name && rm_segment_at(request, cls->address, &segment));
-    if (!cls->is_realized || !is_permanent)
+        cls->is_swift_only || cls->swift_record || rm_segment_at(request, cls->address, &segment);
+    if (!cls->is_realized || cls->is_nameless || !is_permanent)
         return false;
     const rm_class *superclass = cls->superclass;
     if (!superclass)
@@ -218,10 +225,19 @@ static bool has_same_superclasses(rm_request *request, const rm_class *cls) {
     return true;
 }
 
+// A lazily named class gets its name when the program first asks for it.
+static bool has_same_name(rm_request *request, const rm_class *cls) {
+    uint64_t name;
+    return cls->runtime_name ||
+           (rm_read_word(request, cls->ro + RM_RO_NAME, "class_ro_t", &name) && !name);
+}
+
 // class_setSuperclass on any class of the chain flushes the method caches of all below it.
 static bool is_unchanged(rm_request *request, const rm_class *cls, const rm_class_header *header) {
-    return has_same_header(cls, header) && (!rm_may_be_flushed(request, cls->memos.cache, header) ||
-                                            has_same_superclasses(request, cls));
+    if (!has_same_header(cls, header) || !has_same_name(request, cls))
+        return false;
+    return !rm_may_be_flushed(request, cls->memos.cache, header) ||
+           has_same_superclasses(request, cls);
 }
 
 const rm_class *rm_class_at(rm_request *request, uint64_t address) {

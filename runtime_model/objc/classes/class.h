@@ -97,8 +97,9 @@ bool rm_link_superclass(rm_request *request, rm_class *cls);
 // The class at `address`, with its superclasses, once its isa chain and its superclass chain both
 // end as a class's must. It lasts as long as the snapshot.
 //
-// A realized class in an image is kept from one stop to the next. Its own objc_class is then read
-// again once at each stop, and those of its superclasses if its method cache may have been flushed.
+// A realized class of an image's or of Swift's is kept from one stop to the next. Its own
+// objc_class, if it has one, is then read again once at each stop, and those of its superclasses if
+// its method cache may have been flushed.
 const rm_class *rm_class_at(rm_request *request, uint64_t address);
 // Fetches what rm_class_at will need for each of these, in few round trips.
 void rm_prefetch_classes(rm_request *request, const uint64_t *addresses, size_t count);

@@ -83,11 +83,9 @@ static bool was_moved(rm_request *request, const rm_class *cls, const char *name
     return false;
 }
 
-static bool has_class(const rm_class_set *classes, const rm_class *cls) {
-    for (size_t i = 0; i < classes->count; i++)
-        if (classes->items[i] == cls)
-            return true;
-    return false;
+// A generic class of Swift's can be in both indexes.
+static bool is_found_already(const rm_named_classes *found, const rm_class *cls) {
+    return found->classes.count && found->classes.items[0] == cls;
 }
 
 // Each class is read before it counts. False when the index is wrong about one.
@@ -102,7 +100,7 @@ static bool add_indexed(rm_request *request, const rm_cache *index, const char *
                                           entry->address, request->error.message);
         else if (!has_name(cls, name))
             return false;
-        else if (is_compiled ? !was_moved(request, cls, name) : !has_class(&found->classes, cls))
+        else if (is_compiled ? !was_moved(request, cls, name) : !is_found_already(found, cls))
             RM_PUSH(request->arena, found->classes, cls);
     }
     return true;

@@ -12,7 +12,7 @@ typedef enum rm_name_match {
 } rm_name_match;
 
 // For the name of a Swift type. Spaces do not count, and each name in it may lack its module or
-// the types around it.
+// the types around it. "Array<Int>" is "[Int]", and so on.
 rm_name_match rm_match_swift_name(const char *typed, const char *name);
 // Only a Swift class answers to less than its whole name.
 rm_name_match rm_match_class_name(const char *typed, const rm_class *cls);

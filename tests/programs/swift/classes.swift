@@ -34,6 +34,8 @@ final class Counter: Observable<Int> { var step = 1 }
 final class Dormant: Observable<Bool> { var step = 1 }
 final class Single<Key: Hashable, Value> { var table: [Key: Value] = [:] }
 final class Latent<Value> { var value: Value? }
+// The size of a Mirror is the standard library's secret, so the runtime lays this class out.
+final class Resilient { var flag = true; var mirror = Mirror(reflecting: 1); var last = 2 }
 actor Account { var balance = 5; var owner: Base? }
 
 final class Payload { var number = 1 }
@@ -62,6 +64,7 @@ nonisolated(unsafe) var kept: [Any] = []
     kept.append(object)
     watch(label, object)
     note(label, "metadata", pointer: unsafeBitCast(type, to: UnsafeRawPointer.self))
+    note(label, "name", _typeName(type))
     note(label, "size", Int(extents(type).positive))
     let offsets = (0..<fieldCount(type)).map { String(fieldOffset(type, $0)) }
     note(label, "offsets", offsets.joined(separator: " "))
@@ -89,6 +92,7 @@ func allocateBox(_ type: Any.Type) -> (box: UnsafeRawPointer, value: UnsafeRawPo
     keep("of_table", Observable(["one": node]))
     keep("counter", Counter(2))
     keep("single", Single<String, Base?>())
+    keep("resilient", Resilient())
     keep("account", Account())
 
     let shared = Payload()
