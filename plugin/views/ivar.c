@@ -13,6 +13,8 @@ void json_ivar_members(output *out, const rm_ivar *ivar) {
         json_count_if(out, "bit_offset", ivar->is_laid_out, ivar->bit_offset);
         json_count(out, "bit_width", ivar->type->count);
     }
+    if (ivar->owner->is_swift)
+        json_bool(out, "laid_out", ivar->is_laid_out);
     if (!ivar->type || rm_is_reference(ivar->type) || rm_is_swift_type(ivar->type) ||
         ivar->strength)
         json_string(out, "strength", rm_strength_name(ivar->strength));

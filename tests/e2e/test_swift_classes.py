@@ -1,5 +1,6 @@
-"""Swift's classes and headers where there is no libobjc, against the program's own answers."""
+"""Swift's classes and headers, against the program's own answers."""
 
+import lldb
 from harness.case import DebuggerTest, ProgramTest, only_in
 from harness.programs import Swift
 
@@ -202,3 +203,59 @@ class Later(DebuggerTest):
             self.assertEqual(
                 layout["ivars"][-1]["offset"], int(program.answers[label]["offsets"].split()[-1])
             )
+
+
+@only_in("live")
+class Damage(DebuggerTest):
+    def test_metadata_with_an_impossible_field_is_no_class(self):
+        program = self.start(Swift("classes"), "ready")
+        node, metadata = (int(program.answers["node"][key], 16) for key in ("address", "metadata"))
+        context = self.json(f"decode {program.answers['context']['address']}")["class"]["address"]
+        for offset, word, reason in (
+            (-16, metadata, "destructor is not code"),
+            (0, 0x200, "kind is not that of an object"),
+            (8, metadata, "its own superclass"),
+            (8, int(context, 16), "cannot inherit"),
+            (16, 0, "flags"),
+            (24, 7 << 32 | 8, "instance size"),
+            (24, 7 << 32 | 24, "cannot inherit"),
+            (32, 0, "own size"),
+            (40, node, "descriptor .* is in no image"),
+        ):
+            original = program.process.ReadPointerFromMemory(metadata + offset, lldb.SBError())
+            self.command(f"memory write -s 8 {metadata + offset} {word:#x}")
+            self.error(f"decode {node}", reason)
+            self.command(f"memory write -s 8 {metadata + offset} {original:#x}")
+        self.assertEqual(self.json(f"decode {node}")["class"]["name"], "App.Node")
+
+    def test_a_damaged_cache_makes_the_listing_partial(self):
+        program = self.start(Swift("classes"), "ready")
+        field = int(self.json("class Observable<Int>")["descriptor"], 16) + 44
+        offset = program.process.ReadMemory(field, 4, lldb.SBError())
+        cache = field + int.from_bytes(offset, "little", signed=True)
+        self.command(f"memory write -s 4 {cache + 4} 0xffffffff")
+        listed = self.json("classes App.*")
+        self.assertTrue(listed["partial"])
+        self.assertIn("App.Single<String, App.Base?>", [row["name"] for row in listed["classes"]])
+
+
+class WithObjectiveC(ProgramTest):
+    program = Swift("mixed")
+
+    def test_the_fields_of_a_subclass_of_nsobject_agree_with_its_ivars(self):
+        ivars = self.json("layout Sound")["ivars"]
+        self.assertEqual(
+            [(ivar["name"], ivar["type"], ivar["size"], ivar["strength"]) for ivar in ivars],
+            [
+                ("child", "App.WeakChild?", 8, "strong"),
+                ("presenter", "Presenter?", 8, "strong"),
+                ("action", "(() -> Void)?", 16, "strong"),
+                ("title", "String", 16, None),
+                ("runs", "Int", 8, None),
+            ],
+        )
+
+    def test_a_native_object_has_an_isa_and_swifts_counts(self):
+        decoded = self.json(f"decode {self.address('native')}")
+        self.assertEqual(decoded["class"]["mangled_name"], "_TtC3App6Native")
+        self.assertEqual(decoded["swift"]["strong"], self.answers["native"]["retain_count"])

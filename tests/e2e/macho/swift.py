@@ -21,7 +21,7 @@ def _add_relative(image, *fields):
 
 
 def descriptor(image, kind, name, fields=0, field_count=0, is_generic=False):
-    """The context descriptor of "Module.Name", as long as a class's. A generic one has one parameter."""
+    """The context descriptor of "Module.Name", as long as a class's."""
     module, _, name = name.rpartition(".")
     parent = descriptor(image, "module", module) if module else 0
     flags = KINDS[kind] | (_IS_GENERIC if is_generic else 0)
