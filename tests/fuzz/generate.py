@@ -1,11 +1,13 @@
 """Writes worlds.c, as world.h declares it, and each target's first inputs, into a folder."""
 
+import random
 import shutil
 import struct
 import sys
 from pathlib import Path, PurePosixPath
 
 import samples
+import swift_samples
 from heaps import Libmalloc
 from world import World
 
@@ -128,12 +130,14 @@ def trace_inputs(worlds):
 def first_inputs(worlds, memory_scenes):
     texts = [text.encode() + b"\0" for text in [*samples.ENCODINGS, *samples.SWIFT_TYPES]]
     encodings = {**samples.ENCODINGS, **dict.fromkeys(samples.METHOD_TYPES, 0)}
-    symbols = [*samples.SWIFT_TYPES, *samples.SWIFT_NAMES, *samples.DESCRIPTOR_SYMBOLS]
-    extension = struct.pack("<bi3xIiiIii", 1, 7, 16, 8, 16, 1, 0, 6) + b"A\0Si\0"
+    symbols = [*samples.SWIFT_NAMES, *samples.DESCRIPTOR_SYMBOLS]
     return {
         "type_encoding": [struct.pack("<HB", n, 3) + e.encode() for e, n in encodings.items()],
         "property": [text.encode() for text in samples.ATTRIBUTES],
-        "symbols": [text.encode() + b"\0" for text in symbols] + [extension],
+        "symbols": [text.encode() + b"\0" for text in symbols],
+        "swift_layout": [random.Random(seed).randbytes(600) for seed in range(8)],
+        "swift_objects": [bytes([form]) for form in range(4)],
+        "swift_types": swift_samples.images(),
         "arguments": [b"\0\0" + line.replace(" ", "\t").encode() for line in samples.COMMAND_LINES],
         "memory": [
             struct.pack("<HBB", i, i % 3, 0) + texts[i % len(texts)] for i in range(memory_scenes)

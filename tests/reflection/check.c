@@ -15,6 +15,7 @@
 EXPORT void check_images(const uint64_t *arguments, size_t count);
 EXPORT void check_sample(uint64_t metadata, const char *name);
 EXPORT void check_mangling(const char *mangling, bool has_fields);
+EXPORT void check_huge(uint64_t metadata);
 EXPORT int report(void);
 
 typedef struct tally {
@@ -220,6 +221,15 @@ void check_mangling(const char *mangling, bool has_fields) {
     expect(type->swift->descriptor, mangling, "no descriptor", "one");
     expect((rm_swift_fields_of(&request, type) != NULL) == has_fields, mangling, "its fields",
            "others");
+}
+
+// A class keeps its name and the offsets of its fields, however long its arguments are.
+void check_huge(uint64_t metadata) {
+    after_asking_runtime();
+    const rm_type *type = rm_swift_type_of_metadata(&request, metadata);
+    bool is_whole = strlen(name_of(type)) <= RM_MAX_SWIFT_TYPE_NAME &&
+                    rm_swift_fields_of(&request, type) && rm_recorded_swift_offsets(&request, type);
+    expect(is_whole, "a huge type", name_of(type), "a class with its fields");
 }
 
 int report(void) {

@@ -9,6 +9,7 @@ import Synchronization
 @_silgen_name("check_images") func checkImages(_ arguments: UnsafePointer<Any.Type>, _ count: Int)
 @_silgen_name("check_sample") func checkSample(_ type: Any.Type, _ name: UnsafePointer<CChar>)
 @_silgen_name("check_mangling") func checkMangling(_ text: UnsafePointer<CChar>, hasFields: Bool)
+@_silgen_name("check_huge") func checkHuge(_ type: Any.Type)
 @_silgen_name("report") func report() -> Int32
 
 protocol Named {}
@@ -89,6 +90,12 @@ func local() -> Any.Type {
     return Local.self
 }
 
+// Each level doubles the name.
+struct Two<A, B> { var a: A?, b: [B] }
+func doubled<T>(_ type: T.Type, _ times: Int) -> Any.Type {
+    times == 0 ? Observed<T>.self : doubled(Two<[T], T>.self, times - 1)
+}
+
 func capture<S: Source>(_ source: S, _ user: User, _ next: @escaping (S.Item) async throws -> Int)
     -> () async throws -> Int
 {
@@ -125,4 +132,5 @@ checkMangling("3App6Hidden33_0123456789ABCDEF0123456789ABCDEFLLV", hasFields: tr
 checkMangling("20FoundationEssentials4DateV", hasFields: true)
 checkMangling("ScSySiG", hasFields: true)
 checkMangling("15Synchronization6AtomicVySiG", hasFields: false)
+for times in [5, 6, 7, 8, 9, 40, 200] { checkHuge(doubled(Int.self, times)) }
 exit(report())

@@ -13,12 +13,26 @@ static const rm_type *type_pointed_to(rm_request *request, uint64_t address) {
     return rm_swift_type_of_metadata(request, rm_read_swift_pointer(request, address));
 }
 
+const rm_type *rm_opaque_swift_type(rm_request *request, uint64_t metadata) {
+    rm_swift_info info = {.metadata = metadata};
+    return rm_intern_swift_type(request, (rm_type){.count = metadata, .swift = &info});
+}
+
 static const rm_type *read_nominal(rm_request *request, const rm_swift_declaration *declaration,
                                    uint64_t arguments_address) {
     rm_member_list arguments = {0};
     if (declaration->generic_header &&
         !rm_read_swift_arguments(request, declaration, arguments_address, &arguments))
         return NULL;
+    const rm_type *type = rm_swift_nominal(request, declaration, arguments);
+    if (type->kind != RM_TYPE_OPAQUE)
+        return type;
+    // It is too large with its arguments spelled out. Without them it still has its fields.
+    for (size_t i = 0; i < arguments.count; i++) {
+        uint64_t metadata = arguments.items[i].type->swift->metadata;
+        if (metadata)
+            arguments.items[i].type = (rm_type *)rm_opaque_swift_type(request, metadata);
+    }
     return rm_swift_nominal(request, declaration, arguments);
 }
 
@@ -226,12 +240,6 @@ static const rm_type *read_type(rm_request *request, uint64_t metadata) {
     }
 }
 
-// It differs from every other type, and its value witnesses may still give its size.
-static const rm_type *opaque_type(rm_request *request, uint64_t metadata) {
-    rm_swift_info info = {.metadata = metadata};
-    return rm_intern_swift_type(request, (rm_type){.count = metadata, .swift = &info});
-}
-
 // What is no metadata now may be some at a later stop, so failures are kept for one.
 static rm_map *vague_metadata(rm_request *request) {
     rm_swift_store *store = rm_swift_store_of(request);
@@ -261,7 +269,7 @@ const rm_type *rm_swift_type_of_metadata(rm_request *request, uint64_t metadata)
     if (!type)
         type = rm_unknown_swift_type(request);
     else if (type->kind == RM_TYPE_OPAQUE)
-        type = opaque_type(request, metadata);
+        type = rm_opaque_swift_type(request, metadata);
     // An Objective-C class has no value witnesses before it.
     if (!type->swift->metadata && !rm_stored(type)->is_vague && !type->swift->is_objc)
         type->swift->metadata = metadata;

@@ -3,6 +3,9 @@
 
 #include "runtime_model/types/swift/type_table.h"
 
+// It differs from every other type, and its value witnesses may still give its size.
+const rm_type *rm_opaque_swift_type(rm_request *request, uint64_t metadata);
+
 // How far into a class's metadata its own members start: its generic arguments come first.
 bool rm_find_swift_members(rm_request *request, const rm_swift_declaration *declaration,
                            int64_t *offset);

@@ -27,6 +27,12 @@ bool rm_find_swift_members(rm_request *request, const rm_swift_declaration *decl
     return true;
 }
 
+// One that is not understood must still tell this instantiation from others.
+static const rm_type *read_argument(rm_request *request, uint64_t metadata) {
+    const rm_type *type = rm_swift_type_of_metadata(request, metadata);
+    return rm_stored(type)->is_vague ? rm_opaque_swift_type(request, metadata) : type;
+}
+
 // The arguments start with the length of each shape of pack.
 static const rm_type *read_pack(rm_request *request, uint64_t pack_descriptor, uint64_t arguments,
                                 uint64_t pointer) {
@@ -41,7 +47,7 @@ static const rm_type *read_pack(rm_request *request, uint64_t pack_descriptor, u
     rm_member_list members = {0};
     for (uint64_t i = 0; i < count; i++) {
         uint64_t metadata = rm_read_swift_pointer(request, elements + i * WORD);
-        rm_add_member(request, &members, NULL, rm_swift_type_of_metadata(request, metadata));
+        rm_add_member(request, &members, NULL, read_argument(request, metadata));
     }
     return rm_swift_list(request, RM_TYPE_SWIFT_PACK, members);
 }
@@ -108,7 +114,7 @@ bool rm_read_swift_arguments(rm_request *request, const rm_swift_declaration *de
         } else if ((flags & RM_PARAMETER_KIND_MASK) == RM_PARAMETER_IS_VALUE) {
             argument = rm_swift_integer(request, word);
         } else {
-            argument = rm_swift_type_of_metadata(request, rm_strip_code(request, word));
+            argument = read_argument(request, rm_strip_code(request, word));
         }
         rm_add_member(request, arguments, NULL, argument);
     }
