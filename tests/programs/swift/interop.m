@@ -1,6 +1,7 @@
 // What Swift's runtime has only on Darwin, as far as mixed programs need it on Linux. With this,
 // code compiled with -enable-objc-interop runs on Linux's Swift runtime and any libobjc. Generic
-// classes do not: Linux's runtime would instantiate them in its own form.
+// classes do not: Linux's runtime would instantiate them in its own form. Nor may an Objective-C
+// object be passed to the standard library, which would count it as a native one.
 #ifdef __linux__
 
 #include <objc/NSObject.h>

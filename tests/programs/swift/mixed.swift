@@ -70,7 +70,7 @@ nonisolated(unsafe) var native: Native?
     other.presenter = presenter
     native = other
     watch("native", other)
-    return Int(bitPattern: ObjectIdentifier(kept))
+    return Int(bitPattern: Unmanaged.passUnretained(kept).toOpaque())
 }
 
 leak()
