@@ -1,0 +1,29 @@
+// The README's leak: a closure that captures self. FixedFeed is the same with the advice taken.
+final class Downloader {
+    var onProgress: ((Double) -> Void)?
+}
+
+final class Feed {
+    let downloader = Downloader()
+    var pixels = [UInt8](repeating: 0, count: 1_000_000)
+    var progress = 0.0
+
+    func start() {
+        downloader.onProgress = { self.progress = $0 }
+    }
+}
+
+final class FixedFeed {
+    let downloader = Downloader()
+    var pixels = [UInt8](repeating: 0, count: 1_000_000)
+    var progress = 0.0
+
+    func start() {
+        downloader.onProgress = { [weak self] in self?.progress = $0 }
+    }
+}
+
+for feed in [FixedFeed(), FixedFeed(), FixedFeed()] { feed.start() }
+checkpoint("fixed")
+for feed in [Feed(), Feed(), Feed()] { feed.start() }
+checkpoint("leaked")
