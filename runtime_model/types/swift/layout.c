@@ -83,9 +83,8 @@ static size_t bytes_of(const rm_swift_plan *plan) {
            plan->members.capacity * sizeof *plan->members.items + tags;
 }
 
-// A plan begins with its layout.
 static const rm_swift_plan *kept_plan(const rm_request *request, const rm_type *type) {
-    const rm_swift_plan *plan = (const rm_swift_plan *)type->swift->layout;
+    const rm_swift_plan *plan = rm_plan_with(type->swift->layout);
     if (!plan || !plan->is_missing)
         return plan;
     bool is_current = plan->tried_metadata == type->swift->metadata &&
@@ -98,6 +97,8 @@ static void keep_missing(rm_swift_builder *builder, const rm_type *type) {
     if (!missing || !missing->is_missing)
         missing = rm_alloc(builder->arena, 1, sizeof *missing);
     missing->is_missing = true;
+    if (type->kind == RM_TYPE_SWIFT_OWNERSHIP && !missing->first_word)
+        missing->first_word = rm_plan_unowning_word(builder, type->ownership);
     missing->tried_metadata = type->swift->metadata;
     missing->tried_snapshot = builder->request->process->snapshot.serial;
     type->swift->layout = &missing->layout;

@@ -27,6 +27,8 @@ rm_swift_plan *rm_new_plan(rm_swift_builder *builder, rm_swift_form form, uint64
 void rm_nest_plan(rm_swift_builder *builder, rm_swift_plan *plan);
 rm_swift_plan *rm_plan_opaque(rm_swift_builder *builder, uint64_t size, uint64_t alignment);
 rm_swift_plan *rm_plan_native_reference(rm_swift_builder *builder);
+// A weak, unowned or unretained reference to an object of any kind.
+rm_swift_plan *rm_plan_unowning_word(rm_swift_builder *builder, rm_strength ownership);
 // For every kind of type but structs, tuples and enums.
 rm_swift_plan *rm_plan_scalar(rm_swift_builder *builder, const rm_type *type);
 

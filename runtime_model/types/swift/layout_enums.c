@@ -1,4 +1,5 @@
 // Enums, by the three strategies of Swift's lib/IRGen/GenEnum.cpp: no payload, one, or several.
+#include "runtime_model/types/swift/descriptor_layouts.h"
 #include "runtime_model/types/swift/frozen.h"
 #include "runtime_model/types/swift/layout_builder.h"
 #include "runtime_model/types/swift/store.h"
@@ -8,7 +9,7 @@
 enum {
     // In an enum's descriptor: 24 bits count its payloads. The 8 above them are not 0 when the
     // runtime lays it out, which never uses spare bits.
-    DESCRIPTOR_PAYLOADS = 20,
+    DESCRIPTOR_PAYLOADS = RM_STRUCT_DESCRIPTOR_FIELD_COUNT,
     PAYLOAD_COUNT_BITS = 24,
     // The compiler and the runtime agree on a tag's size up to two bytes.
     MAX_CASES = 1 << 15,
@@ -236,7 +237,8 @@ static bool lay_out_multi_payload(enum_builder *e, const rm_type *type,
 static bool is_objc_enum(const rm_swift_field_list *cases, const rm_swift_size *recorded) {
     if (!recorded || recorded->size == 0 || recorded->size > RM_SWIFT_WORD)
         return false;
-    return cases->count && !cases->items[0].type && recorded->extra_inhabitants == 0;
+    bool fills_a_byte = cases->count == 256 && recorded->size == 1;
+    return cases->count && !cases->items[0].type && !recorded->extra_inhabitants && !fills_a_byte;
 }
 
 rm_swift_plan *rm_plan_enum(rm_swift_builder *builder, const rm_type *type,

@@ -90,10 +90,17 @@ struct rm_swift_plan {
     // A type without a layout has a plan that says so. It is tried again when one of these changes.
     bool is_missing;
     uint64_t tried_metadata, tried_snapshot;
+    // Of a weak or unowned reference to such a type. Only witness tables can follow that word.
+    const rm_swift_plan *first_word;
 };
 
 // Null where rm_swift_layout_of is.
 const rm_swift_plan *rm_swift_plan_of(rm_request *request, const rm_type *type);
+
+// A plan begins with its layout.
+static inline const rm_swift_plan *rm_plan_with(const rm_swift_layout *layout) {
+    return (const rm_swift_plan *)layout;
+}
 
 static inline uint64_t rm_swift_plan_size(const rm_swift_plan *plan) {
     return plan->layout.size.size;

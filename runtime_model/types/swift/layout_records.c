@@ -1,25 +1,18 @@
 // Structs and tuples: each member goes at the next offset that suits its alignment.
+#include "runtime_model/types/swift/declaration.h"
+#include "runtime_model/types/swift/descriptor_layouts.h"
 #include "runtime_model/types/swift/frozen.h"
 #include "runtime_model/types/swift/layout_builder.h"
-#include "runtime_model/types/swift/store.h"
 
 #include <string.h>
 
-enum {
-    // A member with more slots than this is one slot of its record, so that no list grows large.
-    MAX_COPIED_SLOTS = 16,
-    // In a descriptor's flags: the type does without Copyable or Escapable.
-    HAS_INVERTED_PROTOCOLS = 1 << 5,
-};
+// A member with more slots than this is one slot of its record, so that no list grows large.
+enum { MAX_COPIED_SLOTS = 16 };
 
 // A struct with @_rawLayout has room but no fields, and is never copyable.
-static bool may_have_raw_layout(rm_request *request, const rm_type *type) {
-    uint32_t flags;
-    if (!type->swift->descriptor)
-        return false;
-    if (!rm_read_swift_bytes(request, type->swift->descriptor, sizeof flags, &flags))
-        return true;
-    return flags & HAS_INVERTED_PROTOCOLS;
+static bool may_have_raw_layout(const rm_type *type) {
+    const rm_swift_declaration *declaration = type->swift->declaration;
+    return declaration && declaration->flags & RM_CONTEXT_MAY_BE_NONCOPYABLE;
 }
 
 static void add_member(rm_swift_builder *builder, rm_swift_plan *record, const char *name,
@@ -170,7 +163,7 @@ rm_swift_plan *rm_plan_record(rm_swift_builder *builder, const rm_type *type,
         return NULL;
     bool is_struct = type->kind == RM_TYPE_SWIFT_STRUCT;
     bool is_bare = is_struct && record->members.count == 0;
-    if (is_bare && !recorded && may_have_raw_layout(builder->request, type))
+    if (is_bare && !recorded && may_have_raw_layout(type))
         return NULL;
     const uint64_t *offsets = NULL;
     const rm_swift_field_list *fields =

@@ -115,17 +115,43 @@ static void make_weak(rm_swift_builder *builder, rm_swift_plan *plan) {
     plan->layout.has_fixed_references = false;
 }
 
-static void make_unowned(rm_swift_builder *builder, rm_swift_plan *plan) {
+static void make_unowned(rm_swift_builder *builder, rm_swift_plan *plan, bool is_counted_by_swift) {
     if (!builder->abi.has_objc_interop)
         return;
     reserve_managed_word(plan);
+    if (is_counted_by_swift)
+        return;
     // For an Objective-C object the low bit is set, and the word points to a small allocation with
     // a weak reference in it.
     rm_swift_slot *slot = plan->slots.items;
     slot->tag_bits = 0;
     slot->marker_mask = 1;
     slot->marker = 1;
+    plan->layout.size.is_bitwise_takable = false;
     plan->layout.has_fixed_references = false;
+}
+
+static void set_ownership(rm_swift_builder *builder, rm_swift_plan *plan, rm_strength ownership,
+                          bool is_counted_by_swift) {
+    plan->slots.items[0].strength = ownership;
+    if (ownership == RM_WEAK)
+        make_weak(builder, plan);
+    if (ownership == RM_UNOWNED)
+        make_unowned(builder, plan, is_counted_by_swift);
+}
+
+rm_swift_plan *rm_plan_unowning_word(rm_swift_builder *builder, rm_strength ownership) {
+    rm_swift_plan *plan = plan_reference(builder, true, 0);
+    set_ownership(builder, plan, ownership, false);
+    return plan;
+}
+
+static bool is_native(rm_swift_builder *builder, const rm_type *type) {
+    if (!builder->abi.has_objc_interop)
+        return true;
+    if (type->kind == RM_TYPE_SWIFT_CLASS)
+        return rm_is_native_swift_class(builder->request, type);
+    return type->swift->is_native;
 }
 
 static rm_swift_plan *plan_ownership(rm_swift_builder *builder, const rm_type *type) {
@@ -138,11 +164,8 @@ static rm_swift_plan *plan_ownership(rm_swift_builder *builder, const rm_type *t
     rm_swift_plan *plan = plan_object(builder, referent);
     if (!plan)
         plan = plan_reference(builder, true, 0);
-    plan->slots.items[0].strength = type->ownership;
-    if (type->ownership == RM_WEAK)
-        make_weak(builder, plan);
-    if (type->ownership == RM_UNOWNED)
-        make_unowned(builder, plan);
+    bool is_unowned = type->ownership == RM_UNOWNED;
+    set_ownership(builder, plan, type->ownership, is_unowned && is_native(builder, referent));
     if (is_optional && plan->inhabitants.kind == RM_INHABITANTS_NUMBERS) {
         plan->inhabitants.taken = 1;
         plan->layout.size.extra_inhabitants--;

@@ -107,14 +107,11 @@ static void visit_slots(const walk *w, const rm_swift_plan *plan, uint64_t offse
     }
 }
 
-// Whatever a weak or unowned reference is to, its first word is as that of one to AnyObject.
 static const rm_swift_plan *plan_of_references(rm_request *request, const rm_type *type) {
-    static const char *const manglings[] = {
-        [RM_WEAK] = "yXlSgXw", [RM_UNOWNED] = "yXlXo", [RM_UNRETAINED] = "yXlXu"};
     const rm_swift_plan *plan = rm_swift_plan_of(request, type);
-    if (plan || type->kind != RM_TYPE_SWIFT_OWNERSHIP)
+    if (plan || !type->swift || !type->swift->layout)
         return plan;
-    return rm_swift_plan_of(request, rm_swift_type_from_text(request, manglings[type->ownership]));
+    return rm_plan_with(type->swift->layout)->first_word;
 }
 
 void rm_each_swift_reference(rm_request *request, const rm_type *type, const uint8_t *bytes,

@@ -36,7 +36,7 @@ typedef struct rm_swift_case {
 // Fails when the bytes are no case of the enum.
 bool rm_swift_case_of(rm_request *request, rm_swift_value value, rm_swift_case *found);
 // The value inside, inline or in a box. A class-bound existential gives an AnyObject, and so does
-// an error that is an NSError.
+// an error on Darwin, where it is an NSError.
 bool rm_open_swift_existential(rm_request *request, rm_swift_value value, rm_swift_value *inner);
 
 typedef enum rm_swift_reference_kind {

@@ -1,19 +1,9 @@
 #include "runtime_model/types/swift/value_existential.h"
 
 #include "runtime_model/memory/memory.h"
-#include "runtime_model/target/images.h"
 
-#include <string.h>
-
-// Where an error's box has its metadata word and its value, from Swift's ErrorObject.h. With
-// Objective-C the box is an NSError too.
-enum {
-    ERROR_TYPE = 16,
-    ERROR_HEADER_SIZE = 32,
-    BRIDGED_ERROR_TYPE = 40,
-    BRIDGED_ERROR_HEADER_SIZE = 72,
-    ERROR_METADATA_KIND = 0x501,
-};
+// The box of an error without Objective-C, from Swift's ErrorObject.h.
+enum { ERROR_METADATA_KIND = 0x501, ERROR_TYPE = 16, ERROR_HEADER_SIZE = 32 };
 
 static const char an_error[] = "a Swift error";
 
@@ -48,33 +38,23 @@ static bool open_object(rm_request *request, rm_swift_value value, rm_swift_valu
     return true;
 }
 
-static bool is_bridged_error_class(rm_request *request, uint64_t isa) {
-    const char *symbol = rm_symbol_at(request, rm_strip(request, isa) & ~RM_SWIFT_FLAG_BITS);
-    return symbol && strstr(symbol, "__SwiftNativeNSError");
-}
-
 static bool open_error(rm_request *request, rm_swift_value value, rm_swift_value *inner) {
-    uint64_t box = rm_strip_memory_tag(request, rm_u64(value.bytes));
-    uint64_t isa;
-    if (!rm_read_word(request, box, an_error, &isa))
-        return false;
-    bool is_bridged = is_bridged_error_class(request, isa);
-    uint64_t kind = 0;
-    if (!is_bridged && !request->target->is_darwin && !rm_read_word(request, isa, an_error, &kind))
-        return false;
-    // Any other NSError is the error itself.
-    if (!is_bridged && kind != ERROR_METADATA_KIND)
+    // There it is an NSError, and only its class tells whether it has a Swift value inside.
+    if (request->target->is_darwin)
         return open_object(request, value, inner);
-    uint64_t metadata;
-    if (!rm_read_word(request, box + (is_bridged ? BRIDGED_ERROR_TYPE : ERROR_TYPE), an_error,
-                      &metadata))
+    uint64_t box = rm_strip_memory_tag(request, rm_u64(value.bytes));
+    uint64_t isa, kind, metadata;
+    if (!rm_read_word(request, box, an_error, &isa) ||
+        !rm_read_word(request, isa, an_error, &kind) ||
+        !rm_read_word(request, box + ERROR_TYPE, an_error, &metadata))
         return false;
-    const rm_type *type = rm_swift_type_of_metadata(request, rm_strip_code(request, metadata));
+    if (kind != ERROR_METADATA_KIND)
+        return rm_fail(request, RM_INVALID, box, RM_ADDRESS " is not a Swift error", box);
+    const rm_type *type = rm_swift_type_of_metadata(request, metadata);
     const rm_swift_layout *layout = rm_swift_layout_of(request, type);
     if (!layout)
         return false;
-    uint64_t header_size = is_bridged ? BRIDGED_ERROR_HEADER_SIZE : ERROR_HEADER_SIZE;
-    uint64_t address = rm_round_up(box + header_size, layout->size.alignment);
+    uint64_t address = rm_round_up(box + ERROR_HEADER_SIZE, layout->size.alignment);
     return rm_read_swift_value(request, type, address, inner);
 }
 
