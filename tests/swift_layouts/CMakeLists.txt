@@ -1,4 +1,9 @@
-# Swift's layouts, on random types and values that the real compiler has laid out.
+# Swift's layouts: on forged types, and on random ones that the real compiler has laid out.
+add_executable(test_bad_records test_bad_records.c ../fuzz/swift_image.c)
+target_link_libraries(test_bad_records PRIVATE unit_support)
+add_test(NAME unit.swift_bad_records COMMAND test_bad_records)
+set_tests_properties(unit.swift_bad_records PROPERTIES TIMEOUT 120 LABELS unit)
+
 if(APPLE)
   return()
 endif()
