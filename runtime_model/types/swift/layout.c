@@ -4,15 +4,19 @@
 #include "runtime_model/types/swift/store.h"
 
 enum {
-    // A step is one type, field or case.
-    MAX_STEPS = 1 << 17,
+    // A step is one member, slot or word of a mask. It counts against the limit on what is kept
+    // too.
+    MAX_STEPS = 1 << 18,
+    BYTES_PER_STEP = 96,
     MAX_ALIGNMENT = 1 << 12,
     // Past this many, a count of extra inhabitants matters to no enum that is written by hand.
     AMPLE_INHABITANTS = 1024,
 };
 
 bool rm_spend_layout_steps(rm_swift_builder *builder, uint64_t steps) {
-    builder->steps_left -= rm_min(steps, builder->steps_left);
+    steps = rm_min(steps, builder->steps_left);
+    builder->steps_left -= steps;
+    builder->request->process->swift_types.bytes += steps * BYTES_PER_STEP;
     return builder->steps_left > 0;
 }
 
@@ -76,13 +80,6 @@ static rm_swift_plan *make_plan(rm_swift_builder *builder, const rm_type *type) 
     return recorded ? reconcile(builder, plan, recorded) : plan;
 }
 
-// Roughly: it counts against the limit on what is kept.
-static size_t bytes_of(const rm_swift_plan *plan) {
-    size_t tags = plan->tags ? sizeof *plan->tags + plan->tags->payload_size : 0;
-    return sizeof *plan + plan->slots.capacity * sizeof *plan->slots.items +
-           plan->members.capacity * sizeof *plan->members.items + tags;
-}
-
 static const rm_swift_plan *kept_plan(const rm_request *request, const rm_type *type) {
     const rm_swift_plan *plan = rm_plan_with(type->swift->layout);
     if (!plan || !plan->is_missing)
@@ -118,8 +115,6 @@ const rm_swift_plan *rm_plan_type(rm_swift_builder *builder, const rm_type *type
     builder->depth++;
     rm_swift_plan *plan = make_plan(builder, type);
     builder->depth--;
-    if (plan)
-        builder->request->process->swift_types.bytes += bytes_of(plan);
     // A type within one that is too costly may be simple enough when it is asked for by itself.
     if (builder->steps_left == 0 && builder->depth > 0)
         return NULL;

@@ -41,5 +41,5 @@ rm_swift_plan *rm_plan_enum(rm_swift_builder *builder, const rm_type *type,
 
 // spare_bits.c
 
-// Clears the bits of `mask` that a value of the plan uses.
-void rm_clear_used_bits(const rm_swift_plan *plan, uint8_t *mask);
+// Clears the bits of `mask` that a value of the plan uses, unless the builder gives up.
+void rm_clear_used_bits(rm_swift_builder *builder, const rm_swift_plan *plan, uint8_t *mask);

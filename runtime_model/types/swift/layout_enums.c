@@ -195,13 +195,9 @@ static const uint8_t *find_spare_mask(enum_builder *e, const rm_type *type) {
         return mask;
     }
     memset(mask, UINT8_MAX, size);
-    for (uint32_t i = 0; i < e->tags->payload_cases; i++) {
-        const rm_swift_plan *payload = e->plan->members.items[i].plan;
-        if (!rm_spend_layout_steps(e->builder, rm_swift_plan_size(payload) / RM_SWIFT_WORD))
-            return NULL;
-        rm_clear_used_bits(payload, mask);
-    }
-    return mask;
+    for (uint32_t i = 0; i < e->tags->payload_cases; i++)
+        rm_clear_used_bits(e->builder, e->plan->members.items[i].plan, mask);
+    return e->builder->steps_left ? mask : NULL;
 }
 
 static bool fits_record(const enum_builder *e, const rm_swift_size *recorded) {
@@ -260,7 +256,7 @@ rm_swift_plan *rm_plan_enum(rm_swift_builder *builder, const rm_type *type,
 
     enum_builder e = {.builder = builder,
                       .plan = rm_new_plan(builder, RM_SWIFT_FORM_ENUM, 0, 1),
-                      .tags = rm_alloc(builder->arena, 1, sizeof(rm_swift_tags))};
+                      .tags = rm_keep_swift(builder->request, 1, sizeof(rm_swift_tags))};
     e.plan->tags = e.tags;
     if (!add_cases(&e, type, cases))
         return NULL;

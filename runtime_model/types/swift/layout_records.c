@@ -139,6 +139,7 @@ static void sum_up_members(rm_swift_builder *builder, rm_swift_plan *record) {
         size->alignment = rm_max(size->alignment, plan->layout.size.alignment);
         size->is_bitwise_takable &= plan->layout.size.is_bitwise_takable;
         record->depth = (unsigned)rm_max(record->depth, plan->depth + 1);
+        rm_spend_layout_steps(builder, rm_min(plan->slots.count, MAX_COPIED_SLOTS));
         add_slots(builder, record, member);
         take_inhabitants(record, member, follows_unsized);
         // Only the plan of a gap has no stride.

@@ -1,5 +1,6 @@
 // The layouts that the ABI fixes: builtins, references, functions, metatypes and existentials.
 #include "runtime_model/types/swift/layout_builder.h"
+#include "runtime_model/types/swift/store.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,7 @@ enum {
 
 rm_swift_plan *rm_new_plan(rm_swift_builder *builder, rm_swift_form form, uint64_t size,
                            uint64_t alignment) {
-    rm_swift_plan *plan = rm_alloc(builder->arena, 1, sizeof *plan);
+    rm_swift_plan *plan = rm_keep_swift(builder->request, 1, sizeof *plan);
     plan->layout.size =
         (rm_swift_size){.size = size, .alignment = alignment, .is_bitwise_takable = true};
     plan->layout.form = form;

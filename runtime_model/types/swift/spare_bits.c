@@ -12,10 +12,10 @@ static void clear_scalar(const rm_swift_plan *plan, uint8_t *mask) {
 }
 
 // Padding is spare.
-static void clear_record(const rm_swift_plan *plan, uint8_t *mask) {
+static void clear_record(rm_swift_builder *builder, const rm_swift_plan *plan, uint8_t *mask) {
     for (size_t i = 0; i < plan->members.count; i++) {
         const rm_swift_member *member = &plan->members.items[i];
-        rm_clear_used_bits(member->plan, mask + member->offset);
+        rm_clear_used_bits(builder, member->plan, mask + member->offset);
     }
 }
 
@@ -24,10 +24,10 @@ static void clear_bit(uint8_t *mask, uint64_t position) {
 }
 
 // An enum passes on what its tag leaves over, but none of the bits of a single payload.
-static void clear_enum(const rm_swift_plan *plan, uint8_t *mask) {
+static void clear_enum(rm_swift_builder *builder, const rm_swift_plan *plan, uint8_t *mask) {
     const rm_swift_tags *tags = plan->tags;
     if (plan->members.count == 1 && tags->payload_cases == 1) {
-        rm_clear_used_bits(plan->members.items[0].plan, mask);
+        rm_clear_used_bits(builder, plan->members.items[0].plan, mask);
         return;
     }
     for (uint64_t i = 0; i < tags->payload_size; i++)
@@ -38,21 +38,21 @@ static void clear_enum(const rm_swift_plan *plan, uint8_t *mask) {
         clear_bit(mask, 8 * tags->payload_size + i);
 }
 
-void rm_clear_used_bits(const rm_swift_plan *plan, uint8_t *mask) {
-    // Without this, types of no size could be nested to cost any amount of work.
-    if (rm_swift_plan_size(plan) == 0)
+void rm_clear_used_bits(rm_swift_builder *builder, const rm_swift_plan *plan, uint8_t *mask) {
+    uint64_t size = rm_swift_plan_size(plan);
+    if (size == 0 || !rm_spend_layout_steps(builder, plan->members.count + size / RM_SWIFT_WORD))
         return;
     switch (plan->layout.form) {
     case RM_SWIFT_FORM_SCALAR:
         clear_scalar(plan, mask);
         break;
     case RM_SWIFT_FORM_RECORD:
-        clear_record(plan, mask);
+        clear_record(builder, plan, mask);
         break;
     case RM_SWIFT_FORM_ENUM:
-        clear_enum(plan, mask);
+        clear_enum(builder, plan, mask);
         break;
     default:
-        memset(mask, 0, rm_swift_plan_size(plan));
+        memset(mask, 0, size);
     }
 }
