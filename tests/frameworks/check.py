@@ -12,6 +12,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 import oracle
+import swift_fields
 from compare import Comparison
 from harness import launcher
 from loader import SLIDE, SWIFT_ROOT, Framework
@@ -144,6 +145,13 @@ def check_slice(options, name, arch):
         for difference in comparison.differences:
             print(f"  DIFFERS {difference}")
         differences += len(comparison.differences)
+    swift_names = {cls.name for cls in classes if cls.swift}
+    reports = [
+        answers[arguments]
+        for command, arguments, class_name in questions
+        if command == "class" and class_name in swift_names
+    ]
+    differences += not swift_fields.report_share(name, reports)
     return differences
 
 

@@ -17,20 +17,30 @@ _SWIFT_SCALARS = {
 }
 
 
-def swift_name(name):
-    """Module.Name for a mangled Swift class or protocol, so that either spelling matches."""
-    if not isinstance(name, str):
-        return name
-    mangled = re.fullmatch(r"_Tt[CPOV]+(s?)(\d.*)", name)
-    if not mangled:
-        return re.sub(r"\((\w+) in _\w+\)", r"\1", name)
-    parts, rest = ["Swift"] * len(mangled[1]), mangled[2]
+def _identifiers(rest):
+    """Those that a mangling starts with, and what is left of it."""
+    parts = []
     while part := re.match(r"(P?)(\d+)", rest):
         end = part.end() + int(part[2])
         if not part[1]:  # P begins the discriminator of a private type.
             parts.append(rest[part.end() : end])
         rest = rest[end:]
-    return ".".join(parts) if rest in ("", "_") else name
+    return parts, rest
+
+
+def swift_name(name):
+    """Module.Name for a mangled Swift class or protocol, so that either spelling matches."""
+    if not isinstance(name, str):
+        return name
+    if local := re.fullmatch(r"_TtCF+([CVO]*)(\d.*)L_\d+(\w+)", name):
+        # A class inside a function goes by the types around that function.
+        outer = _identifiers(local[2])[0][: 1 + len(local[1])]
+        return ".".join([*outer, local[3]])
+    mangled = re.fullmatch(r"_Tt[CPOV]+(s?)(\d.*)", name)
+    if not mangled:
+        return re.sub(r"\((\w+) in _\w+\)", r"\1", name)
+    parts, rest = _identifiers(mangled[2])
+    return ".".join(["Swift"] * len(mangled[1]) + parts) if rest in ("", "_") else name
 
 
 def _name(value):
@@ -140,8 +150,6 @@ class Comparison:
             if ",V" in each["attributes"]
         }
         for ivar in report["ivars"]:
-            if cls.swift:
-                self.counts["Swift fields " + ("typed" if ivar["type"] else "left as bytes")] += 1
             if ivar["name"] not in attributes or not ivar["type"]:
                 continue
             where, (encoding, *flags) = f"class {cls.name}.{ivar['name']}", attributes[ivar["name"]]

@@ -13,6 +13,7 @@ SLIDE = 0x1_0A3C_4000
 SWIFT_ROOT = "_TtCs12_SwiftObject"
 
 _FAT_MAGIC = b"\xca\xfe\xba\xbe"
+_PROTOCOL_ALLOWS_VALUES = b"\x01"
 _ROOT_CLASSES = {SWIFT_ROOT, "NSProxy"}
 _SIMULATOR_LAYOUTS = {"arm64": "arm64e", "x86_64": "raw"}
 
@@ -129,7 +130,15 @@ class Framework:
                 is_swift = class_name == SWIFT_ROOT
                 self.objc.add_class(class_name, superclass, swift=is_swift, image=self._stubs)
             elif described := _described_type(name):
-                self._stubs.symbol(name, swift.descriptor(self._stubs, *described))
+                self._stubs.symbol(name, self._forge_descriptor(*described))
             else:
                 self._stubs.variable(name, 64)
         return self._stubs.symbols[name]
+
+    def _forge_descriptor(self, kind, name):
+        """It has a name, and no fields or size: the plugin must know those by itself."""
+        address = swift.descriptor(self._stubs, kind, name)
+        # The standard library's protocols that these frameworks import are not only for classes.
+        if kind == "protocol" and name.startswith("Swift."):
+            self.core.write(address + 2, _PROTOCOL_ALLOWS_VALUES)
+        return address

@@ -136,7 +136,7 @@ def _parse_class(address, text, hints):
     ]
     cls.ivars = [
         {
-            "name": _ivar_string(name),
+            "name": _ivar_string(name).removeprefix("$__lazy_storage_$_"),
             "offset": _ivar_offset(offset, hints),
             "size": int(size),
             "encoding": _ivar_string(encoding),

@@ -141,7 +141,7 @@ static void check_descriptor(uint64_t descriptor, const uint64_t *arguments, siz
     const rm_type *type = rm_swift_type_of_descriptor(&request, descriptor);
     const rm_swift_declaration *declaration = type->swift->declaration;
     expect(declaration, "a descriptor", "unknown", "a type");
-    if (!declaration || !relative_target(descriptor + 12))
+    if (!declaration)
         return;
     uint64_t metadata = 0;
     for (size_t i = 0; i < count && !metadata; i++)
@@ -162,10 +162,6 @@ static void check_descriptor(uint64_t descriptor, const uint64_t *arguments, siz
 static rm_range section_of(size_t image, const char *name) {
     rm_range section;
     return rm_image_section(&request, image, name, &section) ? section : (rm_range){0};
-}
-
-static uint32_t u32_at(uint64_t address) {
-    return *(const uint32_t *)address;
 }
 
 // `records` has `count` of `size` bytes, each of which starts with a pointer to a mangling.
@@ -202,8 +198,7 @@ void check_images(const uint64_t *arguments, size_t count) {
         rm_range section = section_of(i, "__swift5_types");
         for (uint64_t at = section.start; at < rm_range_end(section); at += 4) {
             uint64_t target = relative_target(at);
-            check_descriptor(target & 1 ? *(const uint64_t *)(target - 1) : target, arguments,
-                             count);
+            check_descriptor(target & 1 ? word_at(target - 1) : target, arguments, count);
             rm_arena_clear(&arena);
         }
     }

@@ -1,6 +1,8 @@
 #define _GNU_SOURCE // dl_iterate_phdr, process_vm_readv
 #include "tests/reflection/own_process.h"
 
+#include "tests/reflection/runtime.h"
+
 #include <fcntl.h>
 #include <link.h>
 #include <stdlib.h>
@@ -31,7 +33,7 @@ static int add_image(struct dl_phdr_info *info, size_t size, void *context) {
 }
 
 static size_t read_memory(void *context, uint64_t address, void *buffer, size_t size) {
-    struct iovec to = {buffer, size}, from = {(void *)address, size};
+    struct iovec to = {buffer, size}, from = {(void *)at_address(address), size};
     ssize_t got = process_vm_readv(getpid(), &to, 1, &from, 1, 0);
     return got < 0 ? 0 : (size_t)got;
 }

@@ -19,15 +19,18 @@ uint64_t swift_reflectionMirror_recursiveChildOffset(uint64_t metadata, size_t i
 enum { IS_GENERIC = 0x80, CLASS = 16, ENUM_METADATA = 0x201, MAX_ARGUMENTS = 16 };
 
 uint64_t relative_target(uint64_t address) {
-    int32_t offset = *(const int32_t *)address;
+    int32_t offset = (int32_t)u32_at(address);
     return offset ? address + (uint64_t)offset : 0;
 }
 
 uint64_t runtime_instantiate(uint64_t descriptor, uint64_t argument) {
-    uint32_t flags = *(const uint32_t *)descriptor;
+    uint32_t flags = u32_at(descriptor);
+    uint64_t (*accessor)(uint64_t) = at_address(relative_target(descriptor + 12));
+    if (!accessor)
+        return 0;
     if (!(flags & IS_GENERIC))
-        return ((uint64_t(*)(uint64_t))relative_target(descriptor + 12))(0);
-    const uint16_t *header = (const uint16_t *)(descriptor + ((flags & 0x1f) == CLASS ? 52 : 36));
+        return accessor(0);
+    const uint16_t *header = at_address(descriptor + ((flags & 0x1f) == CLASS ? 52 : 36));
     const uint8_t *parameters = (const uint8_t *)(header + 4);
     uint64_t arguments[MAX_ARGUMENTS];
     if (header[0] > MAX_ARGUMENTS)
@@ -46,11 +49,11 @@ const char *runtime_name(rm_arena *arena, uint64_t metadata) {
 }
 
 static uint64_t payload_of(uint64_t metadata, size_t index) {
-    uint64_t descriptor = ((const uint64_t *)metadata)[1];
+    uint64_t descriptor = word_at(metadata + 8);
     uint64_t mangling = relative_target(relative_target(descriptor + 16) + 16 + 12 * index + 4);
     if (!mangling)
         return 0;
-    const uint8_t *bytes = (const uint8_t *)mangling;
+    const uint8_t *bytes = at_address(mangling);
     size_t length = 0;
     while (bytes[length])
         length += bytes[length] <= 0x17 ? 5 : 1;
@@ -58,7 +61,7 @@ static uint64_t payload_of(uint64_t metadata, size_t index) {
 }
 
 runtime_field runtime_field_of(uint64_t metadata, size_t index, size_t count) {
-    if (*(const uint64_t *)metadata == ENUM_METADATA)
+    if (word_at(metadata) == ENUM_METADATA)
         return (runtime_field){payload_of(metadata, index), 0};
     // A mirror has a class's inherited properties first.
     index += swift_reflectionMirror_recursiveCount(metadata) - count;

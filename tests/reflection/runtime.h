@@ -6,6 +6,19 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+// The addresses that the model deals in are this process's own.
+static inline const void *at_address(uint64_t address) {
+    return (const void *)address; // NOLINT(performance-no-int-to-ptr)
+}
+
+static inline uint32_t u32_at(uint64_t address) {
+    return *(const uint32_t *)at_address(address);
+}
+
+static inline uint64_t word_at(uint64_t address) {
+    return *(const uint64_t *)at_address(address);
+}
+
 // Where the relative pointer at an address leads, or 0.
 uint64_t relative_target(uint64_t address);
 

@@ -130,7 +130,7 @@ static const rm_type *bind_parts(const binder *b, const rm_type *type) {
     rm_type model = *type;
     model.swift = &info;
     model.element = type->element ? (rm_type *)bind(b, type->element) : NULL;
-    if (type->kind == RM_TYPE_SWIFT_ASSOCIATED) {
+    if (type->kind == RM_TYPE_SWIFT_ASSOCIATED && model.element) {
         const rm_type *resolved = resolve_associated(b, model.element, type);
         if (resolved)
             return resolved;

@@ -59,7 +59,7 @@ static void write_with_suffix(writer *w, const rm_type *type, const char *suffix
 }
 
 static void write_range(writer *w, const rm_type *type, size_t first, size_t end) {
-    rm_type part = {.members = {type->members.items + first, end - first}};
+    rm_type part = {.members = {.items = type->members.items + first, .count = end - first}};
     write_members(w, &part, "<", ", ", ">");
 }
 
@@ -204,20 +204,15 @@ static void write_type(writer *w, const rm_type *type) {
     }
 }
 
-size_t rm_swift_type_name_length(const rm_type *type) {
+char *rm_swift_type_name(rm_arena *arena, const rm_type *type) {
     const rm_type *held = type->kind == RM_TYPE_SWIFT_OWNERSHIP ? type->element : type;
     if (!rm_is_swift_type(held) && !held->name)
-        return 0;
+        return NULL;
     writer counter = {0};
     write_type(&counter, type);
-    return counter.length;
-}
-
-char *rm_swift_type_name(rm_arena *arena, const rm_type *type) {
-    size_t length = rm_swift_type_name_length(type);
-    if (length == 0)
+    if (counter.length == 0)
         return NULL;
-    writer w = {.buffer = rm_alloc(arena, length + 1, 1)};
+    writer w = {.buffer = rm_alloc(arena, counter.length + 1, 1)};
     write_type(&w, type);
     return w.buffer;
 }

@@ -6,5 +6,3 @@
 // "[String: App.User]?", in an allocation of its own. Ownership is not spelled. Null for a type
 // that is unknown; a part that is unknown is "_".
 char *rm_swift_type_name(rm_arena *arena, const rm_type *type);
-// The length of that name; 0 where there is none.
-size_t rm_swift_type_name_length(const rm_type *type);

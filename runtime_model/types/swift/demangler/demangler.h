@@ -108,14 +108,27 @@ bool rm_take_annotation(rm_demangler *d);                 // after "Y"
 const rm_type *rm_take_lowered_function(rm_demangler *d); // after "I"
 bool rm_skip_c_type(rm_demangler *d);
 
+// existentials.c
+
+// `superclass` may be null.
+const rm_type *rm_pop_existential(rm_demangler *d, const rm_type *superclass, bool is_class_bound);
+const rm_type *rm_pop_constrained_existential(rm_demangler *d);
+const rm_type *rm_pop_shaped_existential(rm_demangler *d);
+const rm_type *rm_pop_existential_metatype(rm_demangler *d);
+
 // generics.c
 
 const rm_type *rm_take_parameter(rm_demangler *d);
+// Of the parameter that follows: "A.Element" or, as a path, "A.Iterator.Element".
+const rm_type *rm_take_associated_type(rm_demangler *d, bool is_path);
 const rm_type *rm_pop_bound_generic(rm_demangler *d);
 // The arguments of all levels, outermost first.
 bool rm_pop_arguments(rm_demangler *d, rm_member_list *arguments);
 void rm_pop_retroactive_conformances(rm_demangler *d);
-bool rm_take_archetype(rm_demangler *d);   // after "Q"
+bool rm_take_archetype(rm_demangler *d); // after "Q"
+
+// signatures.c
+
 bool rm_take_requirement(rm_demangler *d); // after "R"
 bool rm_take_signature(rm_demangler *d, bool has_counts);
 // It has only its levels of parameters. Null when no signature is on top.

@@ -1,7 +1,6 @@
 // Loads a mangling, and runs its operators.
 #include "runtime_model/types/swift/demangler/demangler.h"
 #include "runtime_model/types/swift/demangler/references.h"
-#include "runtime_model/types/swift/existential.h"
 #include "runtime_model/types/swift/generics.h"
 
 #include <ctype.h>
@@ -25,58 +24,11 @@ static const rm_type *pop_tuple(rm_demangler *d) {
     return rm_swift_list(d->request, RM_TYPE_SWIFT_TUPLE, members);
 }
 
-static bool pop_protocol_element(rm_demangler *d, rm_member *element) {
-    element->type = (rm_type *)rm_pop_protocol(d);
-    return element->type != NULL;
-}
-
-// `superclass` may be null.
-static const rm_type *pop_existential(rm_demangler *d, const rm_type *superclass,
-                                      bool is_class_bound) {
-    rm_member_list protocols, members = {0};
-    if (!rm_pop_list(d, pop_protocol_element, &protocols))
-        return NULL;
-    if (superclass)
-        rm_add_member(d->request, &members, NULL, superclass);
-    for (size_t i = 0; i < protocols.count; i++)
-        rm_add_member(d->request, &members, NULL, protocols.items[i].type);
-    return rm_swift_existential(d->request, members, is_class_bound);
-}
-
-static bool pop_constraint(rm_demangler *d, rm_member *element) {
-    const rm_mangled *requirement = rm_pop_node(d, RM_MANGLED_REQUIREMENT);
-    element->type = requirement ? (rm_type *)requirement->type : NULL;
-    return requirement != NULL;
-}
-
-static const rm_type *pop_constrained_existential(rm_demangler *d) {
-    rm_member_list requirements, constraints = {0};
-    const rm_type *base = rm_pop_list(d, pop_constraint, &requirements) ? rm_pop_type(d) : NULL;
-    if (!base)
-        return NULL;
-    for (size_t i = 0; i < requirements.count; i++)
-        if (requirements.items[i].type)
-            rm_add_member(d->request, &constraints, NULL, requirements.items[i].type);
-    return rm_constrain_swift_existential(d->request, base, constraints);
-}
-
-static const rm_type *pop_shaped_existential(rm_demangler *d) {
-    rm_pop_retroactive_conformances(d);
-    rm_member_list arguments = rm_pop_types(d, SIZE_MAX);
-    const rm_mangled *shape = rm_pop_node(d, RM_MANGLED_SHAPE);
-    return shape ? rm_swift_type_of_shape(d->request, shape->number, arguments) : NULL;
-}
-
 static const rm_type *pop_metatype(rm_demangler *d, bool is_thin) {
     rm_swift_info info = {.is_thin = is_thin};
     rm_type model = {
         .kind = RM_TYPE_SWIFT_METATYPE, .element = (rm_type *)rm_pop_type(d), .swift = &info};
     return model.element ? rm_intern_swift_type(d->request, model) : NULL;
-}
-
-static const rm_type *pop_existential_metatype(rm_demangler *d) {
-    const rm_type *instance = rm_pop_type(d);
-    return instance ? rm_swift_existential_metatype(d->request, instance) : NULL;
 }
 
 // A captured variable's box. A generic one has parameters of its own, and arguments for them.
@@ -167,23 +119,23 @@ static const rm_type *take_special_type(rm_demangler *d) {
     case 'D': // Self
         return rm_pop_type(d);
     case 'l':
-        return pop_existential(d, NULL, true);
+        return rm_pop_existential(d, NULL, true);
     case 'c': {
         const rm_type *superclass = rm_pop_type(d);
-        return superclass ? pop_existential(d, superclass, true) : NULL;
+        return superclass ? rm_pop_existential(d, superclass, true) : NULL;
     }
     case 'P':
-        return pop_constrained_existential(d);
+        return rm_pop_constrained_existential(d);
     case 'j':
-        return pop_shaped_existential(d);
+        return rm_pop_shaped_existential(d);
     case 'M': {
         bool is_thin = rm_take_if(d, 't');
         return is_thin || rm_take_any(d, "To") ? pop_metatype(d, is_thin) : NULL;
     }
     case 'm':
-        return rm_take_any(d, "To") ? pop_existential_metatype(d) : NULL;
+        return rm_take_any(d, "To") ? rm_pop_existential_metatype(d) : NULL;
     case 'p':
-        return pop_existential_metatype(d);
+        return rm_pop_existential_metatype(d);
     case 'S':
         return take_sugared_type(d);
     case 'x':
@@ -271,7 +223,7 @@ static bool take_operator(rm_demangler *d) {
     case 'm':
         return rm_push_type(d, pop_metatype(d, false));
     case 'p':
-        return rm_push_type(d, pop_existential(d, NULL, false));
+        return rm_push_type(d, rm_pop_existential(d, NULL, false));
     case 'q':
         return rm_push_type(d, rm_take_parameter(d));
     case 's':
