@@ -112,6 +112,9 @@ static bool is_type_of(const rm_type *type, uint64_t metadata) {
 static void check_fields(const rm_type *type, uint64_t metadata) {
     const rm_swift_field_list *fields = rm_swift_fields_of(&request, type);
     const uint64_t *offsets = rm_recorded_swift_offsets(&request, type);
+    uint64_t descriptor = type->swift->descriptor;
+    bool has_records = descriptor && relative_target(descriptor + 16);
+    expect(fields || !has_records, name_of(type), "no fields", "those of its records");
     for (size_t i = 0; fields && i < fields->count; i++) {
         const rm_swift_field *field = &fields->items[i];
         const char *where = rm_format(&arena, "%s.%s", name_of(type), field->name);

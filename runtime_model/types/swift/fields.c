@@ -49,8 +49,10 @@ static const rm_type *thin_metatypes(rm_request *request, const rm_type *type) {
 static bool read_field(rm_request *request, const rm_type *owner, uint64_t record,
                        rm_swift_field *field) {
     uint32_t flags = 0;
-    if (!rm_read_swift_bytes(request, record, sizeof flags, &flags) ||
-        flags & RM_FIELD_IS_ARTIFICIAL)
+    if (!rm_read_swift_bytes(request, record, sizeof flags, &flags))
+        return false;
+    // In a struct it stands for raw storage. In a class it is an actor's own state, and is real.
+    if (flags & RM_FIELD_IS_ARTIFICIAL && owner->kind == RM_TYPE_SWIFT_STRUCT)
         return false;
     field->is_indirect = flags & RM_FIELD_IS_INDIRECT;
     field->is_constant = !(flags & RM_FIELD_IS_VARIABLE) && owner->kind != RM_TYPE_SWIFT_ENUM;
@@ -96,7 +98,7 @@ static const rm_swift_field_list *read_fields(rm_request *request, const rm_type
     if (count != rm_u32(header + RM_FIELDS_COUNT) || count > RM_MAX_SWIFT_FIELDS ||
         size < RM_FIELD_SIZE || rm_is_swift_store_full(request))
         return NULL;
-    // A struct that is raw storage, as Atomic is, has a size but no fields, or an artificial one.
+    // A struct that is raw storage, as Atomic is, has a size but no fields.
     if (type->kind == RM_TYPE_SWIFT_STRUCT && count == 0 &&
         type->swift->declaration->flags & RM_CONTEXT_MAY_BE_NONCOPYABLE)
         return NULL;
