@@ -72,7 +72,7 @@ static void note_dump(invocation *call, const rm_dump *dump, bool is_root) {
         note(call, "a tagged pointer has no storage: its value is in the pointer itself");
     note_block(call, dump, is_root);
     note_lifetime(call, dump);
-    if (dump->caveat)
+    if (dump->caveat && !dump->has_doubtful_types) // each doubtful value has the note
         note(call, "%s", dump->caveat);
     if (dump->layout && dump->layout->unplaced.count && !dump->shape->is_realized)
         note(call, "ivars that Swift places only on the class's first use are not shown");
@@ -83,6 +83,9 @@ static void note_dump(invocation *call, const rm_dump *dump, bool is_root) {
                  ivar->type ? "does not settle its layout" : "cannot be parsed");
         else if (!ivar->is_laid_out && ivar->type && rm_is_swift_type(ivar->type))
             note(call, "%s is shown as bytes: the layout of its type is not known", ivar->name);
+        else if (!ivar->is_laid_out && ivar->owner->is_swift &&
+                 ivar->owner->swift_kind == RM_SWIFT_INSTANCE)
+            note(call, "fields whose types Swift has not recorded are shown as bytes");
         else if (!ivar->is_laid_out)
             note(call, "fields with no type encoding are shown as bytes");
         else if (ivar->type->kind == RM_TYPE_BITFIELD)

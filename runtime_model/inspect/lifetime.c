@@ -23,12 +23,15 @@ static const char *take_last_part(const char *name, size_t *length, size_t *part
 }
 
 // "App.Feed.init" or "Feed.init(url:)": a debugger may leave out the module.
-static bool is_method_of(const char *function, const method_kind *kind, const rm_class *cls) {
-    size_t length = strcspn(function, "(< "), class_length = strcspn(cls->name, "<");
+static bool is_method_of(const char *function, const method_kind *kind, const char *class_name) {
+    static const char specialized[] = "specialized ";
+    if (strncmp(function, specialized, strlen(specialized)) == 0)
+        function += strlen(specialized);
+    size_t length = strcspn(function, "(< "), class_length = strlen(class_name);
     size_t method_length, owner_length, name_length;
     const char *method = take_last_part(function, &length, &method_length);
     const char *owner = take_last_part(function, &length, &owner_length);
-    const char *name = take_last_part(cls->name, &class_length, &name_length);
+    const char *name = take_last_part(class_name, &class_length, &name_length);
     if (owner_length != name_length || memcmp(owner, name, name_length) != 0)
         return false;
     for (size_t i = 0; i < RM_COUNT_OF(kind->names); i++)
@@ -48,9 +51,12 @@ static bool is_thread_in(rm_request *request, const method_kind *kind, const rm_
     for (uint32_t i = 0; i < kind->frames && rm_frame_at(request, thread.number, i, &frame); i++) {
         const char *name = frame.function ? rm_name_swift_symbol(request, frame.function) : NULL;
         const char *function = name ? name : frame.function;
-        for (const rm_class *owner = cls; owner && function; owner = owner->superclass)
-            if (owner->is_swift && is_method_of(function, kind, owner))
+        for (const rm_class *owner = cls; owner && function; owner = owner->superclass) {
+            // The type's name has no generic arguments.
+            const rm_type *type = rm_swift_type_of_class(request, owner);
+            if (type && type->name && is_method_of(function, kind, type->name))
                 return true;
+        }
     }
     return false;
 }

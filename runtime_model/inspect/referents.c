@@ -1,6 +1,7 @@
 // What the pointers in a dump lead to.
 #include "runtime_model/inspect/identify.h"
 #include "runtime_model/inspect/value_reader.h"
+#include "runtime_model/swift/symbols.h"
 #include "runtime_model/target/images.h"
 
 rm_referent *rm_add_referent(rm_value_reader *reader, const char *ivar_name, rm_pointee pointee,
@@ -46,7 +47,10 @@ static bool is_deinitialized(rm_request *request, const rm_object *object) {
 static bool follow(rm_request *request, const rm_value *value) {
     rm_referent *referent = value->referent;
     if (referent->pointee == RM_TO_CODE) {
-        referent->symbol = rm_symbol_at(request, rm_strip_code(request, value->pointer));
+        uint64_t code = rm_strip_code(request, value->pointer);
+        const char *symbol = rm_symbol_at(request, code);
+        const char *swift_name = symbol ? rm_name_swift_code(request, code) : NULL;
+        referent->symbol = swift_name ? swift_name : symbol;
         return true;
     }
     if (is_text_pointer(value))

@@ -2,6 +2,7 @@
 #include "runtime_model/inspect/identify.h"
 #include "runtime_model/inspect/value_reader.h"
 #include "runtime_model/swift/contents.h"
+#include "runtime_model/swift/swift.h"
 #include "runtime_model/target/images.h"
 
 enum { LARGEST_BOX = 1 << 20 };
@@ -12,6 +13,11 @@ typedef struct box {
     rm_fields fields;
     const uint8_t *bytes;
 } box;
+
+static bool is_error_box(const rm_object *object) {
+    return object->decoder == &rm_swift_error_decoder ||
+           object->decoder == &rm_swift_nserror_decoder;
+}
 
 static bool is_box(const rm_object *object) {
     return object->kind == RM_INSTANCE && (object->cls->swift_kind == RM_SWIFT_CONTEXT ||
@@ -51,8 +57,6 @@ static size_t count_variables(const box *from) {
     return count;
 }
 
-static bool open_object(rm_value_reader *reader, rm_site site, uint64_t pointer, rm_value *value);
-
 static bool read_variable(rm_value_reader *reader, rm_site site, const box *from,
                           const rm_ivar *field, rm_value *value) {
     rm_swift_value source = {field->type, from->address + field->offset,
@@ -64,7 +68,7 @@ static bool read_variable(rm_value_reader *reader, rm_site site, const box *from
     // It is one reference, whose type is not recorded.
     if (!value->type)
         *value = (rm_value){.is_outside = true, .type = field->type, .name = value->name};
-    return open_object(reader, site, rm_u64(source.bytes), value);
+    return rm_open_object(reader, site, rm_u64(source.bytes), value);
 }
 
 // Reads them into `values`, which has room for them all.
@@ -88,20 +92,29 @@ static bool add_variables(rm_value_reader *reader, rm_site site, const box *from
     return parts && read_variables(reader, site, from, true, parts);
 }
 
-static bool open_object(rm_value_reader *reader, rm_site site, uint64_t pointer, rm_value *value) {
+static bool open_error(rm_value_reader *reader, rm_site site, const box *from, rm_value *value) {
+    const rm_ivar *field = rm_ivar_named(from->fields.layout, "value");
+    value->dynamic_type = field->type_name;
+    return rm_spend(reader, site.ivar_name, 0, rm_length_of(field->type_name)) &&
+           read_variable(reader, site, from, field, value);
+}
+
+bool rm_open_object(rm_value_reader *reader, rm_site site, uint64_t pointer, rm_value *value) {
     rm_object object;
     bool may_open = ++site.nesting < RM_MAX_DUMP_NESTING &&
                     rm_identify(reader->request, pointer, &object) &&
                     !rm_is_inside(site, object.address);
     if (may_open && rm_is_swift_collection_storage(object.decoder))
         return rm_open_swift_storage(reader, site, &object, value);
-    if (!may_open || !is_box(&object)) {
+    if (!may_open || !(is_box(&object) || is_error_box(&object))) {
         rm_set_reference(reader, site, pointer, RM_STRONG, value);
         return true;
     }
     box found;
     if (!read_box(reader, &object, &found) || !rm_enter(reader, &site, object.address))
         return rm_leave_as_reference(reader, site, &object, value);
+    if (is_error_box(&object))
+        return open_error(reader, site, &found, value);
     if (count_variables(&found) == 1)
         return read_variables(reader, site, &found, false, value);
     value->kind = RM_VALUE_RECORD;
@@ -119,7 +132,7 @@ bool rm_open_builtin_reference(rm_value_reader *reader, rm_unopened reference, u
                    rm_enter(reader, &inside, object.address) &&
                    rm_read_swift_box(reader->request, variable, object.address, &source);
     if (!is_read)
-        return open_object(reader, reference.site, pointer, reference.value);
+        return rm_open_object(reader, reference.site, pointer, reference.value);
     reader->bytes += rm_swift_layout_of(reader->request, variable)->size.size;
     return rm_decode_swift_value(reader, inside, source, reference.value);
 }
@@ -137,7 +150,7 @@ static bool add_captures(rm_value_reader *reader, rm_site site, rm_value *closur
         return false;
     *capture = (rm_value){.is_outside = true, .type = &rm_simple_types['@'], .name = "capture0"};
     if (!is_context)
-        return open_object(reader, site, context, capture);
+        return rm_open_object(reader, site, context, capture);
     capture->name = "context";
     return rm_leave_as_reference(reader, site, &object, capture);
 }

@@ -193,6 +193,10 @@ static bool open_existential(rm_value_reader *reader, rm_unopened next) {
     if (!rm_has_room(reader) || !rm_open_swift_existential(reader->request, next.source, &inner))
         return rm_leave_undecoded(reader, next.site, next.source, next.value);
     rm_site site = next.site;
+    // With Objective-C, an error's box is an object.
+    if (next.source.type->swift->is_error && inner.type->kind == RM_TYPE_SWIFT_EXISTENTIAL &&
+        inner.address == next.source.address)
+        return rm_open_object(reader, site, rm_u64(inner.bytes), next.value);
     rm_range container = {next.source.address, next.value->byte_count};
     bool is_boxed = !rm_range_has(container, inner.address);
     if (is_boxed && !rm_enter(reader, &site, inner.address))

@@ -50,6 +50,11 @@ static bool is_named(const rm_type *type, const char *name) {
     return type->name && strcmp(type->name, name) == 0;
 }
 
+// A build can leave the names of fields and cases empty.
+static const char *name_or_null(const char *name) {
+    return name && name[0] ? name : NULL;
+}
+
 static uint64_t size_of(rm_request *request, const rm_type *type) {
     const rm_swift_layout *layout = rm_swift_layout_of(request, type);
     return layout ? layout->size.size : 0;
@@ -74,12 +79,16 @@ static void place(rm_value_reader *reader, rm_site site, rm_swift_value source, 
 
 bool rm_leave_undecoded(rm_value_reader *reader, rm_site site, rm_swift_value source,
                         rm_value *value) {
-    const char *problem = rm_keep_error(reader->request);
-    if (reader->request->error.kind == RM_OVER_LIMIT && !reader->cut_short)
-        reader->cut_short = problem;
+    rm_request *request = reader->request;
     place(reader, site, source, value);
-    value->problem = problem;
-    return rm_spend(reader, site.ivar_name, 0, strlen(problem) + value->byte_count);
+    if (request->error.kind == RM_OVER_LIMIT) {
+        value->kind = RM_VALUE_UNREAD;
+        if (!reader->cut_short)
+            reader->cut_short = rm_keep_error(request);
+        return true;
+    }
+    value->problem = rm_keep_error(request);
+    return rm_spend(reader, site.ivar_name, 0, strlen(value->problem) + value->byte_count);
 }
 
 const char *rm_name_type_once(rm_value_reader *reader, const rm_type *type) {
@@ -165,7 +174,7 @@ static bool decode_record(rm_value_reader *reader, rm_site site, rm_swift_value 
     value->kind = RM_VALUE_RECORD;
     rm_value *parts = rm_add_parts(reader, site, count, value);
     for (size_t i = 0; parts && i < count && rm_swift_part_of(request, source, i, &part); i++) {
-        parts[i].name = part.name;
+        parts[i].name = name_or_null(part.name);
         bool is_lazy = fields && fields->items[i].is_lazy;
         if (!(is_lazy ? rm_decode_lazy_value : rm_decode_swift_value)(reader, site, part.value,
                                                                       &parts[i]))
@@ -194,7 +203,7 @@ bool rm_decode_swift_case(rm_value_reader *reader, rm_site site, rm_swift_value 
     if (found.box && !rm_enter(reader, &site, found.box))
         return rm_leave_undecoded(reader, site, source, value);
     value->kind = RM_VALUE_CASE;
-    value->label = found.name;
+    value->label = name_or_null(found.name);
     value->part_count = 0;
     if (!rm_spend(reader, site.ivar_name, 0, 2 * rm_length_of(found.name)))
         return false;

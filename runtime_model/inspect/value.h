@@ -15,7 +15,7 @@ typedef enum rm_value_kind {
     RM_VALUE_TEXT,
     RM_VALUE_NONE,   // an optional that is nil; one that is not is given as its payload
     RM_VALUE_UNSET,  // a lazy property before its first use
-    RM_VALUE_UNREAD, // a brief dump ends before it
+    RM_VALUE_UNREAD, // the dump is brief, or has reached a limit
     RM_VALUE_TYPE,   // a metatype, named by `label`
 
     // The rest have parts.

@@ -90,7 +90,8 @@ rm_value *rm_add_parts(rm_value_reader *reader, rm_site site, size_t count, rm_v
 // Makes the value a reference.
 void rm_set_reference(rm_value_reader *reader, rm_site site, uint64_t pointer, rm_strength strength,
                       rm_value *value);
-// Leaves the value as bytes, with the request's error as the reason.
+// Leaves the value as bytes, with the request's error as the reason; or as unread, if that
+// error is a limit.
 bool rm_leave_undecoded(rm_value_reader *reader, rm_site site, rm_swift_value source,
                         rm_value *value);
 // The type's name, spelled once for the whole dump; null when it is unknown.
@@ -116,8 +117,10 @@ bool rm_open_swift_storage(rm_value_reader *reader, rm_site site, const rm_objec
 // swift_captures.c
 
 bool rm_open_closure(rm_value_reader *reader, rm_unopened closure);
-// A reference of no declared class. A variable's box stands for the value in it, and a collection's
-// storage for its elements.
+// A reference of no declared class. A box stands for the value in it, and a collection's storage
+// for its elements.
+bool rm_open_object(rm_value_reader *reader, rm_site site, uint64_t pointer, rm_value *value);
+// The same for one of a builtin type.
 bool rm_open_builtin_reference(rm_value_reader *reader, rm_unopened reference, uint64_t pointer);
 
 // referents.c

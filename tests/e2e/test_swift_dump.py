@@ -1,9 +1,13 @@
 """Swift's values in `isa dump`. The program's own Mirror is the truth wherever it has an answer."""
 
+import random
 import re
+
+import lldb
 
 from harness.case import ProgramTest, only_in
 from harness.limits import LIMITS
+from harness.programs import Swift
 from swift_values import assert_mirrors, by_name, with_mirror
 
 ENVIRONMENTS = ["live", "core"]
@@ -86,6 +90,9 @@ class Values(DumpTest):
         self.assertCountEqual(closures["shared"]["value"]["captures"], [42, leaf])
         self.assertEqual(closures["plain"]["value"]["captures"], [])
         self.assertEqual(closures["handlers"]["value"][0]["captures"], [leaf])
+        self.assertEqual(closures["onlyArray"]["value"]["captures"], [[42, 1]])
+        timeout = {"case": "timeout", "payload": {"seconds": 42}}
+        self.assertEqual(closures["onlyError"]["value"]["captures"], [timeout])
         self.assertIsNone(closures["absent"]["value"])
         (captured,) = closures["weakSelf"]["references"]
         self.assert_has(captured, value=self.address("closures"), strength="weak", offset=None)
@@ -211,3 +218,104 @@ class Lifetime(DumpTest):
         self.stopped.run_to("in_init")
         self.assertRegex(self.text(dump), "^best guess: .* initializer of App.Building")
         self.assertNotIn("guess", self.text(f"dump {self.address('numbers')}"))
+
+
+@only_in("live")
+class Damage(DumpTest):
+    def overwrite(self, address, data):
+        """Until the test ends."""
+        process, error = self.stopped.process, lldb.SBError()
+        self.addCleanup(
+            process.WriteMemory, address, process.ReadMemory(address, len(data), error), error
+        )
+        self.assertEqual(process.WriteMemory(address, data, error), len(data))
+
+    def damage(self, label, name, data, offset=0):
+        """Returns the field after some of its bytes are overwritten."""
+        start = int(self.address(label), 16) + self.ivars(label)[name]["offset"]
+        self.overwrite(start + offset, data)
+        return self.ivars(label)[name]
+
+    def test_what_does_not_decode_is_bytes_with_a_reason(self):
+        wild = (0x1230000).to_bytes(8, "little")
+        for label, name, data, offset in [
+            ("numbers", "yes", b"\2", 0),
+            ("shapes", "color", b"\7", 0),
+            ("shapes", "any", wild, 24),
+            ("shapes", "type", wild, 0),
+            ("shapes", "error", wild, 0),
+            ("strings", "built", wild, 8),
+            ("strings", "small", bytes(16), 0),
+            ("collections", "few", wild, 0),
+            ("collections", "ages", wild, 0),
+            ("closures", "values", wild, 0),
+            ("links", "weakLive", wild, 0),
+        ]:
+            with self.subTest(name):
+                field = self.damage(label, name, data, offset)
+                self.assertIsNone(field["value"])
+                self.assertIn(data.hex(), field["bytes"])
+                self.assert_shows(label, "see note>", f"note: {name}: {field['problem']}")
+
+    def test_a_count_beyond_the_capacity_is_refused(self):
+        storage = int(self.ivars("collections")["few"]["storage"], 16)
+        self.overwrite(storage + 16, (1 << 40).to_bytes(8, "little"))
+        self.assertIn("problem", self.ivars("collections")["few"])
+
+    def test_a_box_that_is_inside_itself_ends(self):
+        tree = self.ivars("shapes")["tree"]
+        error = lldb.SBError()
+        word = self.stopped.process.ReadMemory(
+            int(self.address("shapes"), 16) + tree["offset"], 8, error
+        )
+        box = int.from_bytes(word[:6], "little")
+        self.overwrite(box + 16, word)
+        (inner,) = self.ivars("shapes")["tree"]["details"]
+        self.assert_has(inner, path="tree.pair.0", problem=f"{box:#x} is inside itself")
+
+    def test_words_in_the_wrong_places_leave_the_answer_well_formed(self):
+        seeded = random.Random(12)
+        labels = [*MIRRORED, "links", "closures"]
+        dumps = {label: self.json(f"dump {self.address(label)}") for label in labels}
+        words = [int(word["value"], 16) for dump in dumps.values() for word in dump["words"]]
+        for label in labels * 10:
+            for word in seeded.choices(dumps[label]["words"][2:], k=4):
+                data = seeded.choice(words).to_bytes(8, "little")
+                self.overwrite(int(self.address(label), 16) + word["offset"], data)
+            self.assertEqual(list(self.ivars(label, "--depth 2")), list(by_name(dumps[label])))
+            text = self.text(f"dump {self.address(label)} --depth 2")
+            self.assertLessEqual(max(map(len, text.splitlines())), 100)
+            self.doCleanups()
+
+
+@only_in("live")
+class WithObjectiveC(DumpTest):
+    """Darwin's form of a class, and references to Objective-C's objects."""
+
+    program = Swift("mixed")
+
+    def test_a_subclass_of_nsobject(self):
+        sound = self.ivars("sound", "--depth 1")
+        self.assertEqual(sound["title"]["text"], "a title that is too long to be inline")
+        self.assert_has(sound["presenter"], value=self.address("presenter"), strength="strong")
+        (captured,) = sound["action"]["references"]
+        self.assert_has(captured, value=self.address("sound"), strength="weak", seen=True)
+        delegate = by_name(sound["child"]["object"])["delegate"]
+        self.assert_has(delegate, value=self.address("sound"), strength="weak")
+
+    def test_a_native_class(self):
+        native = self.ivars("native", "--depth 1")
+        self.assert_has(native["presenter"], value=self.address("presenter"), strength="weak")
+        delegate = by_name(native["child"]["object"])["delegate"]
+        self.assert_has(delegate, value=self.address("native"), strength="weak")
+
+
+@only_in("live")
+class WithoutNames(DumpTest):
+    program = Swift("profile", flags=("-disable-reflection-names",))
+
+    def test_fields_go_by_position_and_a_case_is_unknown(self):
+        name, _, home, state, *_ = self.ivars("profile").values()
+        self.assertEqual((name["value"], home["value"]), ("Lee", {"0": 12, "1": 4.5}))
+        self.assertEqual(state["value"], {"case": None, "payload": {"code": 404, "reason": "gone"}})
+        self.assert_shows("profile", "Point(12.0, 4.5)", ".?(code: 404")

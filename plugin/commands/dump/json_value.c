@@ -151,8 +151,8 @@ static void json_details(invocation *call, const rm_value *value) {
         json_value(call, "perhaps", value->perhaps);
     if (value->kind == RM_VALUE_TEXT)
         json_cut_text(out, value->text);
-    if (value->kind == RM_VALUE_UNSET)
-        json_string(out, "state", "unset");
+    if (value->kind == RM_VALUE_UNSET || value->kind == RM_VALUE_UNREAD)
+        json_string(out, "state", value->kind == RM_VALUE_UNSET ? "unset" : "unread");
     if (value->kind == RM_VALUE_NONE && value->optionals)
         json_string(out, "case", "some");
     if (value->kind == RM_VALUE_CASE)
@@ -164,8 +164,8 @@ static void json_details(invocation *call, const rm_value *value) {
 }
 
 static bool has_details(const rm_value *part) {
-    return part->dynamic_type || part->kind == RM_VALUE_UNSET || is_cut_collection(part) ||
-           (part->kind == RM_VALUE_BYTES && is_swift_value(part)) ||
+    return part->dynamic_type || part->kind == RM_VALUE_UNSET || part->kind == RM_VALUE_UNREAD ||
+           is_cut_collection(part) || (part->kind == RM_VALUE_BYTES && is_swift_value(part)) ||
            (part->kind == RM_VALUE_TEXT && part->text.is_cut) ||
            (part->kind == RM_VALUE_NONE && part->optionals);
 }

@@ -250,9 +250,14 @@ outline outline_value(invocation *call, const rm_dump *dump, const rm_value *val
                       size_t line_room) {
     outliner o = {.call = call, .dump = dump, .line_room = line_room, .shows_all = shows_all(call)};
     o.result.heading = spell_value(call, dump, value, rm_max(room, LEAST_ROOM));
-    if (!o.result.heading) {
-        o.result.heading = heading_of(&o, value, room, true);
-        add_parts(&o, 1, value);
+    if (o.result.heading)
+        return o.result;
+    o.result.heading = heading_of(&o, value, room, true);
+    bool is_closure = value->kind == RM_VALUE_CLOSURE;
+    if (is_closure && value->closure->function && text_width(o.result.heading) > room) {
+        add_line(&o, 1, "", o.result.heading);
+        o.result.heading = "closure";
     }
+    add_parts(&o, 1, value);
     return o.result;
 }

@@ -240,6 +240,8 @@ static void print_heading(printer *p) {
     print_object_heading(call, &dump->object);
     const char *value = dump->text.bytes ? describe_string(call, dump->text)
                                          : describe_tagged_value(call, &dump->object.tagged.value);
+    if (dump->text.bytes && dump->object.cls->uses_swift_counts)
+        value += strlen("@");
     const char *sizes = "";
     if (dump->layout)
         sizes = FORMAT(call, "  uses %" PRIu64 " bytes, instance size %" PRIu64, dump->layout->used,
@@ -296,6 +298,12 @@ static void add_contents(printer *p) {
     queue_dumps(p, dump->contents, p->current.path);
 }
 
+static const char *name_rest_of_block(const rm_dump *dump) {
+    if (dump->object.decoder->has_tail)
+        return dump->text.bytes ? "text, then spare room" : "tail or malloc slack";
+    return dump->may_have_extra_bytes ? "extra bytes or malloc slack" : "malloc slack";
+}
+
 static void print_words(printer *p) {
     const rm_dump *dump = p->current.dump;
     p->explained = p->next_word = 0;
@@ -306,9 +314,7 @@ static void print_words(printer *p) {
     if (dump->contents)
         add_contents(p);
     fill_to(p, dump->instance_size, "padding", word_limit(p));
-    fill_to(p, dump->malloc_size,
-            dump->may_have_extra_bytes ? "extra bytes or malloc slack" : "malloc slack",
-            word_limit(p));
+    fill_to(p, dump->malloc_size, name_rest_of_block(dump), word_limit(p));
     fill_to(p, shown_end(p), "beyond the object", SIZE_MAX);
     table_print(&p->rows);
 }

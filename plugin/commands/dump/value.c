@@ -127,7 +127,7 @@ const char *describe_value(invocation *call, const rm_dump *dump, const rm_value
     case RM_VALUE_UNSET:
         return "lazy, not set yet";
     case RM_VALUE_UNREAD:
-        return "... (--all)";
+        return shows_all(call) ? "... (not read)" : "... (--all)";
     case RM_VALUE_TYPE:
         return FORMAT(call, "%s.self", value->label);
     case RM_VALUE_CASE:

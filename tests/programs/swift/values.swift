@@ -106,6 +106,7 @@ final class Closures {
     var plain: () -> Void = {}, absent: (() -> Void)? = nil
     var values: (() -> Void)?, weakSelf: (() -> Void)?, counter: (() -> Void)?
     var recursive: (() -> Void)?, shared: (() -> Void)?
+    var onlyArray: (() -> Void)?, onlyError: (() -> Void)?
     var handlers: [() -> Void] = []
 
     @inline(never) func setUp(number: Int, text: String, leaf: Leaf) {
@@ -116,9 +117,17 @@ final class Closures {
         handlers = [{ sink += leaf.number }]; note("handlers", "line", #line)
         var total = number
         shared = { total += 1; sink += total + leaf.number }
+        let numbers = [number, 1], error: Error = Failure.timeout(seconds: number)
+        keep(numbers, error)
         var again: (() -> Void)?
         again = { sink += 1; again?() }
         recursive = again
+    }
+
+    // The context of each of these is the one reference that it captures.
+    @inline(never) @_optimize(none) func keep(_ numbers: [Int], _ error: Error) {
+        onlyArray = { sink += numbers.count }
+        onlyError = { sink += "\(error)".count }
     }
 }
 
@@ -132,7 +141,7 @@ final class Shared {
     var tree = (0..<40).reduce(Tree.leaf(1)) { tree, _ in .pair(tree, tree) }
 }
 
-final class Building {
+final class Building<T> {
     var first: Int
     var second: String
 
@@ -172,7 +181,7 @@ var kept: [AnyObject] = []
 
 @inline(never) @_optimize(none) func build() {
     // Malloc gives the second object the block of the first.
-    for _ in 0..<2 { note("building", Building(7)) }
+    for _ in 0..<2 { note("building", Building<Bool>(7)) }
 }
 
 makeAll()
