@@ -40,7 +40,6 @@ typedef struct rm_swift_shape {
     uint64_t size;
     rm_swift_tail tail;
     bool has_doubtful_types; // the fields' words are of unknown strength, whatever their types say
-    bool has_stale_gaps;     // the words between the fields hold nothing
     const char *caveat;
 } rm_swift_shape;
 
@@ -100,11 +99,9 @@ const rm_type *rm_swift_argument(const rm_type *type, size_t index);
 
 void rm_visit_swift_value(const rm_swift_instance *instance, const rm_type *type, uint64_t offset,
                           uint64_t size, rm_swift_visitor visitor);
-void rm_visit_unknown_words(const rm_swift_instance *instance, uint64_t start, uint64_t end,
-                            rm_swift_visitor visitor);
 // The word at `offset`, unless it is nil.
 void rm_visit_strong_word(const rm_swift_instance *instance, uint64_t offset,
-                          rm_swift_reference_kind kind, rm_swift_visitor visitor);
+                          rm_swift_visitor visitor);
 // What to add to the name of the value at `start` for its part at `offset`, both in the instance.
 const char *rm_path_in_instance(const rm_swift_instance *instance, const rm_type *type,
                                 uint64_t start, uint64_t offset);

@@ -70,11 +70,12 @@ enum {
 
 // AsyncTask, from ABI/Task.h and RemoteInspection/RuntimeInternals.h.
 enum {
+    RM_SWIFT_JOB_SCHEDULER = 16,
     RM_SWIFT_JOB_FLAGS = 32,
     RM_SWIFT_JOB_ID = 36,
+    RM_SWIFT_JOB_RESERVED = 40,
     RM_SWIFT_TASK_RESUME = 56,
     RM_SWIFT_TASK_FRAME = 64,
-    RM_SWIFT_TASK_PRIVATE = 80,
     // The private part has grown from one release to the next.
     RM_SWIFT_SMALLEST_TASK = 176,
     RM_SWIFT_LARGEST_TASK = 320,

@@ -42,18 +42,16 @@ static void visit_word(const rm_swift_instance *instance, rm_swift_reference wor
         visitor.visit(visitor.context, word);
 }
 
-void rm_visit_unknown_words(const rm_swift_instance *instance, uint64_t start, uint64_t end,
-                            rm_swift_visitor visitor) {
+static void visit_unknown_words(const rm_swift_instance *instance, uint64_t start, uint64_t end,
+                                rm_swift_visitor visitor) {
     rm_swift_reference word = untyped_word(instance->request, 0, RM_STRENGTH_UNKNOWN);
     for (word.offset = rm_round_up(start, 8); word.offset + 8 <= end; word.offset += 8)
         visit_word(instance, word, visitor);
 }
 
 void rm_visit_strong_word(const rm_swift_instance *instance, uint64_t offset,
-                          rm_swift_reference_kind kind, rm_swift_visitor visitor) {
-    rm_swift_reference word = untyped_word(instance->request, offset, RM_STRONG);
-    word.kind = kind;
-    visit_word(instance, word, visitor);
+                          rm_swift_visitor visitor) {
+    visit_word(instance, untyped_word(instance->request, offset, RM_STRONG), visitor);
 }
 
 static bool find_shape(const rm_swift_instance *instance, const rm_decoder *decoder,
@@ -76,23 +74,17 @@ static bool is_swift_value(const rm_swift_shape *shape, const rm_ivar *ivar) {
 
 // For a word of the fields that is in no Swift value: Objective-C's ivars, or what nothing
 // describes.
-static bool describe_word(const rm_request *request, const rm_swift_shape *shape, uint64_t offset,
-                          rm_swift_reference *reference) {
-    const rm_ivar *ivar = rm_ivar_at(shape->layout, offset);
-    if (!ivar && shape->has_stale_gaps)
-        return false;
-    rm_strength strength =
-        is_swift_field(ivar) ? RM_STRENGTH_UNKNOWN : rm_word_strength(shape->layout, offset);
-    *reference = untyped_word(request, offset, strength);
-    return true;
+static rm_swift_reference describe_word(const rm_request *request, const rm_swift_shape *shape,
+                                        uint64_t offset) {
+    if (is_swift_field(rm_ivar_at(shape->layout, offset)))
+        return untyped_word(request, offset, RM_STRENGTH_UNKNOWN);
+    return untyped_word(request, offset, rm_word_strength(shape->layout, offset));
 }
 
 static void visit_words(const rm_swift_instance *instance, const rm_swift_shape *shape,
                         uint64_t start, uint64_t end, rm_swift_visitor visitor) {
-    rm_swift_reference word;
     for (uint64_t offset = rm_round_up(start, 8); offset + 8 <= end; offset += 8)
-        if (describe_word(instance->request, shape, offset, &word))
-            visit_word(instance, word, visitor);
+        visit_word(instance, describe_word(instance->request, shape, offset), visitor);
 }
 
 static void visit_fields(const rm_swift_instance *instance, const rm_swift_shape *shape,
@@ -119,7 +111,7 @@ bool rm_each_reference_in(rm_request *request, const rm_object *object, const ui
         return false;
     visit_fields(&instance, &shape, visitor);
     if (shape.tail == RM_TAIL_UNKNOWN)
-        rm_visit_unknown_words(&instance, rm_round_down(shape.size, 8), size, visitor);
+        visit_unknown_words(&instance, rm_round_down(shape.size, 8), size, visitor);
     return shape.tail != RM_TAIL_DECODED || object->decoder->swift->visit_tail(&instance, visitor);
 }
 
@@ -154,8 +146,10 @@ bool rm_fixed_reference_in(rm_request *request, const rm_decoder *decoder, const
         return shape.tail == RM_TAIL_UNKNOWN;
     }
     const rm_ivar *ivar = rm_ivar_at(shape.layout, offset);
-    if (!is_swift_value(&shape, ivar))
-        return describe_word(request, &shape, offset, reference);
+    if (!is_swift_value(&shape, ivar)) {
+        *reference = describe_word(request, &shape, offset);
+        return true;
+    }
     if (!rm_fixed_swift_reference(request, ivar->type, offset - ivar->offset, reference))
         return false;
     reference->offset = offset;

@@ -124,7 +124,7 @@ static bool visit_tail(const rm_swift_instance *storage, rm_swift_visitor visito
     uint64_t offset = rm_round_up(RM_SWIFT_STRING_STORAGE_TEXT + capacity, 8);
     if (!rm_check_extent(storage, offset, 1, sizeof word))
         return false;
-    rm_visit_strong_word(storage, offset, RM_SWIFT_TO_OBJECT, visitor);
+    rm_visit_strong_word(storage, offset, visitor);
     return true;
 }
 

@@ -12,7 +12,7 @@ typedef struct future {
 } future;
 
 // The words of a shape's key.
-enum { KEY_OFFSET, KEY_METADATA, KEY_STATUS, KEY_COUNT };
+enum { KEY_FUTURE, KEY_OPERATION, KEY_METADATA, KEY_STATUS, KEY_COUNT };
 
 // The prefix begins with the address of the result, which confirms all that lies between them.
 static bool is_future_at(const rm_swift_instance *task, uint64_t offset, future *found) {
@@ -57,77 +57,74 @@ static bool find_future(const rm_swift_instance *task, future *found) {
     return false;
 }
 
+static void add_job(rm_shape_builder *b) {
+    static const rm_fixed_field fields[] = {
+        {"scheduler", "[2^v]", RM_SWIFT_JOB_SCHEDULER, 16},
+        {"flags", "I", RM_SWIFT_JOB_FLAGS, 4},
+        {"id", "I", RM_SWIFT_JOB_ID, 4},
+        {"reserved", "[2^v]", RM_SWIFT_JOB_RESERVED, 16},
+        {"resume", "^?", RM_SWIFT_TASK_RESUME, 8},
+        {"frame", "^v", RM_SWIFT_TASK_FRAME, 8},
+    };
+    for (size_t i = 0; i < RM_COUNT_OF(fields); i++)
+        rm_add_fixed_field(b, fields[i]);
+}
+
+static void add_bytes_up_to(rm_shape_builder *b, const char *name, uint64_t end) {
+    rm_add_fixed_field(b, (rm_fixed_field){name, "", b->shape.size, end - b->shape.size});
+}
+
+static void add_operation(rm_shape_builder *b, uint64_t offset) {
+    add_bytes_up_to(b, "future", offset);
+    const rm_type *closure = rm_swift_type_from_text(b->request, "yyYac"); // () async -> Void
+    rm_ivar *field = rm_add_swift_field(b, "operation", closure);
+    if (field)
+        field->type_name = "closure";
+}
+
 static void build(rm_shape_builder *b) {
-    rm_add_fixed_field(b, (rm_fixed_field){"flags", "I", RM_SWIFT_JOB_FLAGS, 4});
-    rm_add_fixed_field(b, (rm_fixed_field){"id", "I", RM_SWIFT_JOB_ID, 4});
-    uint64_t offset = b->key[KEY_OFFSET];
-    if (b->key[KEY_STATUS] == RM_SWIFT_EXECUTING) {
-        rm_add_fixed_field(b, (rm_fixed_field){"resume", "^?", RM_SWIFT_TASK_RESUME, 8});
-        rm_add_fixed_field(b, (rm_fixed_field){"frame", "^v", RM_SWIFT_TASK_FRAME, 8});
-        b->shape.tail = RM_TAIL_DECODED;
-        b->shape.caveat = offset ? "the task has not finished, and nothing describes its frames"
+    uint64_t future = b->key[KEY_FUTURE];
+    add_job(b);
+    if (future)
+        add_bytes_up_to(b, "private", future);
+    if (b->key[KEY_STATUS] == RM_SWIFT_RETURNED) {
+        add_bytes_up_to(b, "future", future + RM_SWIFT_FUTURE_SIZE);
+        rm_add_swift_field(b, "result",
+                           rm_swift_type_of_metadata(b->request, b->key[KEY_METADATA]));
+    } else if (b->key[KEY_STATUS] == RM_SWIFT_THREW) {
+        add_bytes_up_to(b, "future", future + RM_SWIFT_FUTURE_ERROR);
+        rm_add_swift_field(b, "error", rm_swift_type_from_text(b->request, "s5Error_p"));
+    } else {
+        if (b->key[KEY_OPERATION])
+            add_operation(b, b->key[KEY_OPERATION]);
+        b->shape.tail = RM_TAIL_UNKNOWN;
+        b->shape.caveat = future ? "the task has not finished, and nothing describes its frames"
                                  : "nothing describes this task, which may not have finished";
-        return;
     }
-    b->shape.has_stale_gaps = true;
-    // The slabs are freed only with the task.
-    rm_add_fixed_field(
-        b, (rm_fixed_field){"private", "", RM_SWIFT_TASK_PRIVATE, offset - RM_SWIFT_TASK_PRIVATE});
-    if (b->key[KEY_STATUS] == RM_SWIFT_THREW) {
-        rm_fixed_field error = {"error", "@", offset + RM_SWIFT_FUTURE_ERROR, 8};
-        rm_ivar *field = rm_add_fixed_field(b, error);
-        field->type_name = "any Error";
-        field->strength = RM_STRONG;
-        return;
-    }
-    b->shape.size = offset + RM_SWIFT_FUTURE_SIZE;
-    rm_add_swift_field(b, "result", rm_swift_type_of_metadata(b->request, b->key[KEY_METADATA]));
 }
 
 static bool find_shape(const rm_swift_instance *task, rm_swift_shape *shape) {
-    if (!rm_check_extent(task, 0, 1, RM_SWIFT_SMALLEST_TASK))
+    uint32_t flags;
+    if (!rm_read_in_instance(task, RM_SWIFT_JOB_FLAGS, sizeof flags, &flags))
         return false;
     future f = {0};
-    find_future(task, &f);
-    uint64_t key[KEY_COUNT] = {
-        [KEY_OFFSET] = f.offset, [KEY_METADATA] = f.metadata, [KEY_STATUS] = f.status};
+    // The task of an `async let` only borrows its closure. Any other holds it until it finishes.
+    bool holds_closure = find_future(task, &f) && !(flags & RM_SWIFT_IS_ASYNC_LET);
+    uint64_t key[KEY_COUNT] = {[KEY_FUTURE] = f.offset,
+                               [KEY_OPERATION] =
+                                   holds_closure ? f.prefix + RM_SWIFT_PREFIX_CODE : 0,
+                               [KEY_METADATA] = f.metadata,
+                               [KEY_STATUS] = f.status};
     *shape = rm_build_shape(task, key, KEY_COUNT, build);
     return true;
 }
 
-static bool find_closure(const rm_swift_instance *task, uint64_t *offset) {
-    future f;
-    if (!find_future(task, &f) || f.status != RM_SWIFT_EXECUTING)
-        return false;
-    *offset = f.prefix + RM_SWIFT_PREFIX_CODE;
-    return true;
-}
-
-// The task of an `async let` only borrows its closure. Any other holds it until it finishes.
-static bool visit_tail(const rm_swift_instance *task, rm_swift_visitor visitor) {
-    uint64_t start = RM_SWIFT_TASK_FRAME + sizeof(uint64_t);
-    uint64_t closure;
-    bool is_async_let = rm_u32(task->bytes + RM_SWIFT_JOB_FLAGS) & RM_SWIFT_IS_ASYNC_LET;
-    if (!is_async_let && find_closure(task, &closure)) {
-        uint64_t context = closure + sizeof(uint64_t);
-        rm_visit_unknown_words(task, start, context, visitor);
-        rm_visit_strong_word(task, context, RM_SWIFT_TO_CONTEXT, visitor);
-        start = context + sizeof(uint64_t);
-    }
-    rm_visit_unknown_words(task, start, task->size, visitor);
-    return true;
-}
-
-static const char *name_in_tail(const rm_swift_instance *task, uint64_t offset) {
-    uint64_t closure;
-    bool is_context = find_closure(task, &closure) && offset == closure + sizeof(uint64_t);
-    return is_context ? "operation" : "frames";
-}
-
 static bool summarize(rm_request *request, const rm_object *object, rm_summary *summary) {
     rm_swift_instance task = rm_swift_instance_of(request, object);
-    uint64_t offset, words[2];
-    if (!find_closure(&task, &offset) || !rm_read_in_instance(&task, offset, sizeof words, words))
+    future f;
+    uint64_t words[2];
+    if (!find_future(&task, &f) || f.status != RM_SWIFT_EXECUTING ||
+        !rm_read_in_instance(&task, f.prefix + RM_SWIFT_PREFIX_CODE, sizeof words, words))
         return true;
     rm_swift_closure closure = rm_read_swift_closure(request, words[0], words[1]);
     summary->code = closure.code;
@@ -148,8 +145,7 @@ static bool claims(rm_request *request, const rm_class *cls) {
     return cls->swift_kind == RM_SWIFT_TASK;
 }
 
-static const rm_swift_contents contents = {
-    .find_shape = find_shape, .visit_tail = visit_tail, .name_in_tail = name_in_tail};
+static const rm_swift_contents contents = {.find_shape = find_shape};
 
 const rm_decoder rm_swift_task_decoder = {RM_SWIFT_OBJECT,    .has_tail = true,
                                           .claims = claims,   .summarize = summarize,
