@@ -155,7 +155,7 @@ func erase<T>(_ value: T) -> Any { value }
 }
 
 nonisolated(unsafe) var continuation: UnsafeContinuation<Void, Never>?
-nonisolated(unsafe) var finished = 0
+nonisolated(unsafe) var finished = 0, abandoned = 0
 
 @inline(never) func tasks() {
     holder("actor").value = Worker(item("actor"))
@@ -164,6 +164,13 @@ nonisolated(unsafe) var finished = 0
     holder("waiting").value = Task.detached {
         await withUnsafeContinuation { continuation = $0 }
         waiting.number += step
+    }
+
+    // Nothing holds this one: its continuation is dropped.
+    nonisolated(unsafe) let orphan = Item()
+    Task.detached {
+        await withUnsafeContinuation { (_: UnsafeContinuation<Void, Never>) in abandoned = 1 }
+        orphan.number += step
     }
 
     nonisolated(unsafe) let result = item("returned"), used = item("returned", "none")
@@ -175,7 +182,7 @@ nonisolated(unsafe) var finished = 0
     holder("threw").value = threw
 
     Task.detached { _ = await (returned.result, threw.result); finished = 1 }
-    while continuation == nil || finished == 0 { usleep(1000) }
+    while continuation == nil || finished == 0 || abandoned == 0 { usleep(1000) }
 }
 
 final class Ghost { var item: Item? }
@@ -220,5 +227,6 @@ collections()
 tails()
 tasks()
 lives()
+items.withUnsafeBufferPointer { note("items", "storage", pointer: UnsafeRawPointer($0.baseAddress! - 4)) }
 use(Dying())
 use((holders, items, haunted))
