@@ -1,4 +1,4 @@
-// Symbols as the compiler wrote them. The names are swift-demangle's, without labels and types.
+// The names are those that swift-demangle gives, without labels and types.
 #include "runtime_model/swift/symbols.h"
 #include "tests/unit/fake_target.h"
 
@@ -42,7 +42,7 @@ TEST(a_rarer_form_gets_no_name_rather_than_a_wrong_one) {
         "$s3App1SVAA1PA2aDP1fyyFTW",      // a protocol witness
         "$s3App3runyyF6helperL_yyF",      // a local function
         "$s3App4FeedC2eeoiySbAC_ACtFZ",   // an operator
-        "$s3App4FeedCACVyADSicfC",        // a type that is named by a substitution
+        "$s3App4FeedCAAVADycfC",          // a type that is named by a substitution
         "$s3App4FeedCIegg_ACIegn_TRTA.7", // a thunk
     };
     for (size_t i = 0; i < RM_COUNT_OF(cases); i++)
