@@ -98,7 +98,7 @@ static const char *describe_side_entry(rm_request *request, uint64_t address, ui
                          owner.cls->name, owner.address);
     }
     // Nothing points back to this one, so its looks must do.
-    bool fits = room >= RM_SWIFT_ENTRY_SIZE && room < 2 * RM_SWIFT_ENTRY_SIZE &&
+    bool fits = room >= RM_SWIFT_ENTRY_SIZE && room / 2 < RM_SWIFT_ENTRY_SIZE &&
                 !entry.counts.strong && rm_is_likely_unowned_count(entry.weak) &&
                 entry.object >= RM_PAGE && entry.object == rm_strip(request, entry.object);
     return fits ? rm_format(request->arena,

@@ -2,17 +2,17 @@
 // elements, the arguments in a key path, and the copies that bridging makes of a collection.
 #include "runtime_model/swift/decoder.h"
 
-static const rm_class *find_ancestor(const rm_class *cls, const char *name) {
+static bool inherits_from(const rm_class *cls, const char *name) {
     while (cls && !rm_is_standard_class(cls, name))
         cls = cls->superclass;
-    return cls;
+    return cls != NULL;
 }
 
 static bool claims(rm_request *request, const rm_class *cls) {
-    static const char *const names[] = {"ManagedBuffer", "AnyKeyPath", "__BridgingHashBuffer"};
+    static const char *const names[] = {"ManagedBuffer", "PartialKeyPath", "__BridgingHashBuffer"};
     (void)request;
     for (size_t i = 0; cls->uses_swift_counts && i < RM_COUNT_OF(names); i++)
-        if (find_ancestor(cls, names[i]))
+        if (inherits_from(cls, names[i]))
             return true;
     return false;
 }

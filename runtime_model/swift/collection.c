@@ -28,8 +28,8 @@ typedef struct reader {
 } reader;
 
 static const form *form_of(const rm_type *type) {
-    for (size_t i = 0; type->kind == RM_TYPE_SWIFT_STRUCT && i < RM_COUNT_OF(forms); i++)
-        if (strcmp(type->name, forms[i].name) == 0)
+    for (size_t i = 0; i < RM_COUNT_OF(forms); i++)
+        if (rm_is_standard_struct(type, forms[i].name))
             return &forms[i];
     return NULL;
 }

@@ -32,9 +32,9 @@ bool rm_is_swift_collection(const rm_type *type);
 bool rm_read_swift_collection(rm_request *request, rm_swift_value value, uint64_t first,
                               uint64_t most, rm_swift_collection *collection);
 // The same from the storage object, whose class gives the types. It fails for any other object.
-bool rm_is_swift_collection_storage(const rm_decoder *decoder);
 bool rm_read_swift_storage(rm_request *request, const rm_object *storage, uint64_t first,
                            uint64_t most, rm_swift_collection *collection);
+bool rm_is_swift_collection_storage(const rm_decoder *decoder);
 
 // A closure as it was written, past the thunks and forwarders that the compiler puts in front.
 typedef struct rm_swift_closure {

@@ -92,6 +92,7 @@ rm_ivar *rm_add_swift_field(rm_shape_builder *builder, const char *name, const r
 
 // Whether the class is the standard library's of that name, with any generic arguments.
 bool rm_is_standard_class(const rm_class *cls, const char *name);
+bool rm_is_standard_struct(const rm_type *type, const char *name);
 // A generic argument of a type, which may be null. Null when there is no such argument.
 const rm_type *rm_swift_argument(const rm_type *type, size_t index);
 

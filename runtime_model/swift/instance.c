@@ -32,10 +32,20 @@ bool rm_word_in_instance(const rm_swift_instance *instance, uint64_t offset, uin
 }
 
 bool rm_is_standard_class(const rm_class *cls, const char *name) {
+    static const char module[] = "Swift.";
+    if (!cls->uses_swift_counts)
+        return false;
+    // Only a name from Objective-C's runtime has this module. Other modules are always there.
+    const char *own = cls->name;
+    if (strncmp(own, module, strlen(module)) == 0)
+        own += strlen(module);
     size_t length = strlen(name);
-    // Every other class has a module before its name.
-    return cls->uses_swift_counts && strncmp(cls->name, name, length) == 0 &&
-           (cls->name[length] == '\0' || cls->name[length] == '<');
+    return strncmp(own, name, length) == 0 && (own[length] == '\0' || own[length] == '<');
+}
+
+bool rm_is_standard_struct(const rm_type *type, const char *name) {
+    return type->kind == RM_TYPE_SWIFT_STRUCT && type->swift->is_standard &&
+           strcmp(type->name, name) == 0;
 }
 
 const rm_type *rm_swift_argument(const rm_type *type, size_t index) {

@@ -10,12 +10,9 @@ typedef struct string {
     uint64_t start, end;  // the part of the text that is meant
 } string;
 
-static bool is_named(const rm_type *type, const char *name) {
-    return type->kind == RM_TYPE_SWIFT_STRUCT && strcmp(type->name, name) == 0;
-}
-
 bool rm_is_swift_string(const rm_type *type) {
-    return is_named(type, "String") || is_named(type, "Character") || is_named(type, "Substring");
+    return rm_is_standard_struct(type, "String") || rm_is_standard_struct(type, "Character") ||
+           rm_is_standard_struct(type, "Substring");
 }
 
 static string parse_string(const uint8_t *bytes) {
@@ -37,7 +34,7 @@ static string parse_string(const uint8_t *bytes) {
 }
 
 static bool parse_value(rm_request *request, rm_swift_value value, string *s) {
-    bool is_part = is_named(value.type, "Substring");
+    bool is_part = rm_is_standard_struct(value.type, "Substring");
     size_t base = is_part ? RM_SWIFT_SUBSTRING_BASE : 0;
     const rm_swift_layout *layout = rm_swift_layout_of(request, value.type);
     if (!layout || layout->size.size != base + RM_SWIFT_STRING_SIZE)

@@ -104,10 +104,6 @@ static bool visit_tail(const rm_swift_instance *storage, rm_swift_visitor visito
     return true;
 }
 
-static bool is_standard_type(const rm_type *type, const char *name) {
-    return type->kind == RM_TYPE_SWIFT_STRUCT && strcmp(type->name, name) == 0;
-}
-
 static bool is_printable(rm_text text) {
     for (size_t i = 0; i < text.length; i++)
         if ((uint8_t)text.bytes[i] < ' ' || text.bytes[i] == '"' || text.bytes[i] == '\\')
@@ -119,7 +115,7 @@ static bool is_printable(rm_text text) {
 static const char *name_value(rm_request *request, const rm_swift_table *table, uint64_t bucket) {
     const rm_type *type = table->keys.type;
     uint64_t address = table->keys.start + bucket * rm_stride_of(&table->keys);
-    bool is_number = is_standard_type(type, "Int") && table->keys.layout->size.size == 8;
+    bool is_number = rm_is_standard_struct(type, "Int") && table->keys.layout->size.size == 8;
     rm_swift_value key;
     if (!(is_number || rm_is_swift_string(type)) ||
         !rm_read_swift_value(request, type, address, &key))

@@ -1,6 +1,9 @@
 // The forms of strings and collections that only Darwin has, or that a test program cannot make.
 // The bits are from StringObject.swift and BridgeStorage.swift.
+#include "runtime_model/inspect/identify.h"
 #include "runtime_model/swift/contents.h"
+#include "runtime_model/swift/swift.h"
+#include "runtime_model/types/swift/runtime_name.h"
 #include "tests/unit/fake_target.h"
 
 static fake_target *darwin(void) {
@@ -63,4 +66,16 @@ TEST(a_bridged_collection_gives_its_object) {
         CHECK(found.is_bridged);
         CHECK_EQUAL(found.storage, object);
     }
+}
+
+static const rm_decoder *decoder_for(const char *runtime_name) {
+    rm_class cls = {.name = rm_demangle_swift_name(test_arena, runtime_name),
+                    .uses_swift_counts = true};
+    return rm_decoder_for(fake_open(darwin()), &cls);
+}
+
+TEST(storage_is_known_by_the_name_that_objective_c_has_for_it) {
+    CHECK(decoder_for("_TtCs15__StringStorage") == &rm_swift_string_decoder);
+    CHECK(decoder_for("_TtCs19__EmptyArrayStorage") == &rm_swift_array_decoder);
+    CHECK(decoder_for("_TtC3App15__StringStorage") == &rm_swift_decoder);
 }
