@@ -31,7 +31,7 @@ class Objects:
             self.assertIn("strong", {o["strength"] for o in owners}, label)
             self.assertEqual(report["unexplained"], 0, label)
 
-    def test_weak_and_unowned_captures_hold_nothing(self):
+    def test_weak_and_unowned_references_hold_nothing(self):
         for label, address in self.items("weak", "unowned"):
             report, owners = self.owners(address)
             strengths = [o["strength"] for o in owners if o["strength"] != "unknown"]
@@ -130,6 +130,16 @@ class Optimized(NamedClosures, ProgramTest):
 
 class Stripped(Objects, ProgramTest):
     program = Swift("objects", is_optimized=True, is_stripped=True)
+
+
+class WithoutReflection(ProgramTest):
+    program = Swift("objects", flags=("-disable-reflection-metadata",))
+
+    def test_captures_are_of_unknown_strength_and_nothing_is_leaked(self):
+        owners = self.json(f"owners {self.address('captures 0')}")["owners"]
+        in_context = [o["strength"] for o in owners if o["kind"] in ("closure", "box")]
+        self.assertEqual(in_context, ["unknown"])
+        self.assertEqual(self.json("leaks")["groups"], [])
 
 
 @only_in("live")

@@ -200,7 +200,7 @@ func sideEntry(of object: AnyObject) -> UnsafeRawPointer? {
 }
 
 @inline(never) func lives() {
-    let ghost = Ghost(), freed = Item(), live = item("live")
+    let ghost = Ghost(), freed = Item(), live = item("live", "weak")
     ghost.item = item("ghost", "none")
     watch("ghost", ghost)
     haunted = Haunted(ghost)
