@@ -109,6 +109,18 @@ static bool is_type_of(const rm_type *type, uint64_t metadata) {
     return may_be_thin ? strcmp(name_of(held), name_of(described)) == 0 : held == described;
 }
 
+static void check_instantiation(uint64_t metadata);
+
+// Programs bind generic types in ways that trying a few arguments does not.
+static void check_bound_parts(const rm_type *type) {
+    if (type->element)
+        check_bound_parts(type->element);
+    for (size_t i = 0; i < type->members.count; i++)
+        check_bound_parts(type->members.items[i].type);
+    if (type->swift->descriptor && type->members.count && type->swift->metadata)
+        check_instantiation(type->swift->metadata);
+}
+
 static void check_fields(const rm_type *type, uint64_t metadata) {
     const rm_swift_field_list *fields = rm_swift_fields_of(&request, type);
     const uint64_t *offsets = rm_recorded_swift_offsets(&request, type);
@@ -130,10 +142,16 @@ static void check_fields(const rm_type *type, uint64_t metadata) {
         expect(have_same_words(name_of(field->type), name), where, name_of(field->type), name);
         if (type->kind != RM_TYPE_SWIFT_ENUM)
             expect(offsets && offsets[i] == truth.offset, where, "its offset", "another");
+        check_bound_parts(field->type);
     }
 }
 
 static void check_instantiation(uint64_t metadata) {
+    static rm_arena lasting = {.on_exhaustion = &on_exhaustion};
+    static rm_map checked;
+    if (rm_map_get(&checked, metadata))
+        return;
+    rm_map_put(&lasting, &checked, metadata, &checked);
     const rm_type *type = rm_swift_type_of_metadata(&request, metadata);
     const char *name = runtime_name(&arena, metadata);
     expect(have_same_words(name_of(type), name), "a name", name_of(type), name);

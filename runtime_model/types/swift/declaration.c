@@ -121,10 +121,13 @@ static bool is_context_of(const rm_swift_declaration *context, const rm_swift_de
 // Null too when an image has several, as private types in different files can be.
 static const rm_swift_declaration *search(rm_request *request, rm_swift_section section,
                                           const rm_swift_declaration *named) {
+    // A library may have another module linked into it, but never the standard one.
+    bool is_standard = strcmp(named->module, RM_STANDARD_MODULE) == 0;
     rm_swift_search images = {.section = section,
                               .key = rm_hash_name(named->own_name),
                               .module = named->is_imported ? NULL : named->module,
                               .near = {named->is_imported ? named->origin : 0},
+                              .last_resort = is_standard ? 0 : named->origin,
                               .is_near_only = named->is_imported};
     for (const rm_swift_record *records; (records = rm_next_swift_records(request, &images));) {
         const rm_swift_declaration *found = NULL;
@@ -158,7 +161,8 @@ static const rm_swift_declaration *search_once(rm_request *request, named_declar
 static bool is_objc_protocol(rm_request *request, const rm_swift_declaration *named) {
     rm_swift_search images = {.section = RM_SWIFT_OBJC_PROTOCOLS,
                               .key = rm_hash_name(named->name),
-                              .module = named->module};
+                              .module = named->module,
+                              .last_resort = named->origin};
     return named->kind == RM_TYPE_SWIFT_PROTOCOL && rm_next_swift_records(request, &images);
 }
 

@@ -188,15 +188,18 @@ static bool is_named_for(const rm_image *image, const char *module) {
 
 enum { NAMED_IMAGES, OTHER_IMAGES, PASS_COUNT };
 
+static bool find_image(rm_request *request, uint64_t address, size_t *image_index) {
+    rm_place place;
+    if (!address || !rm_locate(request, address, &place))
+        return false;
+    *image_index = place.image_index;
+    return true;
+}
+
 static bool next_image(rm_request *request, rm_swift_search *search, size_t *image_index) {
-    while (search->near_index < RM_COUNT_OF(search->near)) {
-        uint64_t address = search->near[search->near_index++];
-        rm_place place;
-        if (address && rm_locate(request, address, &place)) {
-            *image_index = place.image_index;
+    while (search->near_index < RM_COUNT_OF(search->near))
+        if (find_image(request, search->near[search->near_index++], image_index))
             return true;
-        }
-    }
     while (search->pass < PASS_COUNT && !search->is_near_only) {
         rm_image image;
         *image_index = search->image_index++;
@@ -209,7 +212,9 @@ static bool next_image(rm_request *request, rm_swift_search *search, size_t *ima
         if (search->pass == NAMED_IMAGES ? is_named : !is_named && !rm_is_system_image(&image))
             return true;
     }
-    return false;
+    uint64_t last_resort = search->last_resort;
+    search->last_resort = 0;
+    return find_image(request, last_resort, image_index);
 }
 
 const rm_swift_record *rm_next_swift_records(rm_request *request, rm_swift_search *search) {

@@ -28,12 +28,13 @@ typedef struct rm_swift_record {
 } rm_swift_record;
 
 // Images are searched in this order: those that have one of the addresses, those that are named for
-// the module, and all that are not the system's.
+// the module, all that are not the system's, and the one that has `last_resort`.
 typedef struct rm_swift_search {
     rm_swift_section section;
     uint64_t key;
-    uint64_t near[2];   // either may be 0
-    const char *module; // may be null
+    uint64_t near[2];     // either may be 0
+    const char *module;   // may be null
+    uint64_t last_resort; // may be 0
     bool is_near_only;
 
     // How far it has come; all zeros at first.
