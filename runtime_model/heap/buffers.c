@@ -58,6 +58,14 @@ static const rm_instance_layout *layout_of(search *s, const rm_heap_type *type) 
     return was_read ? fields.layout : NULL;
 }
 
+// Swift clears neither padding nor the payload of nil, so such a word may be an old pointer.
+static bool is_plain_swift_value(search *s, const rm_ivar *ivar, uint64_t offset) {
+    if (!ivar->type || !rm_is_swift_type(ivar->type) || !ivar->is_laid_out)
+        return false;
+    const rm_swift_layout *layout = rm_swift_layout_of(s->heap->request, ivar->type);
+    return offset + 8 > rm_ivar_end(ivar) || (layout && !layout->has_references);
+}
+
 static const char *name_in_ivar(search *s, const rm_heap_type *type, const rm_ivar *ivar,
                                 uint64_t offset) {
     rm_request *request = s->heap->request;
@@ -75,9 +83,13 @@ static const char *name_word(search *s, const rm_heap_type *type, uint64_t offse
     const rm_ivar *ivar = rm_ivar_at(layout, offset);
     // Past an instance's ivars are mostly the remains of the block's last use.
     if (!ivar) {
-        bool has_more = !layout || type->is_open_ended || type->decoder->has_hidden_fields;
+        bool is_past_fields = !type->is_swift || offset >= type->size;
+        bool has_more =
+            !layout || (type->is_open_ended && is_past_fields) || type->decoder->has_hidden_fields;
         return has_more ? rm_name_type(s->arena, type) : NULL;
     }
+    if (is_plain_swift_value(s, ivar, offset))
+        return NULL;
     rm_strength strength = rm_word_strength(layout, offset);
     if (!ivar->is_byref && strength != RM_STRENGTH_UNKNOWN &&
         !(is_to_storage && strength == RM_STRONG))
