@@ -22,12 +22,20 @@ static bool mark(invocation *call, const rm_heap *heap) {
     return true;
 }
 
+// "Swift task" and the like. No class has a space in such a place.
+static bool names_swift_kind(invocation *call) {
+    return call->operands.count &&
+           strncmp(joined_operands(call, 0), "Swift ", strlen("Swift ")) == 0;
+}
+
 static bool read_question(invocation *call, rm_usage_question *question) {
     if (has_option(call, "--since")) {
         question->since = kept_mark(call);
         if (!question->since)
             return false;
     }
+    if (names_swift_kind(call))
+        return true;
     if (call->operands.count)
         return select_classes_or_glob(call, joined_operands(call, 0), &question->selection);
     return !has_option(call, "--subclasses") ||
@@ -57,7 +65,7 @@ static void answer(invocation *call, const rm_usage_question *question, uint64_t
     rm_usage usage = rm_find_usage(call->arena, question);
     print_usage(call, question, &usage, limit);
     const char *glob = question->selection.glob;
-    if (glob && !usage.rows.count)
+    if (glob && !usage.rows.count && !names_swift_kind(call))
         note(call, "a glob must match a class's whole name; `isa classes` lists those that do");
 }
 
@@ -67,6 +75,8 @@ static bool run(invocation *call) {
     if (!check_scan_options(call) || !read_list_limit(call, TEXT_LIMIT, &limit) ||
         !read_question(call, &question) || !open_for(call, &question))
         return false;
+    if (names_swift_kind(call))
+        question.selection = rm_select_name(call->arena, question.heap, joined_operands(call, 0));
     bool marks = has_option(call, "--mark");
     bool only_marks = marks && !call->operands.count && !question.since && !question.dominators;
     if (!only_marks)

@@ -156,7 +156,7 @@ static bool may_be_pointer(const rm_builder *b, const rm_node *node, uint64_t of
     if (offset >= type->size)
         return !type->decoder->has_tail;
     const rm_ivar *ivar = rm_is_ordinary_type(type) ? rm_ivar_at(type->layout, offset) : NULL;
-    if (!ivar || !ivar->type || !rm_is_swift_type(ivar->type) || ivar->size != sizeof(uint64_t))
+    if (!ivar || !ivar->type || !rm_is_swift_type(ivar->type) || offset + 8 > rm_ivar_end(ivar))
         return false;
     const rm_swift_layout *layout = rm_swift_layout_of(b->heap->request, ivar->type);
     return layout && !layout->has_references;
@@ -266,7 +266,8 @@ void rm_note_wrapped_closure(rm_builder *b, uint32_t from) {
 // Its other words are counts and padding. So is the first, once the object is gone.
 void rm_link_side_entry(rm_builder *b, uint32_t from) {
     const rm_node *node = &b->heap->nodes.items[from];
-    if (rm_kind_of(node) != RM_NODE_SIDE_ENTRY)
+    if (rm_kind_of(node) != RM_NODE_SIDE_ENTRY ||
+        node->first_pointer == rm_end_of_pointers(b->heap, from))
         return;
     rm_word w = word_at(b->heap, from, node->first_pointer);
     w.strength = RM_WEAK;

@@ -187,6 +187,16 @@ static int by_weight(const void *left, const void *right) {
     return strcmp(a->counts.name ? a->counts.name : "", b->counts.name ? b->counts.name : "");
 }
 
+rm_selection rm_select_name(rm_arena *arena, const rm_heap *heap, const char *name) {
+    rm_selection selection = {0};
+    for (size_t i = 0; i < heap->types.count; i++)
+        if (strcmp(heap->types.items[i].cls->name, name) == 0)
+            RM_PUSH(arena, selection.classes, heap->types.items[i].cls);
+    // As a glob, it selects nothing instead of everything.
+    selection.glob = selection.classes.count ? NULL : name;
+    return selection;
+}
+
 bool *rm_select_types(rm_arena *arena, const rm_heap *heap, const rm_selection *selection) {
     bool *selected = rm_alloc(arena, heap->types.count, sizeof(bool));
     for (size_t i = 0; i < heap->types.count; i++)

@@ -13,6 +13,10 @@ typedef struct rm_selection {
     bool with_subclasses; // those that key-value observing made always count
 } rm_selection;
 
+// Selects the classes with this very name among the heap's. Only a scan finds those of Swift's
+// contexts, boxes and tasks.
+rm_selection rm_select_name(rm_arena *arena, const rm_heap *heap, const char *name);
+
 // An item for each of the heap's types.
 bool *rm_select_types(rm_arena *arena, const rm_heap *heap, const rm_selection *selection);
 

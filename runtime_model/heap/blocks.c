@@ -96,6 +96,8 @@ static void record_block(rm_scanner *scanner, rm_range block) {
     }
     bool is_pool = has_head && rm_is_pool_page(scanner, block.start, rm_range_end(block));
     rm_node_kind kind = is_pool ? RM_NODE_POOL : classify(scanner, block, header);
+    if (kind == RM_NODE_BUFFER && has_head)
+        rm_note_side_entry(scanner, block);
     if (kind == RM_NODE_BUFFER && scanner->is_guessing) {
         rm_guess_buffer(scanner, block);
         return;
@@ -104,8 +106,6 @@ static void record_block(rm_scanner *scanner, rm_range block) {
     if (kind != RM_NODE_BUFFER && kind != RM_NODE_POOL && kind != RM_NODE_STALE)
         rm_apply_header(&node, header);
     rm_add_node(scanner, node);
-    if (kind == RM_NODE_BUFFER && has_head)
-        rm_note_side_entry(scanner, block);
 
     if (kind == RM_NODE_POOL)
         rm_keep_pool_entries(scanner);

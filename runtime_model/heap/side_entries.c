@@ -30,7 +30,7 @@ static rm_node *block_at(rm_heap *heap, uint64_t address, uint32_t *last) {
         return NULL;
     *last = found;
     rm_node *node = &heap->nodes.items[found];
-    return rm_node_address(node) == address && !rm_is_guessed(node) ? node : NULL;
+    return rm_node_address(node) == address ? node : NULL;
 }
 
 static bool points_to_entry(const rm_heap *heap, const rm_node *object, uint64_t entry) {
@@ -44,10 +44,10 @@ static bool points_to_entry(const rm_heap *heap, const rm_node *object, uint64_t
 
 static void take_counts(rm_heap *heap, rm_node *object, rm_swift_counts counts) {
     rm_node_kind kind = counts.is_deiniting ? RM_NODE_DEINITIALIZED : RM_NODE_OBJECT;
-    uint64_t flags = object->head & RM_MAY_HAVE_WEAK_VARIABLES;
+    uint64_t flags = RM_IS_GUESSED | (counts.is_deiniting ? 0 : RM_MAY_HAVE_WEAK_VARIABLES);
     rm_count_node(heap, object, -1);
-    object->head = rm_node_head(rm_node_address(object), kind, 0) | rm_swift_head_bits(counts);
-    object->head |= counts.is_deiniting ? 0 : flags;
+    object->head = rm_node_head(rm_node_address(object), kind, 0) | rm_swift_head_bits(counts) |
+                   (object->head & flags);
     rm_count_node(heap, object, 1);
 }
 
@@ -60,10 +60,10 @@ void rm_match_side_entries(rm_scanner *scanner) {
         if (!object || !points_to_entry(heap, object, likely->address))
             continue;
         take_counts(heap, object, rm_decode_swift_counts(likely->counts));
-        // Its region may have been taken back and guessed at.
         rm_node *entry = block_at(heap, likely->address, &last_entry);
-        if (entry)
-            entry->head = rm_node_head(likely->address, RM_NODE_SIDE_ENTRY, RM_COUNT_NOT_KEPT);
+        if (entry && rm_kind_of(entry) == RM_NODE_BUFFER)
+            entry->head = rm_node_head(likely->address, RM_NODE_SIDE_ENTRY, RM_COUNT_NOT_KEPT) |
+                          (entry->head & RM_IS_GUESSED);
     }
     rm_release(heap->arena, scanner->likely_entries.items);
 }

@@ -33,10 +33,19 @@ class Lifetimes(Clean):
 
     def test_a_deinitialized_object_is_not_alive(self):
         found = self.json("heap")
-        alive = {"App.Photo": 50, "App.Ring": 4, "App.Watcher": 2, "App.Payload": 1}
+        alive = {
+            "App.Photo": 50,
+            "App.Ring": 4,
+            "App.Watcher": 2,
+            "App.Payload": 1,
+            "App.Handle": 1,
+        }
         self.assertEqual(in_app(found["classes"]), alive)
         remains = {row["owner"]: row["count"] for row in found["buffers"]}
         self.assertEqual(remains["deinitialized App.Ghost"], 2)
+
+    def test_guessing_reads_side_entries_too(self):
+        self.assertNotIn("App.Ghost", counts(self.json("heap --scan guess")["classes"]))
 
     def test_a_deinitialized_object_owns_nothing(self):
         self.assertEqual(self.holders("payload"), [("weak", "App.Watcher", "payload")] * 2)
@@ -64,8 +73,9 @@ class Lifetimes(Clean):
 
         program.run_to("leaked")
         found = self.json("leaks")
-        self.assert_has(found, leaks=2, perhaps=[])
+        self.assert_has(found, leaks=1, perhaps=[])
         self.assertEqual(counts(found["classes"]), {"App.Watcher": 2})
+        self.assertGreaterEqual(found["buffers"]["count"], 2)  # the ghosts, and side entries
 
 
 class PlainLifetimes(Lifetimes, ProgramTest):
@@ -81,7 +91,9 @@ class Libraries(Clean, DebuggerTest):
         program = self.start(program, "clean")
         self.assert_no_leak()
         path = self.json(f"owners {program.answers['in task']['address']}")["path"]
-        self.assertIsNotNone(path)
+        self.assertEqual(path["steps"][0]["kind"], "runtime")
+        tasks = [instance["object"] for instance in self.json("heap Swift task")["instances"]]
+        self.assertIn(path["steps"][1]["holder"], tasks)
 
         program.run_to("leaked")
         (group,) = self.json("leaks")["groups"]

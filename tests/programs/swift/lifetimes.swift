@@ -9,6 +9,7 @@ final class Watcher {
     weak var weakGhost: Ghost?
     weak var gone: Gone?
     weak var payload: Payload?
+    var next: Watcher?
     init(_ ghost: Ghost) { self.ghost = ghost }
 }
 final class Photo {
@@ -24,11 +25,13 @@ final class Dying {
         checkpoint("in deinit")
     }
 }
-final class Retained {}
+// Only an integer leads to its buffer.
+final class Handle { var bits: Int? = Int(bitPattern: UnsafeMutablePointer<Int>.allocate(capacity: 9)) }
 
 nonisolated(unsafe) var slot: Slot?
 nonisolated(unsafe) var payload = Payload()
 nonisolated(unsafe) var watchers: [Watcher] = []
+nonisolated(unsafe) let handle = Handle()
 nonisolated(unsafe) var photos: [Photo] = []
 
 @inline(never) @_optimize(none) func opaque<T>(_ value: T) -> T { value }
@@ -62,7 +65,8 @@ nonisolated(unsafe) var photos: [Photo] = []
 @inline(never) func die() { _ = opaque(Dying()) }
 
 @inline(never) func leak() {
-    for watcher in watchers { _ = Unmanaged.passRetained(opaque(watcher)) }
+    watchers[0].next = watchers[1]
+    watchers[1].next = watchers[0]
     watchers = []
 }
 
@@ -77,4 +81,4 @@ nonisolated(unsafe) var photos: [Photo] = []
 }
 
 run()
-print(opaque(slot) == nil, opaque(photos).count, opaque(payload))
+print(opaque(slot) == nil, opaque(photos).count, opaque(payload), opaque(handle))
