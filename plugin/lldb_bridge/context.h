@@ -8,12 +8,32 @@
 #include <lldb/API/SBFrame.h>
 #include <lldb/API/SBModule.h>
 #include <lldb/API/SBProcess.h>
+#include <lldb/API/SBStringList.h>
 #include <lldb/API/SBTarget.h>
 #include <lldb/API/SBValue.h>
+#include <lldb/API/SBValueList.h>
 
+#include <cstring>
 #include <forward_list>
 #include <string>
 #include <vector>
+
+// Only the headers of Swift's LLDB have eTypeIsSwift.
+constexpr uint32_t type_is_swift = 1U << 23;
+
+// Dynamic types and synthetic children can each make LLDB run code in the target.
+inline lldb::SBValue as_stored(lldb::SBValue value) {
+    value.SetPreferDynamicValue(lldb::eNoDynamicValues);
+    value.SetPreferSyntheticValue(false);
+    return value;
+}
+
+// GetLoadAddress gives the value itself of one that is in a register.
+inline bool is_in_memory(lldb::SBValue value) {
+    const char *location = value.GetLocation();
+    return location && strncmp(location, "0x", 2) == 0 &&
+           value.GetLoadAddress() != LLDB_INVALID_ADDRESS;
+}
 
 struct bridge {
     bridge(lldb::SBDebugger &debugger, lldb::SBCommandReturnObject &result)
@@ -26,6 +46,18 @@ struct bridge {
         return strings.emplace_front(text ? text : "").c_str();
     }
 
+    // Gives the C side a handle for the value, or 0 for one that is not valid.
+    size_t keep(const lldb::SBValue &found) {
+        if (!found)
+            return 0;
+        values.push_back(as_stored(found));
+        return values.size();
+    }
+
+    lldb::SBValue value(size_t handle) {
+        return values[handle - 1];
+    }
+
     lldb::SBDebugger &debugger;
     lldb::SBCommandReturnObject &result;
     lldb::SBTarget target;
@@ -34,5 +66,8 @@ struct bridge {
     lldb::SBModule module; // the last that was asked for
     size_t module_index = SIZE_MAX;
     std::vector<lldb::SBValue> values;
+    // The lists that the C side is going through.
+    lldb::SBStringList variable_names;
+    lldb::SBValueList globals;
     std::forward_list<std::string> strings;
 };

@@ -26,11 +26,8 @@ bool bridge_thread(bridge *lldb, size_t index, rm_thread *thread) {
 
 // By name: going through a register set's children takes fifty times as long.
 uint64_t bridge_thread_register(bridge *lldb, uint32_t thread_number, const char *name) {
-    lldb::SBValue value =
-        lldb->process.GetThreadByIndexID(thread_number).GetFrameAtIndex(0).FindRegister(name);
-    value.SetPreferDynamicValue(lldb::eNoDynamicValues);
-    value.SetPreferSyntheticValue(false);
-    return value.GetValueAsUnsigned();
+    lldb::SBFrame frame = lldb->process.GetThreadByIndexID(thread_number).GetFrameAtIndex(0);
+    return as_stored(frame.FindRegister(name)).GetValueAsUnsigned();
 }
 
 bool bridge_stack_frame(bridge *lldb, uint32_t thread_number, uint32_t index,
@@ -53,15 +50,24 @@ bool bridge_function_has_mnemonic(bridge *lldb, uint32_t thread_number, const ch
     return false;
 }
 
+// Any use of an SBValue sizes its type, and for some types Swift's LLDB loads the compiler to do
+// that. So of a Swift frame's variables, only those that the command was given are looked at.
+static lldb::SBValueList variables_of(bridge *lldb, lldb::SBFrame frame) {
+    if (frame.GuessLanguage() != lldb::eLanguageTypeSwift)
+        return frame.GetVariables(true, true, false, true, lldb::eNoDynamicValues);
+    lldb::SBValueList named;
+    for (lldb::SBValue &value : lldb->values)
+        if (value.GetFrame() == frame && is_in_memory(value))
+            named.Append(value);
+    return named;
+}
+
 const char *bridge_variable_at(bridge *lldb, uint32_t thread_number, uint32_t frame_index,
                                uint64_t address, uint64_t *offset) {
-    lldb::SBValueList variables =
-        lldb->process.GetThreadByIndexID(thread_number)
-            .GetFrameAtIndex(frame_index)
-            .GetVariables(true, true, false, true, lldb::eNoDynamicValues);
+    lldb::SBThread thread = lldb->process.GetThreadByIndexID(thread_number);
+    lldb::SBValueList variables = variables_of(lldb, thread.GetFrameAtIndex(frame_index));
     for (uint32_t i = 0; i < variables.GetSize(); i++) {
-        lldb::SBValue variable = variables.GetValueAtIndex(i);
-        variable.SetPreferSyntheticValue(false);
+        lldb::SBValue variable = as_stored(variables.GetValueAtIndex(i));
         uint64_t start = variable.GetLoadAddress();
         *offset = address - start;
         if (start <= address && *offset < variable.GetByteSize())

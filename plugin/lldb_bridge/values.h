@@ -14,7 +14,8 @@ typedef size_t bridge_value;
 typedef struct bridge_value_info {
     const char *name, *type_name;
     uint64_t size;
-    bool is_pointer, is_objc, is_reference, is_integer, is_float, is_array;
+    bool is_pointer, is_objc, is_reference, is_integer, is_array;
+    bool is_swift_reference; // its type is a class of Swift's
 } bridge_value_info;
 
 // Chooses the frame for the calls below: that thread's selected one, or with 0 the selected
@@ -27,7 +28,7 @@ bridge_value bridge_global(bridge *lldb, const char *name);
 bridge_value bridge_register(bridge *lldb, const char *name);
 // "$obj" or "$0".
 bridge_value bridge_lldb_variable(bridge *lldb, const char *name);
-// The frame's variables in turn; null past the last.
+// The frame's variables in turn, from 0; null past the last.
 const char *bridge_variable_name(bridge *lldb, uint32_t index);
 
 bridge_value_info bridge_describe(bridge *lldb, bridge_value value);

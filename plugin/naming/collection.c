@@ -1,6 +1,6 @@
 #include "plugin/naming/collection.h"
 
-#include "plugin/naming/operand.h"
+#include "plugin/naming/swift_operand.h"
 #include "plugin/target.h"
 
 // Swift's arrays are bridged as subclasses of the last of these.
@@ -24,7 +24,7 @@ static bool refuse(invocation *call, const rm_object *object) {
                 object->as_class ? "the class" : "an instance of", name);
 }
 
-bool index_collection(invocation *call, uint64_t array, uint64_t index, uint64_t *element) {
+bool index_collection(invocation *call, uint64_t array, uint64_t index, operand *step) {
     rm_object object;
     if (!open_runtime(call))
         return false;
@@ -32,12 +32,15 @@ bool index_collection(invocation *call, uint64_t array, uint64_t index, uint64_t
         return fail_with_model(call);
     if (object.kind == RM_NIL)
         return fail(call, "the array is nil, so it has no element %" PRIu64, index);
+    if (rm_is_swift_collection_storage(object.decoder))
+        return index_swift_storage(call, &object, index, step);
     const rm_element_decoder *elements = object.decoder->elements;
     if (!elements || elements->kind_of(object.cls) != RM_KIND_ARRAY)
         return refuse(call, &object);
 
     uint64_t count;
-    if (!elements->read_one(call->request, &object, index, &count, element))
+    *step = (operand){0};
+    if (!elements->read_one(call->request, &object, index, &count, &step->bits))
         return fail(call, "%s; %s", rm_keep_error(call->request), expression_advice(call));
     return index < count ||
            fail(call,

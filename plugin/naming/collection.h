@@ -1,7 +1,7 @@
-// `items[2]`, where `items` is one of Foundation's arrays.
+// `items[2]`, where `items` is one of Foundation's arrays, or the storage of one of Swift's.
 #pragma once
 
-#include "plugin/command.h"
+#include "plugin/naming/operand.h"
 
-// Opens the runtime if need be. Returns false after `fail`.
-bool index_collection(invocation *call, uint64_t array, uint64_t index, uint64_t *element);
+// Makes `step` the element. Opens the runtime if need be. Returns false after `fail`.
+bool index_collection(invocation *call, uint64_t array, uint64_t index, operand *step);

@@ -1,7 +1,10 @@
 // Names in the current frame.
+#include "plugin/lldb_bridge/swift_values.h"
 #include "plugin/lldb_bridge/threads.h"
 #include "plugin/naming/near.h"
 #include "plugin/naming/operand.h"
+#include "plugin/naming/swift_operand.h"
+#include "plugin/naming/swift_variable.h"
 #include "plugin/target.h"
 
 #include <ctype.h>
@@ -68,11 +71,14 @@ static bridge_value find_register(invocation *call, const char *name) {
 }
 
 static bool find_dollar_name(invocation *call, const char *name, operand *result) {
-    result->value = bridge_lldb_variable(call->lldb, name);
+    // A Swift closure's parameters are $0, $1 and so on.
+    result->value = bridge_frame_is_swift(call->lldb) ? bridge_local(call->lldb, name) : 0;
+    if (!result->value)
+        result->value = bridge_lldb_variable(call->lldb, name);
     if (!result->value)
         result->value = find_register(call, name + 1);
     if (result->value)
-        return true;
+        return adopt_swift_variable(call, RM_STORED_PLAINLY, result);
     if (is_result_name(name + 1))
         return fail(call, "there is no result %s; `expr` numbers its results, but `p` does not",
                     name);
@@ -80,53 +86,135 @@ static bool find_dollar_name(invocation *call, const char *name, operand *result
                 name, declaration_keyword(call), name);
 }
 
-static bool fail_unknown_variable(invocation *call, const char *name, const rm_class *own_class) {
+// What `self` has, which can be named without it.
+typedef struct own_members {
+    operand self;
+    rm_swift_names names;
+    bool is_swift;
+} own_members;
+
+static void add_ivars(invocation *call, own_members *own) {
+    uint64_t pointer;
+    rm_object object;
+    if (!read_operand(call, &own->self, &pointer) || !open_runtime(call) ||
+        !rm_identify_quickly(call->request, pointer, &object) || object.kind != RM_INSTANCE)
+        return;
+    const rm_instance_layout *layout = rm_layout_of(call->request, object.cls);
+    if (!layout)
+        return;
+    if (!own->is_swift)
+        RM_PUSH(call->arena, own->names, "isa");
+    for (size_t i = 0; i < layout->ivars.count; i++)
+        RM_PUSH(call->arena, own->names, layout->ivars.items[i].name);
+}
+
+static own_members find_own_members(invocation *call) {
+    own_members own = {.self = {.spelling = "self", .value = bridge_local(call->lldb, "self")},
+                       .is_swift = bridge_frame_is_swift(call->lldb)};
+    if (!own.self.value || !adopt_swift_variable(call, RM_STORED_PLAINLY, &own.self) ||
+        !unwrap_swift(call, &own.self))
+        return own;
+    if (own.self.swift.type)
+        own.names = rm_swift_member_names(call->request, own.self.swift);
+    else
+        add_ivars(call, &own);
+    return own;
+}
+
+// Swift keeps a wrapped property as `_name`.
+static bool is_own_member(const own_members *own, const char *name) {
+    for (size_t i = 0; i < own->names.count; i++) {
+        const char *member = own->names.items[i];
+        if (strcmp(member, name) == 0)
+            return true;
+        if (own->is_swift && member[0] == '_' && strcmp(member + 1, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static const char *suggest_variables(invocation *call, const char *name, const own_members *own) {
     near_names near = {.typed = name};
     for (uint32_t i = 0; i < MAX_SUGGESTED_NAMES; i++) {
         const char *variable = bridge_variable_name(call->lldb, i);
         if (!variable)
             break;
-        consider_name(&near, variable + strspn(variable, ":"));
+        consider_name(&near, written_name(variable + strspn(variable, ":")));
     }
-    const rm_instance_layout *layout = own_class ? rm_layout_of(call->request, own_class) : NULL;
-    for (size_t i = 0; layout && i < layout->ivars.count; i++)
-        consider_name(&near, layout->ivars.items[i].name);
+    for (size_t i = 0; i < own->names.count; i++)
+        consider_name(&near, own->names.items[i]);
     const char *dollar_name = FORMAT(call, "$%s", name);
     if (bridge_lldb_variable(call->lldb, dollar_name) || find_register(call, name))
         consider_name(&near, dollar_name);
-    return fail(call, "no variable named '%s' in this frame%s", name,
-                suggest_names(call->arena, &near));
+    return suggest_names(call->arena, &near);
 }
 
-static const rm_class *class_of_self(invocation *call, const operand *self) {
-    uint64_t pointer;
-    rm_object object;
-    if (!self->value || !read_operand(call, self, &pointer) || !open_runtime(call) ||
-        !rm_identify_quickly(call->request, pointer, &object))
-        return NULL;
-    return object.kind == RM_INSTANCE ? object.cls : NULL;
+static bool fail_unknown_variable(invocation *call, const char *name, const char *advice) {
+    return fail(call, "no variable named '%s' in this frame%s", name, advice);
 }
 
-static bool has_ivar(invocation *call, const rm_class *cls, const char *name) {
-    const rm_instance_layout *layout = cls ? rm_layout_of(call->request, cls) : NULL;
-    return layout && (strcmp(name, "isa") == 0 || rm_ivar_named(layout, name));
+static bool may_name_a_type(const char *name) {
+    return isupper((unsigned char)name[0]);
 }
 
-bool find_name(invocation *call, const char *name, operand *result) {
+// A global, or with the path's first steps `Module.global` or `Outer.Inner.property`.
+static bool find_swift_global(invocation *call, const variable_path *path, const own_members *own,
+                              size_t *steps_taken, operand *result) {
+    const char *name = path->root, *last = name;
+    swift_globals globals = find_swift_globals(call, name);
+    while (!globals.count && may_name_a_type(last) && *steps_taken < path->steps.count &&
+           path->steps.items[*steps_taken].kind == STEP_MEMBER) {
+        last = path->steps.items[(*steps_taken)++].member;
+        name = FORMAT(call, "%s.%s", name, last);
+        globals = find_swift_globals(call, name);
+    }
+    *result = (operand){.spelling = name, .value = globals.found};
+    if (globals.found)
+        return adopt_swift_variable(call, RM_STORED_PLAINLY, result);
+    if (globals.count)
+        return fail(call, "%zu globals are named %s; give more of the name, as in %s",
+                    globals.count, name, globals.similar);
+    const char *advice = globals.similar ? FORMAT(call, "; did you mean %s?", globals.similar)
+                                         : suggest_variables(call, name, own);
+    if (!*advice)
+        advice = FORMAT(call, "; %s", computed_property_advice(call));
+    return fail_unknown_variable(call, name, advice);
+}
+
+bool is_variable_name(invocation *call, const char *name) {
+    if (!choose_frame(call))
+        return false;
+    rm_swift_storage_kind kind;
+    own_members own = find_own_members(call);
+    return find_swift_local(call, name, &kind) || is_own_member(&own, name) ||
+           find_swift_globals(call, name).similar;
+}
+
+bool find_name(invocation *call, const variable_path *path, size_t *steps_taken, operand *result) {
+    const char *name = path->root;
     *result = (operand){.spelling = name};
     if (!choose_frame(call))
         return fail(call, "'%s' is not a number, and cannot be looked up: %s", name, call->error);
     if (name[0] == '$')
         return find_dollar_name(call, name, result);
-    result->value = bridge_local(call->lldb, name);
+    bool is_swift = bridge_frame_is_swift(call->lldb);
+    if (is_swift && !bridge_knows_swift(call->lldb))
+        return fail_unknown_variable(call, name,
+                                     ", since only Swift's own LLDB reads Swift's variables; start "
+                                     "the path at an address or a register");
+    rm_swift_storage_kind kind = RM_STORED_PLAINLY;
+    result->value = is_swift ? find_swift_local(call, name, &kind) : bridge_local(call->lldb, name);
     if (result->value)
-        return true;
-    operand self = {.spelling = "self", .value = bridge_local(call->lldb, "self")};
-    const rm_class *own_class = class_of_self(call, &self);
-    if (has_ivar(call, own_class, name)) {
-        *result = self;
+        return adopt_swift_variable(call, kind, result);
+    own_members own = find_own_members(call);
+    if (is_own_member(&own, name)) {
+        *result = own.self;
         return step_to_member(call, name, result);
     }
+    if (is_swift)
+        return find_swift_global(call, path, &own, steps_taken, result);
     result->value = bridge_global(call->lldb, name);
-    return result->value || fail_unknown_variable(call, name, own_class);
+    if (result->value)
+        return adopt_swift_variable(call, RM_STORED_PLAINLY, result);
+    return fail_unknown_variable(call, name, suggest_variables(call, name, &own));
 }

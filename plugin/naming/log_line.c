@@ -58,6 +58,7 @@ static const struct wording {
     // LLDB's backtraces, crash reports and AddressSanitizer
     {"on address ", " at pc ", ROLE_SUBJECT},
     {"(self=", "", ROLE_SUBJECT},
+    {", self=", "", ROLE_SUBJECT}, // Swift has it last
     {" -> ", " (possible pointer authentication", ROLE_SUBJECT},
 };
 

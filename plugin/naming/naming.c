@@ -10,12 +10,14 @@
 
 #include <ctype.h>
 
-static bool find_root(invocation *call, const char *word, operand *root) {
+static bool find_root(invocation *call, const variable_path *path, size_t *steps_taken,
+                      operand *root) {
+    const char *word = path->root;
     *root = (operand){.spelling = word};
     if (strcmp(word, "nil") == 0 || strcmp(word, "Nil") == 0 || strcmp(word, "NULL") == 0)
         return true;
     if (!isdigit((unsigned char)word[0]) && word[0] != '-')
-        return find_name(call, word, root);
+        return find_name(call, path, steps_taken, root);
     const char *problem = parse_number(word, strlen(word), &root->bits);
     return !problem || fail(call, "'%s' %s", word, problem);
 }
@@ -23,8 +25,8 @@ static bool find_root(invocation *call, const char *word, operand *root) {
 static bool take_step(invocation *call, const path_step *step, operand *current) {
     if (step->kind == STEP_MEMBER)
         return step_to_member(call, step->member, current);
-    if (step->kind == STEP_ELEMENT)
-        return step_to_element(call, step->index, current);
+    if (step->kind == STEP_SUBSCRIPT)
+        return step_to_element(call, step, current);
     return step_to_pointee(call, current);
 }
 
@@ -44,9 +46,10 @@ static bool follow_path(invocation *call, const char *typed, named_pointer *poin
                     "expression: %s",
                     typed, expression_advice(call));
     operand current;
-    if (!find_root(call, path.root, &current))
+    size_t steps_taken = 0;
+    if (!find_root(call, &path, &steps_taken, &current))
         return false;
-    for (size_t i = 0; i < path.steps.count; i++)
+    for (size_t i = steps_taken; i < path.steps.count; i++)
         if (!take_step(call, &path.steps.items[i], &current))
             return false;
     *pointer = (named_pointer){.is_isa = current.is_isa, .isa_word = current.isa_word};

@@ -2,20 +2,18 @@
 
 #include "plugin/naming/collection.h"
 #include "plugin/naming/near.h"
-#include "plugin/prefix.h"
+#include "plugin/naming/swift_operand.h"
 #include "plugin/target.h"
+
+#include <string.h>
 
 static const rm_type untyped_word = {.kind = RM_TYPE_OBJECT, .size = 8};
 
-// Looks through C++ references and Swift optionals.
+// Looks through C++ references.
 static bridge_value unwrapped(invocation *call, bridge_value value, bridge_value_info *info) {
     for (int i = 0; i < MAX_WRAPPERS; i++) {
         *info = bridge_describe(call->lldb, value);
-        bridge_value inner = 0;
-        if (starts_with(info->type_name, "Swift.Optional<"))
-            inner = bridge_member(call->lldb, value, "some");
-        else if (info->is_reference)
-            inner = bridge_dereference(call->lldb, value);
+        bridge_value inner = info->is_reference ? bridge_dereference(call->lldb, value) : 0;
         if (!inner)
             break;
         value = inner;
@@ -30,12 +28,20 @@ static bool fail_not_pointer(invocation *call, const operand *step, const char *
 static bool read_variable(invocation *call, const operand *step, uint64_t *pointer) {
     bridge_value_info info;
     bridge_value value = unwrapped(call, step->value, &info);
-    bool may_point = info.is_pointer || info.is_integer ||
-                     (!info.is_float && !info.is_array && bridge_frame_is_swift(call->lldb));
+    bool may_point = info.is_pointer || info.is_integer || info.is_swift_reference;
     if (info.size != 0 && (info.size != 8 || !may_point))
         return fail_not_pointer(call, step, info.type_name);
     const char *problem = bridge_value_bits(call->lldb, value, pointer);
     return !problem || fail(call, "cannot read %s: %s", step->spelling, problem);
+}
+
+static bool read_swift(invocation *call, operand step, uint64_t *pointer) {
+    if (!unwrap_swift(call, &step))
+        return false;
+    if (step.has_expired)
+        note(call, "%s is weak, and its object was deinitialized", step.spelling);
+    *pointer = step.bits;
+    return !step.swift.type || read_swift_operand(call, &step, pointer);
 }
 
 bool read_operand(invocation *call, const operand *step, uint64_t *pointer) {
@@ -43,6 +49,8 @@ bool read_operand(invocation *call, const operand *step, uint64_t *pointer) {
     *pointer = step->bits;
     if (step->value)
         return read_variable(call, step, pointer);
+    if (step->swift.type)
+        return read_swift(call, *step, pointer);
     if (!type)
         return true;
     if (type->size != 8 || type->kind == RM_TYPE_FLOAT || type->kind == RM_TYPE_COMPLEX ||
@@ -50,6 +58,24 @@ bool read_operand(invocation *call, const operand *step, uint64_t *pointer) {
         return fail_not_pointer(call, step, rm_declare(call->arena, type, ""));
     return rm_read_word(call->request, step->bits, step->spelling, pointer) ||
            fail_with_model(call);
+}
+
+static bool has_swift_value(const rm_ivar *ivar) {
+    return ivar->is_laid_out && rm_is_swift_type(ivar->type);
+}
+
+static void fail_no_ivar(invocation *call, const rm_class *cls, const rm_instance_layout *layout,
+                         const char *name) {
+    near_names near = {.typed = name};
+    for (size_t i = 0; i < layout->ivars.count; i++)
+        consider_name(&near, layout->ivars.items[i].name);
+    const char *advice = suggest_names(call->arena, &near);
+    if (!near.count && cls->is_swift)
+        advice = FORMAT(call, "; %s", computed_property_advice(call));
+    else if (!near.count)
+        advice = FORMAT(call, "; to call a getter, %s", expression_advice(call));
+    fail(call, "%s has no %s named '%s'%s", cls->name, cls->is_swift ? "stored property" : "ivar",
+         name, advice);
 }
 
 static const rm_ivar *find_ivar(invocation *call, const rm_class *cls, const char *name) {
@@ -61,27 +87,47 @@ static const rm_ivar *find_ivar(invocation *call, const rm_class *cls, const cha
     const rm_ivar *ivar = rm_ivar_named(layout, name);
     if (ivar)
         return ivar;
+    const rm_ivar *underscored = rm_ivar_named(layout, FORMAT(call, "_%s", name));
+    if (underscored && has_swift_value(underscored))
+        return underscored;
     if (!rm_find_backing_ivar(call->request, cls, name, &ivar)) {
         fail_with_model(call);
         return NULL;
     }
-    if (ivar) {
+    if (ivar)
         note(call, "%s was read from its backing ivar %s; no getter ran", name, ivar->name);
-        return ivar;
-    }
-    ivar = rm_ivar_named(layout, FORMAT(call, "_%s", name));
-    if (ivar) {
+    else if (underscored)
         note(call, "%s has no recorded backing ivar, so %s was read; no getter ran", name,
-             ivar->name);
-        return ivar;
-    }
-    near_names near = {.typed = name};
-    for (size_t i = 0; i < layout->ivars.count; i++)
-        consider_name(&near, layout->ivars.items[i].name);
-    fail(call, "%s has no ivar named '%s'%s", cls->name, name,
-         near.count ? suggest_names(call->arena, &near)
-                    : FORMAT(call, "; to call a getter, %s", expression_advice(call)));
-    return NULL;
+             underscored->name);
+    else
+        fail_no_ivar(call, cls, layout, name);
+    return ivar ? ivar : underscored;
+}
+
+static bool step_to_swift_ivar(invocation *call, const char *name, const rm_ivar *ivar,
+                               uint64_t object, operand *step) {
+    rm_swift_value storage;
+    if (!rm_read_swift_value(call->request, ivar->type, object + ivar->offset, &storage))
+        return fail_with_model(call);
+    rm_swift_storage_kind kind = RM_STORED_PLAINLY;
+    if (ivar->is_lazy)
+        kind = RM_STORED_LAZILY;
+    else if (ivar->name[0] == '_' && strcmp(ivar->name + 1, name) == 0)
+        kind = RM_STORED_IN_BACKING;
+    return enter_swift_storage(call, name, storage, kind, step);
+}
+
+static bool fail_nil(invocation *call, const operand *step, const char *wanted) {
+    return fail(call, "%s is nil%s, so it has no %s", step->spelling,
+                step->has_expired ? " (it is weak, and its object was deinitialized)" : "", wanted);
+}
+
+// Afterwards the operand is no Swift value, or one that is neither a reference nor nil.
+static bool unwrap_for(invocation *call, operand *step, const char *wanted) {
+    if (!step->swift.type)
+        return true;
+    return unwrap_swift(call, step) &&
+           (step->swift.type || step->bits || fail_nil(call, step, wanted));
 }
 
 // A class has an isa too, and so may memory that is no longer a valid object.
@@ -102,7 +148,7 @@ static bool step_to_ivar(invocation *call, const char *name, operand *step) {
         return false;
     bool is_object = rm_identify(call->request, pointer, &object);
     if (is_object && object.kind == RM_NIL)
-        return fail(call, "%s is nil, so it has no ivar '%s'", step->spelling, name);
+        return fail_nil(call, step, FORMAT(call, "ivar '%s'", name));
     if (is_object && object.kind == RM_TAGGED_POINTER)
         return fail(call, "%s is a tagged pointer, so it has no ivar '%s'", step->spelling, name);
     if (strcmp(name, "isa") == 0)
@@ -114,6 +160,8 @@ static bool step_to_ivar(invocation *call, const char *name, operand *step) {
     const rm_ivar *ivar = find_ivar(call, object.cls, name);
     if (!ivar)
         return false;
+    if (has_swift_value(ivar))
+        return step_to_swift_ivar(call, name, ivar, object.address, step);
     if (!ivar->is_laid_out && (ivar->strength == RM_WEAK || ivar->strength == RM_UNOWNED))
         return fail(call, "%s of %s is a Swift %s reference, which is not a plain pointer: %s",
                     ivar->name, ivar->owner->name, rm_strength_name(ivar->strength),
@@ -160,7 +208,7 @@ static bool step_to_encoded_member(invocation *call, const char *name, operand *
 static bool step_from_variable(invocation *call, const char *name, operand *step) {
     bridge_value_info info;
     bridge_value value = unwrapped(call, step->value, &info);
-    if (info.is_objc || info.is_integer)
+    if (info.is_objc || info.is_integer || info.is_swift_reference)
         return step_to_ivar(call, name, step);
     bridge_value child = bridge_member(call->lldb, value, name);
     if (child) {
@@ -175,8 +223,8 @@ static bool step_from_variable(invocation *call, const char *name, operand *step
             break;
         consider_name(&near, bridge_describe(call->lldb, child).name);
     }
-    // A `void *` or a Swift reference may still be an object whose ivars the runtime knows.
-    if (info.size == 8 && (count == 0 || bridge_frame_is_swift(call->lldb)))
+    // A `void *` may still be an object whose ivars the runtime knows.
+    if (info.size == 8 && count == 0)
         return step_to_ivar(call, name, step);
     return fail(call, "%s has no member named '%s'%s", step->spelling, name,
                 suggest_names(call->arena, &near));
@@ -184,8 +232,12 @@ static bool step_from_variable(invocation *call, const char *name, operand *step
 
 bool step_to_member(invocation *call, const char *name, operand *step) {
     const char *spelling = FORMAT(call, "%s.%s", step->spelling, name);
+    if (!unwrap_for(call, step, FORMAT(call, "property '%s'", name)))
+        return false;
     bool found;
-    if (step->value)
+    if (step->swift.type)
+        found = step_to_swift_member(call, name, step);
+    else if (step->value)
         found = step_from_variable(call, name, step);
     else if (step->type && step->type->members.count)
         found = step_to_encoded_member(call, name, step);
@@ -196,11 +248,8 @@ bool step_to_member(invocation *call, const char *name, operand *step) {
 }
 
 static bool index_object(invocation *call, uint64_t index, operand *step) {
-    uint64_t array, element;
-    if (!read_operand(call, step, &array) || !index_collection(call, array, index, &element))
-        return false;
-    *step = (operand){.bits = element};
-    return true;
+    uint64_t array;
+    return read_operand(call, step, &array) && index_collection(call, array, index, step);
 }
 
 static bool index_variable(invocation *call, uint64_t index, operand *step) {
@@ -229,9 +278,27 @@ static bool index_encoded(invocation *call, uint64_t index, operand *step) {
     return true;
 }
 
-bool step_to_element(invocation *call, uint64_t index, operand *step) {
-    const char *spelling = FORMAT(call, "%s[%" PRIu64 "]", step->spelling, index);
-    bool found = step->value ? index_variable(call, index, step) : index_encoded(call, index, step);
+bool require_index(invocation *call, const path_step *subscript) {
+    return subscript->key.is_number ||
+           fail(call, "the index '%s' is not a number, and isa evaluates no expression: %s",
+                subscript->key.text, expression_advice(call));
+}
+
+bool step_to_element(invocation *call, const path_step *subscript, operand *step) {
+    rm_swift_key key = subscript->key;
+    const char *spelling =
+        FORMAT(call, key.is_number ? "%s[%s]" : "%s[\"%s\"]", step->spelling, key.text);
+    if (!unwrap_for(call, step, "elements"))
+        return false;
+    bool found;
+    if (step->swift.type)
+        found = step_to_swift_element(call, subscript, step);
+    else if (!require_index(call, subscript))
+        found = false;
+    else if (step->value)
+        found = index_variable(call, key.number, step);
+    else
+        found = index_encoded(call, key.number, step);
     step->spelling = spelling;
     return found;
 }

@@ -79,6 +79,8 @@ static const char *memory_contents(const char *text) {
 const char *unwrap_pasted(invocation *call, const char *typed) {
     const char *text = tidy(call->arena, typed);
     variable_path path;
+    if (strchr(typed, '"') && parse_path(call->arena, typed, &path))
+        return typed; // its quotes are those of a key
     if (parse_path(call->arena, text, &path))
         return text;
     if (memory_contents(text))

@@ -58,6 +58,24 @@ static bool skip_cast(parser *p) {
     return true;
 }
 
+static bool take_key(parser *p, path_step *step) {
+    step->is_quoted = take(p, "\"");
+    if (step->is_quoted) {
+        size_t length = strcspn(p->at, "\"\\");
+        step->key.text = rm_copy_string(p->arena, p->at, length);
+        p->at += length;
+        return take(p, "\"");
+    }
+    const char *start = skip_spaces(p->at), *end = start;
+    // A minus after a word is an operator.
+    while ((end == start || *skip_spaces(end) != '-') && take_word(p))
+        end = p->at;
+    size_t length = (size_t)(end - start);
+    step->key.text = rm_copy_string(p->arena, start, length);
+    step->key.is_number = length > 0 && !parse_number(start, length, &step->key.number);
+    return length > 0;
+}
+
 static bool take_suffixes(parser *p) {
     for (;;) {
         path_step step = {0};
@@ -69,9 +87,8 @@ static bool take_suffixes(parser *p) {
             if (!step.member)
                 return false;
         } else if (take(p, "[")) {
-            step.kind = STEP_ELEMENT;
-            const char *index = take_word(p);
-            if (!index || parse_number(index, strlen(index), &step.index) || !take(p, "]"))
+            step.kind = STEP_SUBSCRIPT;
+            if (!take_key(p, &step) || !take(p, "]"))
                 return false;
         } else {
             return true;

@@ -1,7 +1,8 @@
 // The syntax of a variable path:
 //
 //   path    = cast* "*" path | cast* primary suffix*
-//   suffix  = ("->" | ".") name | "[" number "]" | "!" | "?"
+//   suffix  = ("->" | ".") name | "[" key "]" | "!" | "?"
+//   key     = number | word (" " word)* | '"' text '"'
 //   primary = number | name | "(" path ")"
 #pragma once
 
@@ -10,9 +11,10 @@
 #define MAX_PATH_TOKENS 256
 
 typedef struct path_step {
-    enum { STEP_MEMBER, STEP_ELEMENT, STEP_POINTEE } kind;
+    enum { STEP_MEMBER, STEP_SUBSCRIPT, STEP_POINTEE } kind;
     const char *member;
-    uint64_t index;
+    rm_swift_key key;
+    bool is_quoted; // LLDB takes quotes away, unless they are inside others
 } path_step;
 
 typedef struct variable_path {

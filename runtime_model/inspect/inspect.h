@@ -11,3 +11,5 @@
 #include "runtime_model/inspect/refcount_report.h"
 #include "runtime_model/inspect/runtime_report.h"
 #include "runtime_model/inspect/swift_header.h"
+#include "runtime_model/inspect/swift_path.h"
+#include "runtime_model/inspect/swift_variable.h"

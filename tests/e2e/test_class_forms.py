@@ -329,12 +329,13 @@ class Swift(MachOTest):
         )
         values = dict(age=-3, height=1.5, owned=peer, watched=peer | 1, lazy=1, isAdult=1)
         address = self.objc.instance(user, **values)
+        watcher = self.objc.instance(user, watched=peer)
         self.open(self.core)
         ivars = self.json(f"dump {address}")["ivars"]
         self.assertEqual(column(ivars, "value"), [-3, 1.5, hex(peer), None, None, True])
         self.assert_has(ivars[2], strength="strong", **{"class": "NSObject"})
         self.assertEqual(self.json(f"decode ({address}).owned")["object"], hex(peer))
-        self.error(f"decode ({address}).watched", "Swift weak reference")
+        self.assertEqual(self.json(f"decode ({watcher}).watched")["object"], hex(peer))
 
 
 class Damage(MachOTest):
