@@ -3,7 +3,9 @@
 protocol Plain {}
 protocol Bound: AnyObject {}
 @objc protocol Exposed {}
-final class Object: Plain, Bound, Exposed {}
+protocol Inherited: Object {}
+class Object: Plain, Bound, Exposed, Inherited {}
+class Derived: Imported, Plain {}
 typealias Action = () -> Void
 struct Handler { let run: Action }
 typealias CFunction = @convention(c) () -> Void
@@ -14,6 +16,7 @@ typealias Block = @convention(block) () -> Void
 @_silgen_name("object") func object(_: Int) -> Object
 @_silgen_name("object_as_pointer") func raw(_: Int) -> UnsafeRawPointer
 @_silgen_name("object_as_imported") func imported(_: Int) -> Imported
+@_silgen_name("object_as_derived") func derived(_: Int) -> Derived
 @_silgen_name("object_as_block") func block(_: Int) -> Block
 @_silgen_name("object_as_bridge") func bridge(_: Int) -> Bridge
 @_silgen_name("foreign_bridge") func foreignBridge(_: Int) -> Bridge

@@ -5,6 +5,7 @@ precedencegroup CastingPrecedence { higherThan: AssignmentPrecedence }
 @_marker public protocol Copyable {}
 @_marker public protocol Escapable {}
 @_marker public protocol Sendable {}
+public protocol Error {}
 public typealias AnyObject = Builtin.AnyObject
 public typealias Void = ()
 

@@ -32,6 +32,7 @@ def _allocated(source, **reference):
     return Value(source, "*", [Reference(**reference)])
 
 
+_FOUR_FLOATS = struct.pack("<4f", 1, 2, 3, 4).hex()
 _NIL = Value("nil")
 _WEAK = _pooled("object({})", strength="weak", kind="entry")
 _UNOWNED = _pooled("object({})", strength="unowned")
@@ -44,9 +45,12 @@ STORED = [
     _one_of("Object", *_UNOWNED, storage="unowned let"),
     _one_of("Object?", _NIL, *_UNOWNED, storage="unowned var"),
     _one_of("Bound", *_UNOWNED, storage="unowned let"),
-    _one_of("Bound?", _NIL, *_UNOWNED, storage="unowned var"),
+    # Never nil: Swift 6.0's value witnesses take that for the nil of an optional around the struct.
+    _one_of("Bound?", *_UNOWNED, storage="unowned var"),
     _one_of("Object", *_UNRETAINED, storage="unowned(unsafe) let"),
     _one_of("Bound?", _NIL, *_UNRETAINED, storage="unowned(unsafe) var"),
+    _one_of("Any?", Value("nil", ".none")),
+    _one_of("Error?", Value("nil", ".none")),
 ]
 
 _COMMON = [
@@ -79,7 +83,7 @@ LINUX = [
     _integer("Int128", 16),
     _one_of("Double", Value("Double(1.5)", struct.pack("<d", 1.5).hex())),
     _one_of("Float", Value("Float(-2)", struct.pack("<f", -2).hex())),
-    _one_of("SIMD4<Float>", Value("SIMD4<Float>(1, 2, 3, 4)", struct.pack("<4f", 1, 2, 3, 4).hex())),
+    _one_of("SIMD4<Float>", Value("SIMD4<Float>(1, 2, 3, 4)", _FOUR_FLOATS)),
     _one_of("SIMD8<Int>", Value("SIMD8<Int>(repeating: -1)", "ff" * 64)),
     _one_of("SIMD2<Int8>", Value("SIMD2<Int8>(1, 2)", "0102")),
     _one_of(
@@ -99,7 +103,7 @@ LINUX = [
     _one_of("Dictionary<Int, Object>", _allocated("dictionary")),
     _one_of("Set<Int>", _allocated("Set<Int>([1, 2])")),
     _one_of("Range<Int16>", Value("Range<Int16>(1...2)", "01000300")),
-    _one_of("Unmanaged<Object>", *_pooled("Unmanaged.passUnretained(object({}))", strength="unretained")),
+    _one_of("Unmanaged<Object>", *_pooled("unmanaged({})", strength="unretained")),
     _one_of("ObjectIdentifier", *_pooled("ObjectIdentifier(object({}))", strength="unretained")),
     _one_of("Aligned", Value("Aligned(x: 7)", "(x:07)")),
     _one_of("Color", Value("Color.green", "05000000")),
@@ -120,8 +124,12 @@ FROZEN = """
 DARWIN = [
     *_COMMON,
     _one_of("AnyObject", Value("taggedObject()")),
-    _one_of("Bridge", Value("smallBridge()"), *_pooled("bridge({})"), *_pooled("foreignBridge({})")),
+    _one_of("Bridge", Value("smallBridge()"), *_pooled("bridge({})")),
+    _one_of("Bridge", *_pooled("foreignBridge({})")),
     _one_of("Block", *_pooled("block({})")),
     _one_of("Imported", Value("taggedImported()"), *_pooled("imported({})")),
+    _one_of("Derived", *_pooled("derived({})")),
+    _one_of("(Derived & Plain)", *_pooled("(derived({}) as Derived & Plain)")),
+    _one_of("Inherited", *_pooled("(object({}) as Inherited)")),
     _one_of("Exposed", *_pooled("(object({}) as Exposed)")),
 ]  # fmt: skip

@@ -24,6 +24,7 @@ func no() -> Bool { false }
 func idle() {}
 func object(_ i: Int) -> Object { objects[i] }
 func raw(_ i: Int) -> UnsafeRawPointer { UnsafeRawPointer(Unmanaged.passUnretained(objects[i]).toOpaque()) }
+func unmanaged(_ i: Int) -> Unmanaged<Object> { .passUnretained(objects[i]) }
 func slice() -> ArraySlice<Object> { arrays[0][...] }
 @inline(never) func action(_ i: Int) -> Action { { total += i } }
 

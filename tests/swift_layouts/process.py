@@ -70,7 +70,7 @@ class Process:
         return int.from_bytes(os.pread(self.memory, 8, address), "little")
 
     def describe(self, questions, hidden=()):
-        """The answers of describe.c, which sees no image or section whose name has a hidden word."""
+        """The answers of describe.c, which sees no image or section named with a hidden word."""
         lines = [f"{self.triple} {self.memory}"]
         images = [e for path, e in self.images.items() if not any(w in path.name for w in hidden)]
         for image, entries in enumerate(images):

@@ -28,6 +28,7 @@ FRONTEND = [SWIFT_ROOT / "isa" / "swift-frontend", "-frontend"]
 SEED = int(os.environ.get("ISA_SEED", 1))
 TYPE_COUNT = int(os.environ.get("ISA_TYPES", 60))
 SKIPPED = 77
+ON_INTEL = platform.machine() == "x86_64"
 
 
 class Sample:
@@ -66,7 +67,7 @@ class Case(unittest.TestCase):
         self.addCleanup(directory.cleanup)
         self.directory = Path(os.environ.get("ISA_KEEP", directory.name))
 
-    def check(self, sample, process, by_metadata=False, hidden=()):
+    def check(self, sample, process, by_metadata=False, hidden=(), unknown_share=0):
         [[types]] = process.facts["types"]
         kept = process.facts["value"]
         self.assertEqual(len(kept), len(sample.values))
@@ -76,10 +77,14 @@ class Case(unittest.TestCase):
         ]
         answers = process.describe(questions, hidden)
         self.assertEqual(len(answers), len(questions))
+        unknown = [answer for answer in answers if answer and "?" in answer["value"]]
+        is_tolerated = len(unknown) <= unknown_share * len(answers)
         for (number, value), facts, answer in zip(sample.values, kept, answers):
             with self.subTest(sample.types[number].name, value=value.source, hidden=hidden):
                 self.assertIsNotNone(answer)
                 self.assertEqual(answer["size"], facts[1:4])
+                if is_tolerated and answer in unknown:
+                    continue
                 self.assertEqual(answer["value"], value.shown)
                 self.check_references(process, value, answer)
 
@@ -112,8 +117,7 @@ class Case(unittest.TestCase):
 
 class Linux(Case):
     def run_program(self, seed, optimization):
-        on_intel = platform.machine() == "x86_64"
-        leaf_types = leaves.LINUX + [leaves.FLOAT80] * on_intel
+        leaf_types = leaves.LINUX + [leaves.FLOAT80] * ON_INTEL
         sample = Sample(seed, leaf_types, leaves.STORED, leaves.EXISTENTIALS)
         lines = [(HERE / "linux.swift").read_text(), sample.declarations()]
         lines += [f"carried(Carrier<{t.name}>.self)" for t in sample.generator.carried]
@@ -131,8 +135,9 @@ class Linux(Case):
     def check_frozen_types(self, process):
         """Any bytes will do, so long as they mean the same with the library and without it."""
         [address] = process.facts["array"][0]
+        manglings = leaves.FROZEN + ["s7Float80V"] * ON_INTEL
         for suffix in ("", "Sg", "SgSg"):
-            questions = [(f"$s{mangling}{suffix}D", -1, address) for mangling in leaves.FROZEN]
+            questions = [(f"$s{mangling}{suffix}D", -1, address) for mangling in manglings]
             real, frozen = (process.describe(questions, hidden) for hidden in ([], ["libswift"]))
             for question, expected, answer in zip(questions, real, frozen):
                 with self.subTest(question[0]):
@@ -154,11 +159,13 @@ class Darwin(Case):
         """Compiles for the triple as far as LLVM's code, and that for this machine."""
         output = self.directory / f"{module}.ll"
         subprocess.check_call([
-            *FRONTEND, "-emit-ir", source, "-o", output,
-            "-O", "-parse-as-library", "-disable-large-loadable-types-reg2mem",
- "-disable-implicit-string-processing-module-import", "-disable-implicit-concurrency-module-import", "-target", triple, "-module-name", module,
-            "-suppress-warnings", "-disable-objc-attr-requires-foundation-module",
-            "-module-cache-path", self.directory, "-I", self.directory, *flags,
+            *FRONTEND, "-emit-ir", source, "-o", output, "-target", triple, "-module-name", module,
+            "-O", "-parse-as-library", "-suppress-warnings", "-I", self.directory,
+            "-module-cache-path", self.directory, "-disable-objc-attr-requires-foundation-module",
+            "-disable-implicit-string-processing-module-import",
+            "-disable-implicit-concurrency-module-import",
+            # With that, large values are copied by the runtime, which is not there.
+            "-disable-large-loadable-types-reg2mem", *flags,
         ])  # fmt: skip
         code = re.sub(r"(?m)^(target|!llvm\.|module asm).*", "", output.read_text())
         code = re.sub(r'"(target-cpu|target-features|tune-cpu|probe-stack)"="[^"]*"', "", code)
@@ -188,7 +195,8 @@ class Darwin(Case):
         ])  # fmt: skip
         with Process(executable, triple) as process:
             self.check(sample, process)
-            self.check(sample, process, hidden=["mpenum"])
+            # Without that record, nothing says which existentials have spare bits.
+            self.check(sample, process, hidden=["mpenum"], unknown_share=0.08)
 
     def test_iphone(self):
         self.run_program(SEED, "arm64-apple-ios16", "ARM64")

@@ -59,8 +59,8 @@ static uint64_t innermost_index(const rm_swift_inhabitants *inhabitants, const u
             return number;
         return number % 2 ? NONE : number / 2;
     }
-    case RM_INHABITANTS_SPARE_BIT:
-        return bytes[inhabitants->flag] & 1 ? rm_u32(bytes) : NONE;
+    case RM_INHABITANTS_ODD_TABLE:
+        return bytes[RM_SWIFT_WORD] & 1 ? rm_u32(bytes) : NONE;
     case RM_INHABITANTS_TAGS:
         return unused_tag_index(inhabitants->tagged, bytes);
     default:

@@ -79,6 +79,7 @@ static bool add_case(enum_builder *e, const rm_swift_field *field) {
         size->alignment = rm_max(size->alignment, member.plan->layout.size.alignment);
         size->is_bitwise_takable &= member.plan->layout.size.is_bitwise_takable;
         e->tags->payload_size = rm_max(e->tags->payload_size, rm_swift_plan_size(member.plan));
+        e->plan->may_have_more_spare_bits |= member.plan->may_have_more_spare_bits;
         e->plan->depth = (unsigned)rm_max(e->plan->depth, member.plan->depth + 1);
     }
     RM_PUSH(builder->arena, e->plan->members, member);
@@ -192,6 +193,7 @@ static const uint8_t *find_spare_mask(enum_builder *e, const rm_type *type) {
         if (recorded.size && recorded.offset < size)
             memcpy(mask + recorded.offset, recorded.bytes,
                    rm_min(recorded.size, size - recorded.offset));
+        e->plan->may_have_more_spare_bits = false;
         return mask;
     }
     memset(mask, UINT8_MAX, size);
@@ -212,7 +214,9 @@ static bool place_fixed_tag(enum_builder *e, const rm_type *type, const rm_swift
     if (fits_record(e, recorded))
         return true;
     place_tag(e, find_spare_mask(e, type));
-    return fits_record(e, recorded);
+    // The number of extra inhabitants shows a spare bit that was missed, unless it is the most.
+    bool is_most = recorded->extra_inhabitants == RM_SWIFT_MAX_EXTRA_INHABITANTS;
+    return fits_record(e, recorded) && !(is_most && e->plan->may_have_more_spare_bits);
 }
 
 static bool lay_out_multi_payload(enum_builder *e, const rm_type *type,

@@ -22,7 +22,7 @@ typedef struct rm_swift_plan rm_swift_plan;
 typedef enum rm_swift_inhabitants_kind {
     RM_INHABITANTS_UNKNOWN,
     RM_INHABITANTS_NUMBERS,   // an integer counts up from `first`, in steps of `step`
-    RM_INHABITANTS_SPARE_BIT, // a 32-bit integer counts up while bit 0 of byte `flag` is set
+    RM_INHABITANTS_ODD_TABLE, // a word counts up, while the witness table after it is odd
     RM_INHABITANTS_TAGS,      // the tag of the enum `tagged` counts down from all ones
 } rm_swift_inhabitants_kind;
 
@@ -32,7 +32,6 @@ typedef struct rm_swift_inhabitants {
     uint32_t taken; // by enums within the type
     uint64_t first;
     uint8_t width, step;
-    uint8_t flag; // from `offset`
     const rm_swift_plan *tagged;
 } rm_swift_inhabitants;
 
@@ -56,6 +55,7 @@ typedef struct rm_swift_member {
     const rm_swift_plan *plan; // null for a case that stores nothing
     uint64_t offset;
     bool is_indirect;
+    bool is_unsized; // its type has no layout, so its plan is of all the room up to the next member
 } rm_swift_member;
 
 // Positions of bits in a payload, lowest first. Only the lowest 32 are listed.
@@ -86,6 +86,8 @@ struct rm_swift_plan {
     const rm_swift_tags *tags;
     // Of a scalar: the spare bits of its first word, and of each later one.
     uint64_t first_spare_bits, later_spare_bits;
+    // It may have more spare bits than can be worked out.
+    bool may_have_more_spare_bits;
 
     // A type without a layout has a plan that says so. It is tried again when one of these changes.
     bool is_missing;

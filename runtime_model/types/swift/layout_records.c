@@ -50,6 +50,7 @@ static bool list_members(rm_swift_builder *builder, const rm_type *type, rm_swif
 
 // Gives a member without a layout all the room up to `end`.
 static void fill_gap(rm_swift_builder *builder, rm_swift_member *member, uint64_t end) {
+    member->is_unsized = true;
     member->plan = rm_plan_opaque(builder, end - member->offset, 1);
 }
 
@@ -138,12 +139,12 @@ static void sum_up_members(rm_swift_builder *builder, rm_swift_plan *record) {
         const rm_swift_plan *plan = member->plan;
         size->alignment = rm_max(size->alignment, plan->layout.size.alignment);
         size->is_bitwise_takable &= plan->layout.size.is_bitwise_takable;
+        record->may_have_more_spare_bits |= plan->may_have_more_spare_bits;
         record->depth = (unsigned)rm_max(record->depth, plan->depth + 1);
         rm_spend_layout_steps(builder, rm_min(plan->slots.count, MAX_COPIED_SLOTS));
         add_slots(builder, record, member);
         take_inhabitants(record, member, follows_unsized);
-        // Only the plan of a gap has no stride.
-        follows_unsized |= plan->layout.size.stride == 0;
+        follows_unsized |= member->is_unsized;
     }
 }
 

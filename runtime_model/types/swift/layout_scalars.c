@@ -28,6 +28,7 @@ void rm_nest_plan(rm_swift_builder *builder, rm_swift_plan *plan) {
 
 rm_swift_plan *rm_plan_opaque(rm_swift_builder *builder, uint64_t size, uint64_t alignment) {
     rm_swift_plan *plan = rm_new_plan(builder, RM_SWIFT_FORM_OPAQUE, size, alignment);
+    plan->may_have_more_spare_bits = true;
     if (size >= RM_SWIFT_WORD)
         rm_nest_plan(builder, plan);
     return plan;
@@ -52,11 +53,6 @@ static void set_invalid_objects(rm_swift_builder *builder, rm_swift_plan *plan, 
     set_invalid_pointers(plan, offset, builder->abi.least_valid_pointer, step);
 }
 
-static void set_spare_bit_inhabitants(rm_swift_plan *plan, uint8_t flag) {
-    plan->inhabitants = (rm_swift_inhabitants){.kind = RM_INHABITANTS_SPARE_BIT, .flag = flag};
-    plan->layout.size.extra_inhabitants = RM_SWIFT_MAX_EXTRA_INHABITANTS;
-}
-
 static rm_swift_slot *add_word(rm_swift_builder *builder, rm_swift_plan *plan, uint64_t offset,
                                rm_strength strength, rm_swift_reference_kind kind) {
     RM_PUSH(builder->arena, plan->slots,
@@ -76,6 +72,8 @@ static rm_swift_plan *plan_reference(rm_swift_builder *builder, bool may_be_tagg
     slot->tag_bits = may_be_tagged ? builder->abi.objc_reserved_bits : 0;
     plan->first_spare_bits = slot->tag_bits ? 0 : builder->abi.spare_bits;
     plan->later_spare_bits = builder->abi.spare_bits;
+    // A protocol may require a superclass, whose instances are never tagged.
+    plan->may_have_more_spare_bits = slot->tag_bits && witness_tables;
     return plan;
 }
 
@@ -96,10 +94,12 @@ static rm_swift_plan *plan_object(rm_swift_builder *builder, const rm_type *type
 // witness table.
 static void reserve_managed_word(rm_swift_plan *plan) {
     plan->first_spare_bits = 0;
-    if (rm_swift_plan_size(plan) > RM_SWIFT_WORD)
-        set_spare_bit_inhabitants(plan, RM_SWIFT_WORD);
-    else
+    if (rm_swift_plan_size(plan) == RM_SWIFT_WORD) {
         set_invalid_pointers(plan, 0, 1, 1);
+        return;
+    }
+    plan->inhabitants = (rm_swift_inhabitants){.kind = RM_INHABITANTS_ODD_TABLE};
+    plan->layout.size.extra_inhabitants = RM_SWIFT_MAX_EXTRA_INHABITANTS;
 }
 
 static void make_weak(rm_swift_builder *builder, rm_swift_plan *plan) {
@@ -242,13 +242,9 @@ static rm_swift_plan *plan_bits(rm_swift_builder *builder, uint64_t bits) {
 static rm_swift_plan *plan_number(rm_swift_builder *builder, uint64_t bits) {
     rm_swift_plan *plan = plan_bits(builder, bits);
     uint64_t size = rm_swift_plan_size(plan);
-    if (bits == 8 * size)
+    // Float80 fills its 16 bytes, as far as enums are concerned.
+    if (bits == 8 * size || bits == 80)
         return plan;
-    if (bits == 80) {
-        set_spare_bit_inhabitants(plan, 80 / 8);
-        plan->later_spare_bits = UINT64_MAX << (80 - 64);
-        return plan;
-    }
     if (size > RM_SWIFT_WORD)
         return NULL;
     uint64_t first = UINT64_C(1) << bits;

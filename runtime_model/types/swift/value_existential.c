@@ -16,9 +16,12 @@ rm_swift_contained rm_find_swift_contained(rm_request *request, const uint8_t *c
     contained.plan = rm_swift_plan_of(request, contained.type);
     if (!contained.plan)
         return contained;
-    const rm_swift_size *size = &contained.plan->layout.size;
-    contained.is_inline = size->size <= RM_SWIFT_BUFFER_SIZE && size->alignment <= RM_SWIFT_WORD &&
-                          size->is_bitwise_takable;
+    rm_swift_size size = contained.plan->layout.size;
+    bool fits = size.size <= RM_SWIFT_BUFFER_SIZE && size.alignment <= RM_SWIFT_WORD;
+    // A layout that was computed before the metadata was seen takes any doubt of this for a no.
+    if (fits && !size.is_bitwise_takable)
+        rm_recorded_swift_size(request, contained.type, &size);
+    contained.is_inline = fits && size.is_bitwise_takable;
     return contained;
 }
 
