@@ -2,7 +2,7 @@
 #include "plugin/lldb_bridge/swift_values.h"
 #include "plugin/lldb_bridge/threads.h"
 #include "plugin/naming/near.h"
-#include "plugin/naming/operand.h"
+#include "plugin/naming/self.h"
 #include "plugin/naming/swift_operand.h"
 #include "plugin/naming/swift_variable.h"
 #include "plugin/target.h"
@@ -86,53 +86,6 @@ static bool find_dollar_name(invocation *call, const char *name, operand *result
                 name, declaration_keyword(call), name);
 }
 
-// What `self` has, which can be named without it.
-typedef struct own_members {
-    operand self;
-    rm_swift_names names;
-    bool is_swift;
-} own_members;
-
-static void add_ivars(invocation *call, own_members *own) {
-    uint64_t pointer;
-    rm_object object;
-    if (!read_operand(call, &own->self, &pointer) || !open_runtime(call) ||
-        !rm_identify_quickly(call->request, pointer, &object) || object.kind != RM_INSTANCE)
-        return;
-    const rm_instance_layout *layout = rm_layout_of(call->request, object.cls);
-    if (!layout)
-        return;
-    if (!own->is_swift)
-        RM_PUSH(call->arena, own->names, "isa");
-    for (size_t i = 0; i < layout->ivars.count; i++)
-        RM_PUSH(call->arena, own->names, layout->ivars.items[i].name);
-}
-
-static own_members find_own_members(invocation *call) {
-    own_members own = {.self = {.spelling = "self", .value = bridge_local(call->lldb, "self")},
-                       .is_swift = bridge_frame_is_swift(call->lldb)};
-    if (!own.self.value || !adopt_swift_variable(call, RM_STORED_PLAINLY, &own.self) ||
-        !unwrap_swift(call, &own.self))
-        return own;
-    if (own.self.swift.type)
-        own.names = rm_swift_member_names(call->request, own.self.swift);
-    else
-        add_ivars(call, &own);
-    return own;
-}
-
-// Swift keeps a wrapped property as `_name`.
-static bool is_own_member(const own_members *own, const char *name) {
-    for (size_t i = 0; i < own->names.count; i++) {
-        const char *member = own->names.items[i];
-        if (strcmp(member, name) == 0)
-            return true;
-        if (own->is_swift && member[0] == '_' && strcmp(member + 1, name) == 0)
-            return true;
-    }
-    return false;
-}
-
 static const char *suggest_variables(invocation *call, const char *name, const own_members *own) {
     near_names near = {.typed = name};
     for (uint32_t i = 0; i < MAX_SUGGESTED_NAMES; i++) {
@@ -153,6 +106,17 @@ static bool fail_unknown_variable(invocation *call, const char *name, const char
     return fail(call, "no variable named '%s' in this frame%s", name, advice);
 }
 
+static const char *explain_unknown_swift_name(invocation *call, const char *name,
+                                              const own_members *own) {
+    const char *suggestion = suggest_variables(call, name, own);
+    if (own->problem)
+        return FORMAT(call, " (%s)%s", own->problem, suggestion);
+    if (*suggestion)
+        return suggestion;
+    return FORMAT(call, ". It may be optimized out, or computed; %s",
+                  computed_property_advice(call));
+}
+
 static bool may_name_a_type(const char *name) {
     return isupper((unsigned char)name[0]);
 }
@@ -169,16 +133,17 @@ static bool find_swift_global(invocation *call, const variable_path *path, const
         globals = find_swift_globals(call, name);
     }
     *result = (operand){.spelling = name, .value = globals.found};
+    if (globals.found && own->problem && *steps_taken == 0)
+        note(call, "this is the global %s, which a property of self would hide (%s)", name,
+             own->problem);
     if (globals.found)
         return adopt_swift_variable(call, RM_STORED_PLAINLY, result);
     if (globals.count)
         return fail(call, "%zu globals are named %s; give more of the name, as in %s",
                     globals.count, name, globals.similar);
-    const char *advice = globals.similar ? FORMAT(call, "; did you mean %s?", globals.similar)
-                                         : suggest_variables(call, name, own);
-    if (!*advice)
-        advice = FORMAT(call, "; %s", computed_property_advice(call));
-    return fail_unknown_variable(call, name, advice);
+    if (globals.similar)
+        return fail_unknown_variable(call, name, FORMAT(call, "; did you mean %s?", globals.similar));
+    return fail_unknown_variable(call, name, explain_unknown_swift_name(call, name, own));
 }
 
 bool is_variable_name(invocation *call, const char *name) {
@@ -190,6 +155,42 @@ bool is_variable_name(invocation *call, const char *name) {
            find_swift_globals(call, name).similar;
 }
 
+static bool step_from_self(invocation *call, const own_members *own, const char *name,
+                           operand *result) {
+    *result = own->self;
+    return step_to_member(call, name, result);
+}
+
+// Such an LLDB still has the globals of the program's other languages.
+static bool find_without_swift(invocation *call, const char *name, operand *result) {
+    result->value = bridge_global(call->lldb, name);
+    return (result->value && bridge_describe(call->lldb, result->value).size) ||
+           fail_unknown_variable(call, name,
+                                 ", since only Swift's own LLDB reads Swift's variables; start "
+                                 "the path at an address or a register");
+}
+
+static bool find_swift_name(invocation *call, const variable_path *path, size_t *steps_taken,
+                            operand *result) {
+    const char *name = path->root;
+    if (!bridge_knows_swift(call->lldb))
+        return find_without_swift(call, name, result);
+    rm_swift_storage_kind kind;
+    result->value = find_swift_local(call, name, &kind);
+    if (result->value && kind != RM_STORED_IN_BACKING)
+        return adopt_swift_variable(call, kind, result);
+    own_members own = find_own_members(call);
+    bool is_own = is_own_member(&own, name);
+    // Nothing tells a wrapped local from one that is merely called `_name`.
+    if (result->value && is_own)
+        return fail(call, "%s could mean self.%s or the local _%s; give one of those", name, name,
+                    name);
+    if (result->value)
+        return adopt_swift_variable(call, kind, result);
+    return is_own ? step_from_self(call, &own, name, result)
+                  : find_swift_global(call, path, &own, steps_taken, result);
+}
+
 bool find_name(invocation *call, const variable_path *path, size_t *steps_taken, operand *result) {
     const char *name = path->root;
     *result = (operand){.spelling = name};
@@ -197,22 +198,14 @@ bool find_name(invocation *call, const variable_path *path, size_t *steps_taken,
         return fail(call, "'%s' is not a number, and cannot be looked up: %s", name, call->error);
     if (name[0] == '$')
         return find_dollar_name(call, name, result);
-    bool is_swift = bridge_frame_is_swift(call->lldb);
-    if (is_swift && !bridge_knows_swift(call->lldb))
-        return fail_unknown_variable(call, name,
-                                     ", since only Swift's own LLDB reads Swift's variables; start "
-                                     "the path at an address or a register");
-    rm_swift_storage_kind kind = RM_STORED_PLAINLY;
-    result->value = is_swift ? find_swift_local(call, name, &kind) : bridge_local(call->lldb, name);
+    if (bridge_frame_is_swift(call->lldb))
+        return find_swift_name(call, path, steps_taken, result);
+    result->value = bridge_local(call->lldb, name);
     if (result->value)
-        return adopt_swift_variable(call, kind, result);
+        return true;
     own_members own = find_own_members(call);
-    if (is_own_member(&own, name)) {
-        *result = own.self;
-        return step_to_member(call, name, result);
-    }
-    if (is_swift)
-        return find_swift_global(call, path, &own, steps_taken, result);
+    if (is_own_member(&own, name))
+        return step_from_self(call, &own, name, result);
     result->value = bridge_global(call->lldb, name);
     if (result->value)
         return adopt_swift_variable(call, RM_STORED_PLAINLY, result);

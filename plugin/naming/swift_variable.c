@@ -30,12 +30,24 @@ static bool is_all_zeros(const uint8_t *bytes, uint64_t size) {
     return true;
 }
 
+// Optimized code keeps a value's words in different places, and may drop some.
+static bool may_lack_a_word(const bridge_swift_variable *variable) {
+    const size_t word = sizeof(uint64_t);
+    for (size_t at = 0; variable->size > word && at + word <= variable->size; at += word)
+        if (is_all_zeros(variable->bytes + at, word))
+            return true;
+    return false;
+}
+
 static bool read_value(invocation *call, const char *name, const bridge_swift_variable *variable,
                        const rm_swift_layout *layout, rm_swift_value *value) {
     if (!variable->is_in_memory) {
+        if (variable->size < layout->size.size)
+            return fail(call, "cannot read %s: LLDB has only part of its value", name);
+        if (may_lack_a_word(variable))
+            note(call, "%s is not in memory, and a part that was optimized out reads as nil", name);
         value->bytes = variable->bytes;
-        return variable->size >= layout->size.size ||
-               fail(call, "cannot read %s: LLDB has only part of its value", name);
+        return true;
     }
     if (!rm_read_swift_value(call->request, value->type, variable->address, value))
         return fail(call, "cannot read %s: %s", name, call->request->error.message);

@@ -98,6 +98,9 @@ static bool is_typed_pointer(const rm_type *type) {
 bool rm_step_to_swift_member(rm_request *request, rm_swift_value whole, const char *name,
                              rm_swift_step *step) {
     const rm_type *type = whole.type;
+    const rm_swift_layout *layout = rm_swift_layout_of(request, type);
+    if (!layout || layout->form == RM_SWIFT_FORM_OPAQUE)
+        return rm_fail(request, RM_UNSUPPORTED, whole.address, "nothing records its members");
     if (type->kind == RM_TYPE_SWIFT_ENUM)
         return step_to_payload(request, whole, name, step);
     if (!is_typed_pointer(type) || strcmp(name, "pointee") != 0)

@@ -117,6 +117,8 @@ rm_swift_pointee rm_find_swift_pointee(rm_request *request, rm_swift_value value
         return heap_object_of(request, value, "a string", "storage");
     if (rm_is_swift_collection(type))
         return heap_object_of(request, value, "a collection", "storage");
+    if (rm_is_standard_struct(type, "Task"))
+        return heap_object_of(request, value, "a task", "object");
     if (type->kind == RM_TYPE_SWIFT_CLOSURE)
         return heap_object_of(request, value, "a closure", "context");
     return (rm_swift_pointee){.kind = type->kind == RM_TYPE_SWIFT_STRUCT  ? "a struct"

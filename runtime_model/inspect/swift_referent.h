@@ -20,7 +20,7 @@ bool rm_find_swift_referent(rm_request *request, rm_swift_value value, rm_swift_
 // What a value is that is no object, and the pointer that can stand for it.
 typedef struct rm_swift_pointee {
     const char *kind; // "a struct", "an array" and so on
-    const char *role; // "storage" or "context"; null for a kind that has no heap object of its own
+    const char *role; // such as "storage"; null for a kind that has no heap object of its own
     bool has_pointer;
     uint64_t pointer;
 } rm_swift_pointee;

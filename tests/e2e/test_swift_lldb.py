@@ -31,7 +31,7 @@ PATHS = {
     "method": {
         **{path: "local" for path in SAME_AS_LOCAL},
         **{f"self.{path}": tag for path, tag in PROPERTIES.items()},
-        **PROPERTIES,
+        **{path: tag for path, tag in PROPERTIES.items() if not path.startswith("boss")},
         "self": "screen",
         "argument": "argument",
         "changed": "changed",
@@ -86,6 +86,7 @@ PATHS = {
 ERRORS = {
     **{f"self.{path}": pattern for path, pattern in REFUSALS.items()},
     "computed": "no variable named 'computed'.*a computed property has no storage",
+    "boss": "could mean self.boss or the local _boss",
     "never": "never is lazy",
     "locl": "did you mean local",
     "lazyLocl": "did you mean lazyLocal",
@@ -114,6 +115,7 @@ COMMANDS = {
         "trace start variable",
     ],
     "closure": ["trace report", "trace clear"],
+    "async": ["decode task"],
 }
 
 NEW_OBJECT = "expr -l swift -- ManagedBuffer<Int, Int>.create(minimumCapacity: 1) { _ in 0 }"
@@ -221,7 +223,8 @@ class SwiftLLDB(unittest.TestCase):
         printed = re.search(r"\$R0 = (0x\w+)", self.printed["async", NEW_OBJECT])
         self.assertEqual(int(self.json("decode $R0", "async")["object"], 16), int(printed[1], 16))
 
-    def test_a_string_names_its_storage(self):
+    def test_a_value_names_its_heap_object(self):
+        self.assertIn("task", self.json("decode task", "async")["class"]["name"])
         self.assertIn("__StringStorage", self.json("decode text")["class"]["name"])
 
     def test_dump(self):

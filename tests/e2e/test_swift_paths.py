@@ -1,6 +1,9 @@
 """Paths through Swift's values from an address, which need no debug info and no special LLDB."""
 
+import unittest
+
 from harness.case import ProgramTest
+from harness.config import MACOS
 from harness.programs import Swift
 from swift_paths import PROPERTIES, REFUSALS
 
@@ -44,6 +47,15 @@ class Paths(ProgramTest):
     def test_a_key_keeps_quotes_that_are_inside_others(self):
         found = self.json(f"""decode '{self.address("screen")}.byName["ann"]'""")
         self.assertEqual(found["object"], self.address("ann"))
+
+
+class InAFrame(ProgramTest):
+    program = Swift("frames")
+
+    @unittest.skipIf(MACOS, "the system's LLDB is Swift's")
+    def test_an_lldb_without_swift_says_where_a_path_can_start(self):
+        for name in ("local", "shared"):
+            self.error(f"decode {name}", "only Swift's own LLDB", "an address or a register")
 
 
 class OptimizedAndStripped(Paths):

@@ -157,6 +157,7 @@ final class Screen {
         lazy var lazyLocal = User("lazyLocal")
         struct Inner { var user: User }
         let inner = Inner(user: local)
+        let _boss = local
         let secret = Secret(user: local)
         var boxed = User("boxed")
         action = { boxed = local }
@@ -222,9 +223,10 @@ actor Worker {
         weak var weakBefore = before
         await Task.yield()
         let after = User("after")
+        let task = Task {}
         checkpoint("async")
         changing.count += 1
-        print(before, after, generic, argument, changing, weakBefore as Any)
+        print(before, after, generic, task, argument, changing, weakBefore as Any)
     }
 }
 
