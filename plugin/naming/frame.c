@@ -142,7 +142,8 @@ static bool find_swift_global(invocation *call, const variable_path *path, const
         return fail(call, "%zu globals are named %s; give more of the name, as in %s",
                     globals.count, name, globals.similar);
     if (globals.similar)
-        return fail_unknown_variable(call, name, FORMAT(call, "; did you mean %s?", globals.similar));
+        return fail_unknown_variable(call, name,
+                                     FORMAT(call, "; did you mean %s?", globals.similar));
     return fail_unknown_variable(call, name, explain_unknown_swift_name(call, name, own));
 }
 

@@ -78,8 +78,17 @@ static void fail_no_ivar(invocation *call, const rm_class *cls, const rm_instanc
          name, advice);
 }
 
-static const rm_ivar *find_ivar(invocation *call, const rm_class *cls, const char *name) {
-    const rm_instance_layout *layout = rm_layout_of(call->request, cls);
+// A closure's context or a box has fields that no class describes.
+static const rm_instance_layout *fields_of(invocation *call, const rm_object *object) {
+    rm_fields fields;
+    if (object->cls->swift_kind == RM_SWIFT_INSTANCE || !object->decoder->read_fields)
+        return rm_layout_of(call->request, object->cls);
+    return object->decoder->read_fields(call->request, object, &fields) ? fields.layout : NULL;
+}
+
+static const rm_ivar *find_ivar(invocation *call, const rm_object *object, const char *name) {
+    const rm_class *cls = object->cls;
+    const rm_instance_layout *layout = fields_of(call, object);
     if (!layout) {
         fail_with_model(call);
         return NULL;
@@ -157,7 +166,7 @@ static bool step_to_ivar(invocation *call, const char *name, operand *step) {
         return fail(call, "%s: %s", step->spelling, call->request->error.message);
     if (object.kind != RM_INSTANCE)
         return fail(call, "%s is a class, so it has no ivar '%s'", step->spelling, name);
-    const rm_ivar *ivar = find_ivar(call, object.cls, name);
+    const rm_ivar *ivar = find_ivar(call, &object, name);
     if (!ivar)
         return false;
     if (has_swift_value(ivar))
@@ -235,7 +244,7 @@ bool step_to_member(invocation *call, const char *name, operand *step) {
     if (!unwrap_for(call, step, FORMAT(call, "property '%s'", name)))
         return false;
     bool found;
-    if (step->swift.type)
+    if (step->swift.type && step->swift.type->kind != RM_TYPE_SWIFT_CLOSURE)
         found = step_to_swift_member(call, name, step);
     else if (step->value)
         found = step_from_variable(call, name, step);
