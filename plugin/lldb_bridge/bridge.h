@@ -89,7 +89,7 @@ size_t bridge_read_file(bridge *lldb, uint64_t address, void *buffer, size_t siz
 void bridge_symbol_at(bridge *lldb, uint64_t address, rm_place *place);
 rm_source_line bridge_source_at(bridge *lldb, uint64_t address);
 // By the debug info of the function at `code`. What a Swift closure captures is among its
-// parameters.
+// parameters. A null `name` stands for any.
 bool bridge_has_parameter(bridge *lldb, uint64_t code, const char *name);
 
 #ifdef __cplusplus

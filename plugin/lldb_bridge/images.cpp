@@ -66,7 +66,7 @@ rm_source_line bridge_source_at(bridge *lldb, uint64_t address) {
 bool bridge_has_parameter(bridge *lldb, uint64_t code, const char *name) {
     lldb::SBFunction function = lldb->target.ResolveLoadAddress(code).GetFunction();
     for (uint32_t i = 0; const char *parameter = function.GetArgumentName(i); i++)
-        if (strcmp(parameter, name) == 0)
+        if (!name || strcmp(parameter, name) == 0)
             return true;
     return false;
 }
