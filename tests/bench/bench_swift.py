@@ -3,40 +3,39 @@
 Closures and arrays have references that depend on their values. They are set beside pairs too.
 """
 
-import statistics
-from contextlib import ExitStack
+import gc
+from contextlib import closing
 
+import lldb
 from bench_heap import MILLION, first_time
 from harness.programs import Swift
-from harness.session import Debugger, Program
+from harness.session import Program
 from measure import costs, row
 
 ENVIRONMENTS = ["live", "core"]
 
-PROGRAM = Swift("many_objects", is_optimized=True)
+SWIFT = Swift("many_objects", is_optimized=True)
 GOALS = {"heap": 1.25, "leaks": 1.5}
 
 
-def in_turns(programs, line):
-    """The median time in each program. They take turns, to share any noise."""
-    turns = [[first_time(program, line, 1) for program in programs] for _ in range(9)]
-    return map(statistics.median, zip(*turns))
+def times_in(debugger, program, shape):
+    # The two kinds of program may have two libcs, and LLDB would add the cached one to a core.
+    gc.collect()
+    lldb.SBDebugger.MemoryPressureDetected()
+    with closing(Program(debugger, program, arguments=[shape, MILLION])) as stopped:
+        assert debugger.json("heap")["count"] >= MILLION // 2
+        return {line: first_time(stopped, line, 9) for line in GOALS}
 
 
 def bench_against_objective_c(debugger):
-    for shape in ("tree", "pairs", "closures", "arrays"):
-        is_same = shape in ("tree", "pairs")
-        arguments = [shape if is_same else "pairs", MILLION]
-        with Debugger() as other, ExitStack() as running:
-            swift = Program(debugger, PROGRAM, arguments=[shape, MILLION])
-            running.callback(swift.close)
-            objc = Program(other, "many_objects", arguments=arguments)
-            running.callback(objc.close)
-            assert debugger.json("heap")["count"] >= MILLION // 2
-            for line, goal in GOALS.items():
-                name = f"{line}, Swift's {shape}"
-                ours, baseline = in_turns([swift, objc], line)
-                if is_same:
-                    yield costs(name, ours, baseline, goal)
-                else:
-                    yield row(name, ours, baseline, ratio=ours / baseline)
+    baselines = {shape: times_in(debugger, "many_objects", shape) for shape in ("tree", "pairs")}
+    for shape in (*baselines, "closures", "arrays"):
+        for line, ours in times_in(debugger, SWIFT, shape).items():
+            name, baseline = (
+                f"{line}, Swift's {shape}",
+                baselines.get(shape, baselines["pairs"])[line],
+            )
+            if shape in baselines:
+                yield costs(name, ours, baseline, GOALS[line])
+            else:
+                yield row(name, ours, baseline, ratio=ours / baseline)

@@ -25,6 +25,8 @@ let started = DispatchSemaphore(value: 0)
     kept += [NSMutableArray(array: [Held(), "text"]), NSMutableDictionary(dictionary: ["key": Held()])]
     kept += [URL(fileURLWithPath: "/tmp/a").appendingPathComponent("b"), UUID(), \Record.name]
     kept += [NSMutableData(length: 5000)!, NSLock(), String(describing: record)]
+    let formatter = NumberFormatter()
+    kept += [formatter, formatter.string(from: 3)!]
     let held = Held()
     kept.append(NotificationCenter.default.addObserver(forName: nil, object: nil, queue: nil) { _ in
         held.runs += 1
