@@ -8,6 +8,7 @@
 #include "runtime_model/objc/abi/isa.h"
 #include "runtime_model/objc/classes/ivars.h"
 #include "runtime_model/objc/objects/elements.h"
+#include "runtime_model/objc/objects/held.h"
 #include "runtime_model/objc/objects/retain_count.h"
 #include "runtime_model/objc/objects/tagged.h"
 
@@ -78,6 +79,8 @@ typedef struct rm_decoder {
     // What a value of the count's `word` says.
     rm_count_state (*decode_count_word)(rm_request *request, uint64_t value);
     const rm_element_decoder *elements;
+    // Adds to the list. After a failure the list is of no use, and the object's words are unknown.
+    bool (*list_held)(rm_request *request, const rm_object *object, rm_held_list *list);
     // Whether it keeps itself alive, as a task does until it finishes. `bytes` is its whole block.
     bool (*is_root)(rm_request *request, const rm_object *object, const uint8_t *bytes,
                     uint64_t size);
