@@ -103,6 +103,10 @@ static bool segment_in(void *call, size_t image_index, size_t index, rm_region *
     return bridge_segment(lldb_of(call), image_index, index, segment);
 }
 
+static bool segment_at(void *call, uint64_t address, rm_region *segment) {
+    return bridge_segment_at(lldb_of(call), address, segment);
+}
+
 static void symbol_at(void *call, uint64_t address, rm_place *place) {
     bridge_symbol_at(lldb_of(call), address, place);
 }
@@ -141,6 +145,7 @@ static rm_target describe_target(invocation *call) {
         .symbol = symbol_in,
         .section = section_in,
         .segment = segment_in,
+        .segment_at = segment_at,
         .symbol_at = symbol_at,
         .source_at = source_at,
         .has_parameter = has_parameter,

@@ -84,6 +84,8 @@ bool bridge_image(bridge *lldb, size_t index, rm_image *image);
 uint64_t bridge_symbol(bridge *lldb, size_t image_index, const char *name);
 bool bridge_section(bridge *lldb, size_t image_index, const char *name, rm_range *range);
 bool bridge_segment(bridge *lldb, size_t image_index, size_t index, rm_region *segment);
+// False when this LLDB cannot tell. The segment is empty for an address in no image.
+bool bridge_segment_at(bridge *lldb, uint64_t address, rm_region *segment);
 // From the file of the image at that address, up to the end of the section.
 size_t bridge_read_file(bridge *lldb, uint64_t address, void *buffer, size_t size);
 void bridge_symbol_at(bridge *lldb, uint64_t address, rm_place *place);

@@ -7,6 +7,7 @@
 #include <lldb/API/SBSymbol.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 
 static uint64_t load_address(bridge *lldb, const lldb::SBAddress &address) {
@@ -71,8 +72,7 @@ bool bridge_has_parameter(bridge *lldb, uint64_t code, const char *name) {
     return false;
 }
 
-bool bridge_segment(bridge *lldb, size_t image_index, size_t index, rm_region *segment) {
-    lldb::SBSection section = module_at(lldb, image_index).GetSectionAtIndex(index);
+static bool describe_segment(bridge *lldb, lldb::SBSection &section, rm_region *segment) {
     uint32_t permissions = section.GetPermissions();
     *segment = {};
     if (!(permissions & lldb::ePermissionsReadable))
@@ -84,6 +84,28 @@ bool bridge_segment(bridge *lldb, size_t image_index, size_t index, rm_region *s
         *segment = {
             {start, section.GetByteSize()}, true, (permissions & lldb::ePermissionsWritable) != 0};
     return true;
+}
+
+bool bridge_segment(bridge *lldb, size_t image_index, size_t index, rm_region *segment) {
+    lldb::SBSection section = module_at(lldb, image_index).GetSectionAtIndex(index);
+    return describe_segment(lldb, section, segment);
+}
+
+// Before 19, LLDB may resolve no address in the data that it has put that template on top of.
+static bool resolves_all_data(bridge *lldb) {
+    const char *triple = lldb->target.GetTriple();
+    const char *version = strstr(lldb::SBDebugger::GetVersionString(), "version ");
+    return (triple && strstr(triple, "-apple")) || (version && atoi(version + 8) >= 19);
+}
+
+bool bridge_segment_at(bridge *lldb, uint64_t address, rm_region *segment) {
+    if (!resolves_all_data(lldb))
+        return false;
+    lldb::SBSection section = lldb->target.ResolveLoadAddress(address).GetSection();
+    for (lldb::SBSection parent; (parent = section.GetParent()).IsValid();)
+        section = parent;
+    // A section that is valid but does not have the address is the template.
+    return !describe_segment(lldb, section, segment) || rm_range_has(segment->range, address);
 }
 
 size_t bridge_read_file(bridge *lldb, uint64_t address, void *buffer, size_t size) {

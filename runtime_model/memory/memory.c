@@ -28,7 +28,8 @@ static rm_read_status record_hole(rm_request *request, rm_range hole, rm_read_st
 }
 
 // A first attempt gave nothing at `address`. Fetches it after all, or finds out why that fails.
-static rm_read_status fetch_again(rm_request *request, uint64_t address, rm_region segment) {
+static rm_read_status fetch_again(rm_request *request, uint64_t address) {
+    rm_region segment = rm_segment_pages(request, address);
     bool is_core = request->target->is_core;
     // A core's regions say what the process had, not what was saved.
     rm_region region;
@@ -84,7 +85,7 @@ static rm_read_status fetch_on_demand(rm_request *request, uint64_t address, siz
     rm_read_status status = known_failure(request, address);
     if (status != RM_READ_WHOLE)
         return status;
-    rm_region segment = rm_segment_pages(request, address);
+    rm_region segment = rm_segment_pages_quickly(request, address);
     rm_range range = range_to_fetch(request, (rm_range){address, size}, segment);
     if (fetch_covering(request, RM_FROM_PROCESS, range, address, segment))
         return RM_READ_WHOLE;
@@ -93,7 +94,7 @@ static rm_read_status fetch_on_demand(rm_request *request, uint64_t address, siz
     if (request->target->is_core && range.start < lines.start &&
         fetch_covering(request, RM_FROM_PROCESS, lines, address, segment))
         return RM_READ_WHOLE;
-    return fetch_again(request, address, segment);
+    return fetch_again(request, address);
 }
 
 static size_t copy_cached(rm_request *request, uint64_t address, size_t size, uint8_t *buffer) {
@@ -116,7 +117,7 @@ static read_result read_uncached(rm_request *request, uint64_t address, size_t s
     result.size = request->target->read(request->target->context, address, buffer, size);
     if (result.size)
         return result;
-    result.status = fetch_again(request, address, rm_segment_pages(request, address));
+    result.status = fetch_again(request, address);
     if (result.status == RM_READ_WHOLE)
         result.size = copy_cached(request, address, size, buffer);
     return result;

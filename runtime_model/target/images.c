@@ -4,10 +4,6 @@
 // A larger section is not searched: listing the image's classes costs less.
 enum { LARGEST_STRING_SECTION = 64 << 20 };
 
-bool rm_image_at(rm_request *request, size_t index, rm_image *image) {
-    return request->target->image(request->target->context, index, image);
-}
-
 // On Linux these lie wherever the toolchain does.
 static bool is_swift_library(const char *name) {
     static const char *const prefixes[] = {"libswift", "libFoundation", "lib_Foundation",

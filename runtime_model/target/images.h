@@ -25,6 +25,9 @@ bool rm_segment_at(rm_request *request, uint64_t address, rm_region *segment);
 bool rm_locate(rm_request *request, uint64_t address, rm_place *place);
 // The whole pages of the segment that has a part of this page; all zeros when none has.
 rm_region rm_segment_pages(rm_request *request, uint64_t address);
+// The same, sparing a process's first command the list of all segments. It may give zeros for the
+// part of a page that lies outside the segment.
+rm_region rm_segment_pages_quickly(rm_request *request, uint64_t address);
 // The whole pages between images, in order of address. `*next` is 0 at first. False past the last.
 bool rm_next_gap(rm_request *request, size_t *next, rm_range *gap);
 // The symbol that starts at the address, or null.

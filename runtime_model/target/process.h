@@ -36,7 +36,7 @@ typedef struct rm_class_names {
 typedef struct rm_process {
     // Until an image is loaded.
     rm_arena segment_arena;
-    const struct rm_segment_table *segments;
+    struct rm_segment_table *segments;
     rm_cache symbols;
     // These three are in the arena of `symbols`.
     struct rm_abi *abi;

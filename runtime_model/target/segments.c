@@ -1,9 +1,10 @@
-// From an address to its image, through a sorted table of every image's segments.
+// From an address to its image, through a sorted table of every image's segments. An app has
+// thousands, so the target is asked about the first few addresses instead.
 #include "runtime_model/target/images.h"
 
 #include <stdlib.h>
 
-enum { WIDEST_PADDING = 128 << 10 };
+enum { WIDEST_PADDING = 128 << 10, MOST_SINGLE_LOOKUPS = 64 };
 
 typedef struct image_segment {
     rm_region region;
@@ -11,16 +12,42 @@ typedef struct image_segment {
 } image_segment;
 
 typedef struct rm_segment_table {
+    RM_ARRAY(rm_image) images; // the first ones, as far as they have been asked for
     RM_ARRAY(image_segment) segments;
+    bool is_listed;
+    // Until it is: the target's answers. One for an address in no image has just that address.
+    RM_ARRAY(rm_region) answers;
 } rm_segment_table;
+
+static rm_segment_table *table_so_far(rm_request *request) {
+    rm_process *process = request->process;
+    if (!process->segments)
+        process->segments = rm_alloc(&process->segment_arena, 1, sizeof *process->segments);
+    return process->segments;
+}
+
+bool rm_image_at(rm_request *request, size_t index, rm_image *image) {
+    rm_segment_table *table = table_so_far(request);
+    if (index < table->images.count) {
+        *image = table->images.items[index];
+        return true;
+    }
+    if (!request->target->image(request->target->context, index, image))
+        return false;
+    if (index == table->images.count)
+        RM_PUSH(&request->process->segment_arena, table->images, *image);
+    return true;
+}
 
 static int by_start(const void *left, const void *right) {
     const image_segment *a = left, *b = right;
     return RM_ORDER(a->region.range.start, b->region.range.start);
 }
 
-static const rm_segment_table *list_segments(rm_request *request, rm_arena *arena) {
-    rm_segment_table *table = rm_alloc(arena, 1, sizeof *table);
+static void list_segments(rm_request *request, rm_segment_table *table) {
+    rm_arena *arena = &request->process->segment_arena;
+    // An earlier attempt may have run out of memory.
+    table->segments.count = 0;
     rm_image image;
     rm_region region;
     for (size_t i = 0; rm_image_at(request, i, &image); i++)
@@ -30,7 +57,7 @@ static const rm_segment_table *list_segments(rm_request *request, rm_arena *aren
                 RM_PUSH(arena, table->segments, (image_segment){region, i});
     if (table->segments.count)
         qsort(table->segments.items, table->segments.count, sizeof(image_segment), by_start);
-    return table;
+    table->is_listed = true;
 }
 
 static int against_segment(const void *key, const void *item) {
@@ -40,10 +67,10 @@ static int against_segment(const void *key, const void *item) {
 }
 
 static const rm_segment_table *segment_table(rm_request *request) {
-    rm_process *process = request->process;
-    if (!process->segments)
-        process->segments = list_segments(request, &process->segment_arena);
-    return process->segments;
+    rm_segment_table *table = table_so_far(request);
+    if (!table->is_listed)
+        list_segments(request, table);
+    return table;
 }
 
 static const image_segment *find_segment(rm_request *request, rm_range range) {
@@ -54,7 +81,31 @@ static const image_segment *find_segment(rm_request *request, rm_range range) {
                    against_segment);
 }
 
+// Null when the table should be used. The answer is not readable if the address is in no image.
+static const rm_region *look_up_one(rm_request *request, uint64_t address) {
+    const rm_target *target = request->target;
+    rm_segment_table *table = table_so_far(request);
+    if (table->is_listed || !target->segment_at)
+        return NULL;
+    for (size_t i = 0; i < table->answers.count; i++)
+        if (rm_range_has(table->answers.items[i].range, address))
+            return &table->answers.items[i];
+    rm_region answer;
+    if (table->answers.count == MOST_SINGLE_LOOKUPS ||
+        !target->segment_at(target->context, address, &answer))
+        return NULL;
+    if (!answer.is_readable)
+        answer.range = (rm_range){address, 1};
+    RM_PUSH(&request->process->segment_arena, table->answers, answer);
+    return &table->answers.items[table->answers.count - 1];
+}
+
 bool rm_segment_at(rm_request *request, uint64_t address, rm_region *segment) {
+    const rm_region *answer = look_up_one(request, address);
+    if (answer && answer->is_readable)
+        *segment = *answer;
+    if (answer)
+        return answer->is_readable;
     const image_segment *found = find_segment(request, (rm_range){address, 1});
     if (found)
         *segment = found->region;
@@ -66,16 +117,24 @@ size_t rm_image_of_data(rm_request *request, uint64_t address) {
     return found && found->region.is_writable ? found->image_index : RM_NO_IMAGE;
 }
 
+static rm_region whole_pages(rm_region segment) {
+    uint64_t start = rm_round_down(segment.range.start, RM_PAGE);
+    segment.range = (rm_range){start, rm_round_up(rm_range_end(segment.range), RM_PAGE) - start};
+    return segment;
+}
+
 rm_region rm_segment_pages(rm_request *request, uint64_t address) {
     const image_segment *found = find_segment(request, (rm_range){address, 1});
     if (!found)
         found = find_segment(request, (rm_range){rm_round_down(address, RM_PAGE), RM_PAGE});
-    if (!found)
-        return (rm_region){0};
-    rm_region pages = found->region;
-    uint64_t start = rm_round_down(pages.range.start, RM_PAGE);
-    pages.range = (rm_range){start, rm_round_up(rm_range_end(pages.range), RM_PAGE) - start};
-    return pages;
+    return found ? whole_pages(found->region) : (rm_region){0};
+}
+
+rm_region rm_segment_pages_quickly(rm_request *request, uint64_t address) {
+    const rm_region *answer = look_up_one(request, address);
+    if (!answer)
+        return rm_segment_pages(request, address);
+    return answer->is_readable ? whole_pages(*answer) : (rm_region){0};
 }
 
 // A loader reserves the padding between an image's segments with them. Images in the dyld shared

@@ -98,6 +98,9 @@ typedef struct rm_target {
     bool (*section)(void *context, size_t image_index, const char *name, rm_range *range);
     // False past the last segment. One that is not loaded is empty.
     bool (*segment)(void *context, size_t image_index, size_t index, rm_region *segment);
+    // The segment around an address, which is empty if there is none. False when that cannot be
+    // told without a list of all. May be null.
+    bool (*segment_at)(void *context, uint64_t address, rm_region *segment);
     // Fills in the symbol of `place`. The address is in an image.
     void (*symbol_at)(void *context, uint64_t address, rm_place *place);
     // The line that the code at an address was compiled from. The address is in an image.

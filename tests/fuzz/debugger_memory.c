@@ -121,6 +121,11 @@ bool bridge_segment(bridge *lldb, size_t image_index, size_t index, rm_region *s
     return section->name;
 }
 
+bool bridge_segment_at(bridge *lldb, uint64_t address, rm_region *segment) {
+    (void)lldb, (void)address, (void)segment;
+    return false;
+}
+
 static const world_span *span_named(const world_span *spans, const char *name) {
     while (spans->name && (spans->name[0] != name[0] || strcmp(spans->name, name) != 0))
         spans++;
