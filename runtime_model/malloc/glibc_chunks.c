@@ -338,7 +338,7 @@ static bool is_top(const rm_glibc_heap *heap, const rm_stream *stream, uint64_t 
 }
 
 bool rm_starts_glibc_chunks(const rm_stream *stream, rm_range range, bool may_read) {
-    if (range.size < 2 * RM_GLIBC_SMALLEST_CHUNK)
+    if (range.size < RM_GLIBC_SMALLEST_CHUNK + CHUNK_START_SIZE)
         return false;
     uint64_t chunk = range.start;
     rm_chunk_header header = peek_header(stream, chunk);

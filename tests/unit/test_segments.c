@@ -2,7 +2,7 @@
 #include "runtime_model/target/images.h"
 #include "tests/unit/fake_target.h"
 
-enum { PAGE = 4096, SEGMENTS = 40 };
+enum { PAGE = 4096, SEGMENTS = 40, PAGES = 2 * SEGMENTS };
 
 #define FIRST_SEGMENT UINT64_C(0x100000000)
 
@@ -52,14 +52,14 @@ TEST(a_few_reads_list_no_segments_and_ask_once_for_each) {
 
 TEST(many_addresses_come_from_the_table_with_the_same_answers) {
     rm_request *request = fake_begin(with_segments());
-    for (uint64_t page = 0; page < 2 * SEGMENTS; page++) {
+    for (uint64_t page = 0; page < PAGES; page++) {
         uint64_t start = FIRST_SEGMENT + page * PAGE;
         rm_region segment = {0};
         CHECK_EQUAL(rm_segment_at(request, start + 8, &segment), page % 2 == 0);
         CHECK_EQUAL(segment.range.start, page % 2 ? 0 : start);
         CHECK_EQUAL(segment.is_writable, page % 4 == 2);
     }
-    CHECK(lookups < 2 * SEGMENTS);
+    CHECK(lookups < PAGES);
     CHECK_EQUAL(listed, SEGMENTS + 1);
 }
 
