@@ -1,4 +1,5 @@
 // The decoders of CoreFoundation's objects and of collections. A class such as __NSCFArray is both.
+#include "runtime_model/foundation/cf_header.h"
 #include "runtime_model/foundation/collections.h"
 #include "runtime_model/foundation/foundation.h"
 #include "runtime_model/objc/classes/class_state.h"
@@ -18,14 +19,6 @@ static bool is_bridged_collection(rm_request *request, const rm_class *cls) {
     return is_bridged(request, cls) && is_collection(request, cls);
 }
 
-static rm_retain_count count_cf_object(rm_request *request, const rm_object *object) {
-    (void)request;
-    rm_retain_count count =
-        rm_unknown_count(RM_COUNTED_BY_CLASS, "a CF object keeps its count itself, not in the isa");
-    count.may_be_deallocating = !object->isa.has_fields;
-    return count;
-}
-
 static bool read_cf_fields(rm_request *request, const rm_object *object, rm_fields *fields) {
     if (!rm_read_instance_fields(request, object, fields))
         return false;
@@ -35,8 +28,9 @@ static bool read_cf_fields(rm_request *request, const rm_object *object, rm_fiel
 }
 
 #define CF_OBJECT                                                                                  \
-    .trait = "cf", .has_hidden_fields = true, .count = count_cf_object,                            \
-    .read_fields = read_cf_fields, .looks_alive = rm_instance_looks_alive
+    .trait = "cf", .has_hidden_fields = true, .count = rm_count_cf_object,                         \
+    .decode_count_word = rm_decode_cf_count_word, .read_fields = read_cf_fields,                   \
+    .looks_alive = rm_instance_looks_alive
 
 const rm_decoder rm_cf_decoder = {CF_OBJECT, .claims = is_bridged};
 

@@ -1,5 +1,6 @@
 // What the first words of an object say of it. Each kind of object has its own header.
 #include "runtime_model/blocks/blocks.h"
+#include "runtime_model/foundation/cf_header.h"
 #include "runtime_model/heap/scanner.h"
 #include "runtime_model/objc/interface/retain_overrides.h"
 
@@ -90,6 +91,23 @@ static rm_header_state read_os_object_counts(uint64_t counts) {
     return internal ? RM_HEADER_RAW : RM_HEADER_DEALLOCATING;
 }
 
+static bool has_cf_count(const rm_heap_type *type) {
+    return type->decoder->count == rm_count_cf_object;
+}
+
+// Adds what CF's own header says to what the isa has said.
+static void read_cf_count(rm_scanner *scanner, uint64_t address, rm_header *header) {
+    const rm_cf_class *cls = rm_cf_class_of(scanner->heap->types.items[header->type].cls);
+    uint64_t word = rm_words_at(scanner, address)[RM_DARWIN_CF_INFO / 8];
+    rm_cf_header cf;
+    if (!cls || !rm_decode_cf_header(cls, address, word, &cf) || cf.has_custom_count)
+        return;
+    if (cf.is_deallocating)
+        header->state = RM_HEADER_DEALLOCATING;
+    else if (cf.count)
+        keep_count(header, cf.count);
+}
+
 static rm_header_state read_state(rm_scanner *scanner, uint64_t address, uint64_t room,
                                   rm_header *header) {
     const rm_heap_type *type = &scanner->heap->types.items[header->type];
@@ -137,6 +155,9 @@ rm_header rm_read_header(rm_scanner *scanner, rm_class_slot *slot, uint64_t addr
     const rm_heap_type *type = &scanner->heap->types.items[header.type];
     if (type->size > room)
         header.state = RM_HEADER_INVALID;
+    bool is_alive = header.state == RM_HEADER_LIVE || header.state == RM_HEADER_RAW;
+    if (is_alive && has_cf_count(type) && room >= RM_DARWIN_CF_INFO + sizeof word)
+        read_cf_count(scanner, address, &header);
     bool is_swift = type->cls->uses_swift_counts;
     if (header.state == RM_HEADER_DEALLOCATING && !is_swift)
         header.bits = RM_IS_DEALLOCATING;
@@ -144,7 +165,7 @@ rm_header rm_read_header(rm_scanner *scanner, rm_class_slot *slot, uint64_t addr
         return header;
     if (is_swift)
         *known = describe_swift_isa(type, word, header);
-    else if (word & 1 && !type->decoder->has_own_allocator)
+    else if (word & 1 && !type->decoder->has_own_allocator && !has_cf_count(type))
         *known = (rm_known_isa){word, header, (uint32_t)type->size,
                                 (uint32_t)rm_largest_block_for(type), 0};
     return header;

@@ -22,7 +22,7 @@ static void json_traits(output *out, const rm_object *object, const rm_retain_co
         cls && !cls->is_realized ? "unrealized" : NULL,
         cls && rm_observed_class(cls) ? "kvo" : NULL,
         object->decoder->trait,
-        count->home == RM_COUNTED_BY_CLASS ? "custom_retain" : NULL,
+        rm_has_custom_retain(count) ? "custom_retain" : NULL,
         count->is_deallocating ? "deallocating" : NULL,
     };
     json_open_array(out, "traits");
@@ -59,6 +59,8 @@ static void print_json(output *out, const rm_object *object, const rm_retain_cou
 static const char *describe_answer(invocation *call, const rm_object *object,
                                    const rm_retain_count *count) {
     const char *sum = describe_sum(call, object, count);
+    if (count->home == RM_COUNTED_BY_CF)
+        return FORMAT(call, "%s, in CF's header and not in the isa", sum);
     if (!foreign_count_key(count))
         return sum;
     return FORMAT(

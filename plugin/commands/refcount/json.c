@@ -7,7 +7,8 @@ static void print_parts(output *out, const rm_object *object, const rm_retain_co
     static const char *const homes[] = {
         [RM_COUNTED_NOWHERE] = "nothing", [RM_COUNTED_BY_RUNTIME] = "runtime",
         [RM_COUNTED_BY_SWIFT] = "swift",  [RM_COUNTED_IN_BLOCK] = "block",
-        [RM_COUNTED_BY_CLASS] = "class",  [RM_COUNTED_SOMEWHERE] = NULL,
+        [RM_COUNTED_BY_CF] = "cf",        [RM_COUNTED_BY_CLASS] = "class",
+        [RM_COUNTED_SOMEWHERE] = NULL,
     };
     bool has_parts = count->home == RM_COUNTED_BY_RUNTIME && !count->is_pinned;
     bool needs_table = object->isa.is_raw || rm_isa_value(&object->isa, RM_HAS_SIDETABLE_RC);
@@ -25,7 +26,7 @@ static void print_parts(output *out, const rm_object *object, const rm_retain_co
     if (count->home == RM_COUNTED_SOMEWHERE)
         json_null(out, "custom_retain");
     else
-        json_bool(out, "custom_retain", count->home == RM_COUNTED_BY_CLASS);
+        json_bool(out, "custom_retain", rm_has_custom_retain(count));
 }
 
 static void print_referrer(output *out, const rm_weak_referrer *referrer) {

@@ -18,6 +18,8 @@ static const char *describe_total(invocation *call, const rm_refcount_report *an
         return FORMAT(call, "%s in Swift's inline count", sum);
     if (count->home == RM_COUNTED_IN_BLOCK)
         return FORMAT(call, "%s in the block's flags", sum);
+    if (count->home == RM_COUNTED_BY_CF)
+        return FORMAT(call, "%s in CF's header", sum);
     return FORMAT(call, "%s in the isa", sum);
 }
 

@@ -8,7 +8,8 @@ typedef enum rm_count_home {
     RM_COUNTED_BY_RUNTIME,
     RM_COUNTED_BY_SWIFT,
     RM_COUNTED_IN_BLOCK,
-    RM_COUNTED_BY_CLASS,  // it overrides retain or release, as CF types do
+    RM_COUNTED_BY_CF,
+    RM_COUNTED_BY_CLASS,  // it overrides retain or release
     RM_COUNTED_SOMEWHERE, // which of these is not known
 } rm_count_home;
 
@@ -52,6 +53,10 @@ typedef struct rm_retain_count {
     // With `is_deallocating`: deinit may have ended, and left the memory to unowned references.
     bool may_be_deinitialized;
 } rm_retain_count;
+
+static inline bool rm_has_custom_retain(const rm_retain_count *count) {
+    return count->home == RM_COUNTED_BY_CLASS || count->home == RM_COUNTED_BY_CF;
+}
 
 static inline rm_retain_count rm_no_count(const char *reason) {
     return (rm_retain_count){.home = RM_COUNTED_NOWHERE, .caveat = reason};
