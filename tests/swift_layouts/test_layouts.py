@@ -1,6 +1,7 @@
 """The model must take random values apart as the compiler put them together.
 
-ISA_SEED and ISA_TYPES choose other programs, and larger ones.
+ISA_SEED and ISA_TYPES choose other programs, and larger ones. ISA_KEEP names a folder to build
+them in, which is kept.
 """
 
 import os

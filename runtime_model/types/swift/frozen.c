@@ -61,6 +61,7 @@ static const frozen_type swift_types[] = {
     {"Task", "_task:Bo"},
     {"TaskPriority", "rawValue:Bi8_"},
     {"CheckedContinuation", "canary:Bo"},
+    {"Synchronization.Mutex", "handle:s6UInt32V value:x"},
 
     {"CoreFoundation.CGFloat", "native:Sd"},
     {"CoreGraphics.CGFloat", "native:Sd"},

@@ -16,26 +16,28 @@ static bool may_have_raw_layout(const rm_type *type) {
 }
 
 static void add_member(rm_swift_builder *builder, rm_swift_plan *record, const char *name,
-                       const rm_type *type, const rm_swift_plan *plan) {
+                       const rm_type *type) {
+    const rm_swift_plan *plan = rm_plan_type(builder, type);
     RM_PUSH(builder->arena, record->members,
             (rm_swift_member){.name = name, .type = type, .plan = plan});
 }
 
+// Its own fields cannot be copied, so the compiler hides their types.
+static bool is_mutex(const rm_type *type) {
+    return type->kind == RM_TYPE_SWIFT_STRUCT && strcmp(type->name, "Synchronization.Mutex") == 0;
+}
+
 // Lists the members, each with its plan if it has one.
 static bool list_members(rm_swift_builder *builder, const rm_type *type, rm_swift_plan *record) {
-    // What a Mutex keeps its value in. Its raw layout is that of its argument.
-    bool is_cell = type->kind == RM_TYPE_SWIFT_STRUCT && type->members.count == 1 &&
-                   strcmp(type->name, "Synchronization._Cell") == 0;
-    if (type->kind == RM_TYPE_SWIFT_TUPLE || is_cell) {
+    if (type->kind == RM_TYPE_SWIFT_TUPLE) {
         for (size_t i = 0; i < type->members.count && builder->steps_left; i++) {
             const rm_member *element = &type->members.items[i];
-            const char *name = is_cell ? "value" : element->name;
-            add_member(builder, record, name, element->type, rm_plan_type(builder, element->type));
+            add_member(builder, record, element->name, element->type);
         }
         return builder->steps_left > 0;
     }
     const rm_swift_field_list *fields = rm_swift_fields_of(builder->request, type);
-    if (!fields)
+    if (!fields || is_mutex(type))
         fields = rm_frozen_swift_fields(builder->request, type);
     if (!fields || !rm_spend_layout_steps(builder, fields->count))
         return false;
@@ -43,7 +45,7 @@ static bool list_members(rm_swift_builder *builder, const rm_type *type, rm_swif
         const rm_swift_field *field = &fields->items[i];
         if (!field->type)
             return false;
-        add_member(builder, record, field->name, field->type, rm_plan_type(builder, field->type));
+        add_member(builder, record, field->name, field->type);
     }
     return builder->steps_left > 0;
 }
@@ -178,6 +180,9 @@ rm_swift_plan *rm_plan_record(rm_swift_builder *builder, const rm_type *type,
         return NULL;
     sum_up_members(builder, record);
     correct_strength(type, record);
+    // It keeps its value in a raw layout, which has none.
+    if (is_mutex(type))
+        record->layout.size.extra_inhabitants = 0;
     // In C the padding at the end is part of the size.
     rm_swift_size *size = &record->layout.size;
     if (offsets && is_struct && type->swift->is_imported)

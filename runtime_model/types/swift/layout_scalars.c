@@ -8,7 +8,7 @@
 enum {
     MAX_BUILTIN_ALIGNMENT = 16,
     MAX_BUILTIN_BITS = 1 << 12,
-    DEFAULT_ACTOR_WORDS = 12,
+    ACTOR_STORAGE_SIZE = 12 * RM_SWIFT_WORD,
 };
 
 rm_swift_plan *rm_new_plan(rm_swift_builder *builder, rm_swift_form form, uint64_t size,
@@ -306,7 +306,7 @@ static rm_swift_plan *plan_builtin(rm_swift_builder *builder, const char *full_n
         return plan_runtime_pointer(builder, 2);
     if (strcmp(name, "DefaultActorStorage") == 0 ||
         strcmp(name, "NonDefaultDistributedActorStorage") == 0)
-        return rm_plan_opaque(builder, DEFAULT_ACTOR_WORDS * RM_SWIFT_WORD, MAX_BUILTIN_ALIGNMENT);
+        return rm_plan_opaque(builder, ACTOR_STORAGE_SIZE, MAX_BUILTIN_ALIGNMENT);
     return NULL;
 }
 

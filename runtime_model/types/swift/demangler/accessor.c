@@ -93,8 +93,24 @@ static const char *mangling_in_symbol(rm_request *request, uint64_t address) {
                                                 : NULL;
 }
 
-const rm_type *rm_swift_type_of_accessor(rm_request *request, uint64_t function) {
+// "get_type_metadata 3App4FileV.1" gives "3App4FileV". For a field that cannot be copied, this is
+// all that names its type: the function returns Void, so that no mirror copies it.
+static const char *mangling_in_label(rm_request *request, uint64_t address) {
+    static const char prefix[] = "get_type_metadata ";
+    const char *symbol = rm_symbol_at(request, address);
+    const char *start = symbol ? strstr(symbol, prefix) : NULL;
+    if (!start)
+        return NULL;
+    start += strlen(prefix);
+    // The signature of a generic type with one parameter and no requirements.
+    start += *start == 'l';
+    return rm_copy_string(request->arena, start, strcspn(start, ". "));
+}
+
+const rm_type *rm_swift_type_of_accessor(rm_request *request, uint64_t address, uint64_t function) {
     const char *mangling = mangling_in_symbol(request, find_sole_callee(request, function));
+    if (!mangling)
+        mangling = mangling_in_label(request, address);
     const rm_type *type = mangling ? rm_swift_type_from_text(request, mangling) : NULL;
     if (!type)
         return rm_unknown_swift_type(request);

@@ -4,5 +4,6 @@
 
 #include "runtime_model/types/swift/store.h"
 
-// The type in the symbol of the one accessor that the function calls; else the unknown type.
-const rm_type *rm_swift_type_of_accessor(rm_request *request, uint64_t function);
+// The type in the symbol at `address`, where a mangling refers to the function, or in that of the
+// one accessor that the function calls; else the unknown type.
+const rm_type *rm_swift_type_of_accessor(rm_request *request, uint64_t address, uint64_t function);

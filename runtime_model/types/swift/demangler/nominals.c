@@ -102,7 +102,7 @@ bool rm_take_reference(rm_demangler *d, uint8_t kind) {
     case RM_REFERENCE_TO_CONTEXT_POINTER:
         return push_context(d, rm_read_swift_pointer(d->request, target));
     case RM_REFERENCE_TO_ACCESSOR:
-        return rm_push_type(d, rm_swift_type_of_accessor(d->request, target));
+        return rm_push_type(d, rm_swift_type_of_accessor(d->request, d->address, target));
     case RM_REFERENCE_TO_SHAPE:
         return rm_push_node(d, (rm_mangled){RM_MANGLED_SHAPE, .number = target});
     case RM_REFERENCE_TO_SHAPE_COPY: // it follows a pointer to where the runtime keeps the original
