@@ -14,7 +14,7 @@ ENVIRONMENTS = ["live"]
 @unittest.skipIf(MACOS or config().runtime, "the samples show the stand-in runtime")
 class Manual(unittest.TestCase):
     def test_samples_are_what_the_commands_print(self):
-        check_samples(self, ".m")
+        check_samples(self, (".m", ".mm"))
 
     def test_every_command_has_a_page_with_a_sample_and_all_its_flags(self):
         with Debugger() as debugger:

@@ -1,22 +1,16 @@
-"""The plugin in Swift's own LLDB, which is what Xcode ships and alone reads Swift's variables.
-
-That LLDB may have no Python, so it runs one script as a subprocess, and the tests read what it
-printed.
-"""
+"""The plugin in Swift's own LLDB, which is what Xcode ships and alone reads Swift's variables."""
 
 import json
 import re
-import subprocess
 import unittest
 from pathlib import Path
 
-from harness.config import ROOT, config
+from harness import swift_lldb
+from harness.config import config
 from harness.programs import Swift, build, parse_answers
 from swift_paths import PROPERTIES, REFUSALS
 
 ENVIRONMENTS = ["live"]
-
-TOOLCHAIN = ROOT / "build" / "swift"
 
 SAME_AS_LOCAL = """
     local optional optional! implicit twice aliased weakUser weakListener unownedUser listener
@@ -123,25 +117,8 @@ COMMANDS = {
 NEW_OBJECT = "expr -l swift -- ManagedBuffer<Int, Int>.create(minimumCapacity: 1) { _ in 0 }"
 
 
-def find_lldb():
-    """The words that start Swift's LLDB, or None."""
-    if (TOOLCHAIN / "isa" / "lldb").exists():
-        sdk = f'settings set target.sdk-path "{TOOLCHAIN}"'
-        return [TOOLCHAIN / "isa" / "lldb", "--script-language", "none", "-O", sdk]
-    try:
-        version = subprocess.run(["lldb", "--version"], capture_output=True, text=True).stdout
-    except OSError:
-        return None
-    return ["lldb"] if "Swift" in version else None
-
-
 def script(folder):
     """The commands for one run through every checkpoint."""
-    yield f'plugin load "{config().plugin}"'
-    # These would have LLDB look at each frame's arguments itself.
-    yield 'settings set frame-format "stopped\\n"'
-    yield "settings set stop-disassembly-display never"
-    yield "breakpoint set --name checkpoint_reached"
     yield f'log enable --file "{folder}/types" lldb types'
     yield f'process launch --stdout "{folder}/output"'
     for checkpoint, paths in PATHS.items():
@@ -165,33 +142,10 @@ class SwiftLLDB(unittest.TestCase):
     maxDiff = None
 
     @classmethod
-    def run_lldb(cls, commands):
-        """Returns [(command, all that it printed)]."""
-        source = cls.folder / "commands"
-        source.write_text("\n".join(commands) + "\n", "utf-8")
-        words = [*cls.lldb, "--no-lldbinit", "--no-use-colors", build(Swift("frames"))]
-        for name in ("stop-command-source-on-error false", "prompt-on-quit false"):
-            words += ["-O", f"settings set interpreter.{name}"]
-        done = subprocess.run(
-            [*words, "--source", source, "-o", "quit"],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
-        )
-        if done.returncode != 0:
-            raise RuntimeError(f"LLDB gave status {done.returncode}:\n{done.stdout[-4000:]}")
-        return [part.partition("\n")[::2] for part in re.split(r"(?m)^\(lldb\) ", done.stdout)]
-
-    @classmethod
     def setUpClass(cls):
-        cls.lldb = find_lldb()
-        if not cls.lldb:
-            raise unittest.SkipTest("there is no LLDB of Swift's; scripts/get-swift fetches one")
         cls.folder = Path(config().scratch)
         checkpoints, cls.printed, checkpoint = iter(PATHS), {}, None
-        for command, text in cls.run_lldb(script(cls.folder)):
+        for command, text in swift_lldb.run(build(Swift("frames")), script(cls.folder)):
             if command == "up":
                 checkpoint = next(checkpoints)
             cls.printed[checkpoint, command] = text

@@ -11,4 +11,4 @@ ENVIRONMENTS = ["live"]
 @unittest.skipIf(MACOS, "the samples show Linux's ABI")
 class Manual(unittest.TestCase):
     def test_samples_are_what_the_commands_print(self):
-        check_samples(self, ".swift")
+        check_samples(self, (".swift",))

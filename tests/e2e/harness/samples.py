@@ -7,12 +7,13 @@ lines. Samples of one page that name the same source and checkpoint in a row sha
 
 import re
 import tempfile
-from contextlib import ExitStack, closing
+from contextlib import closing
+from itertools import groupby
 from os import chdir
 from pathlib import Path
 
+from . import programs, swift_lldb
 from .config import ROOT, config
-from .programs import Swift
 from .session import Debugger, Program
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -40,35 +41,44 @@ def matches(documented, actual):
     return re.fullmatch(".*".join(re.escape(masked(part)) for part in parts), masked(actual))
 
 
-def replay(test, debugger, block):
-    for step in re.split(r"(?m)^\(lldb\) ", block)[1:]:
-        line, _, documented = step.partition("\n")
-        with test.subTest(line):
-            result = debugger.attempt(line)
-            actual = (result.GetOutput() or "") + (result.GetError() or "")
+def replay_objc(name, checkpoint, lines):
+    """What each line prints. One that is not the plugin's must succeed."""
+    with Debugger() as debugger, closing(Program(debugger, name, checkpoint)):
+        for line in lines:
             if line.startswith("isa "):
-                test.assertTrue(matches(documented, actual), f"it now prints:\n{actual}")
+                result = debugger.attempt(line)
+                yield (result.GetOutput() or "") + (result.GetError() or "")
             else:
-                test.assertTrue(result.Succeeded(), actual)
+                yield debugger.command(line)
 
 
-def check_samples(test, suffix):
-    """Replays the samples whose source has this suffix."""
+def replay_swift(name, checkpoint, lines):
+    """The same in Swift's own LLDB, which alone knows Swift's variables."""
+    executable = programs.build(programs.Swift(name))
+    checkpoints = re.findall(r'"checkpoint": "(.*)"', programs.run([executable]))
+    arrive = ["process launch --no-stdio", *["continue"] * checkpoints.index(checkpoint), "up"]
+    printed = swift_lldb.run(executable, [*arrive, *lines])
+    first = [command for command, _ in printed].index("up") + 1
+    return [text for _, text in printed[first : first + len(lines)]]
+
+
+def runs_of(page):
+    """Yields (source, checkpoint, [(line, documented output)])."""
+    for stop, samples in groupby(SAMPLE.findall(page.read_text()), key=lambda sample: sample[:2]):
+        steps = [step for *_, block in samples for step in re.split(r"(?m)^\(lldb\) ", block)[1:]]
+        yield *stop, [step.partition("\n")[::2] for step in steps]
+
+
+def check_samples(test, suffixes):
+    """Replays the samples whose source has one of these suffixes."""
     chdir(tempfile.mkdtemp(dir=config().scratch))  # for samples that write a file
-    replayed = 0
-    for page in PAGES:
-        with test.subTest(page.name), ExitStack() as run:
-            stopped_at = None
-            for source, checkpoint, block in SAMPLE.findall(page.read_text()):
-                if not source.endswith(suffix):
-                    continue
-                if stopped_at != (source, checkpoint):
-                    run.close()
-                    name = Path(source).stem
-                    program = Swift(name) if suffix == ".swift" else name
-                    debugger = run.enter_context(Debugger())
-                    run.enter_context(closing(Program(debugger, program, checkpoint)))
-                    stopped_at = (source, checkpoint)
-                replay(test, debugger, block)
-                replayed += 1
-    test.assertGreater(replayed, 0)
+    runs = [(page, *run) for page in PAGES for run in runs_of(page) if run[0].endswith(suffixes)]
+    test.assertTrue(runs)
+    for page, source, checkpoint, steps in runs:
+        replay = replay_swift if source.endswith(".swift") else replay_objc
+        printed = list(replay(Path(source).stem, checkpoint, [line for line, _ in steps]))
+        test.assertEqual(len(printed), len(steps))
+        for (line, documented), actual in zip(steps, printed):
+            with test.subTest(page=page.name, line=line):
+                if line.startswith("isa "):
+                    test.assertTrue(matches(documented, actual), f"it now prints:\n{actual}")

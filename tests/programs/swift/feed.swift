@@ -23,7 +23,10 @@ final class FixedFeed {
     }
 }
 
-for feed in [FixedFeed(), FixedFeed(), FixedFeed()] { feed.start() }
+func visit(_ feed: FixedFeed) { feed.start() }
+func visit(_ feed: Feed) { feed.start() }
+
+for _ in 0..<3 { visit(FixedFeed()) }
 checkpoint("fixed")
-for feed in [Feed(), Feed(), Feed()] { feed.start() }
+for _ in 0..<3 { visit(Feed()) }
 checkpoint("leaked")
