@@ -102,8 +102,9 @@ static bool propose_weak_capture(const rm_proposer *p, rm_link holder, rm_link c
         return finish(proposal, RM_REPLACE_IMPLICIT_CLOSURE, held, likelihood);
     }
     // Captures have no names in memory, but debug info lists them among the closure's parameters.
-    proposal->fix.may_be_self = !proposal->reach && may_capture_self(p, capture, closure);
-    bool is_self = proposal->fix.may_be_self && rm_has_parameter(p->request, closure->code, "self");
+    bool fits_self = !proposal->reach && may_capture_self(p, capture, closure);
+    bool is_self = fits_self && rm_has_parameter(p->request, closure->code, "self");
+    proposal->fix.may_be_self = fits_self && !rm_has_parameter(p->request, closure->code, NULL);
     return finish(proposal, is_self ? RM_CAPTURE_SELF_WEAKLY : RM_CAPTURE_WEAKLY, held, likelihood);
 }
 

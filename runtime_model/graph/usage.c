@@ -121,6 +121,7 @@ static bool move_storage(tally *t, const rm_buffer *buffer) {
     if (!selects_all(&t->question->selection))
         return false;
     rm_census_row *counts = &t->usage.rows.items[row - 1].counts;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only an added row has a number
     counts->count--;
     counts->bytes -= rm_node_bytes(t->heap, node);
     t->usage.objects.count--;

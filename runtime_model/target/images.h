@@ -34,5 +34,5 @@ bool rm_next_gap(rm_request *request, size_t *next, rm_range *gap);
 const char *rm_symbol_at(rm_request *request, uint64_t address);
 // The line that the code at the address was compiled from.
 rm_source_line rm_source_at(rm_request *request, uint64_t address);
-// By its debug info, whether the function at `code` has a parameter of this name.
+// By its debug info, whether the function at `code` has a parameter of this name or, for null, any.
 bool rm_has_parameter(rm_request *request, uint64_t code, const char *name);

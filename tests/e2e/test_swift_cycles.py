@@ -18,7 +18,8 @@ PLANTED = sorted(re.findall(r"(?m)^(?:final class|actor) (By\w+)", SOURCE))
 
 def place_of(comment):
     lines = enumerate(SOURCE.splitlines(), 1)
-    return "cycles.swift:%d" % next(n for n, line in lines if line.endswith(f"// {comment}"))
+    number = next(n for n, line in lines if line.endswith(f"// {comment}"))
+    return f"cycles.swift:{number}"
 
 
 def leader_in(text):

@@ -18,7 +18,11 @@ class RoundTrips(DebuggerTest):
     def check(self, shape):
         program = RemoteProgram(self.debugger, PROGRAM, arguments=[shape, BLOCKS])
         self.addCleanup(program.close)
-        for line, key, most in (("heap Screen --limit 1", "count", 130), ("leaks", "leaks", 100), ("cycles", "leaked_tangles", 30)):
+        for line, key, most in (
+            ("heap Screen --limit 1", "count", 130),
+            ("leaks", "leaks", 100),
+            ("cycles", "leaked_tangles", 30),
+        ):
             with self.subTest(line), program.link.recording() as traffic:
                 self.assertEqual(self.json(line)[key], BLOCKS // 2)
                 self.assertLessEqual(traffic.round_trips, most)
