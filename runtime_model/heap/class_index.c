@@ -2,6 +2,7 @@
 
 #include "runtime_model/malloc/layouts.h"
 #include "runtime_model/objc/classes/class_list.h"
+#include "runtime_model/objc/classes/swift_layouts.h"
 #include "runtime_model/swift/counts.h"
 
 enum {
@@ -108,12 +109,27 @@ static rm_class_slot *probe(rm_class_index *index, uint64_t address) {
     return rm_map_get(&index->slots, address);
 }
 
+// Whether the bytes in hand show that no destructor comes before the address.
+static bool lacks_destructor(const rm_class_index *index, uint64_t address) {
+    rm_request *request = index->heap->request;
+    const rm_stream *stream = index->stream;
+    uint64_t slot = address - RM_HEAP_METADATA_PREFIX;
+    if (!rm_range_has(stream->held, slot) || !rm_range_has(stream->held, slot + 7))
+        return false;
+    uint64_t destructor =
+        rm_strip_code(request, rm_u64(stream->bytes + (slot - stream->held.start)));
+    rm_region segment;
+    return !rm_segment_at(request, destructor, &segment);
+}
+
 // Swift makes metadata in an image's data, or in pools that it takes from malloc.
 static bool may_be_swift_metadata(const rm_class_index *index, uint64_t address) {
     const rm_heap *heap = index->heap;
     rm_region segment;
     if (rm_segment_at(heap->request, address, &segment))
         return segment.is_writable;
+    if (lacks_destructor(index, address))
+        return false;
     uint32_t around = rm_node_around(heap, address);
     if (around != RM_NO_NODE && !rm_is_guessed(&heap->nodes.items[around]))
         return rm_node_size(heap, &heap->nodes.items[around]) >= SMALLEST_METADATA_POOL;
@@ -225,12 +241,12 @@ static void prefetch_classes(rm_class_index *index, const rm_stream *stream) {
     rm_release(arena, addresses.items);
 }
 
-uint32_t rm_type_of_class(rm_class_index *index, rm_class_slot *slot, const rm_stream *stream) {
+uint32_t rm_type_of_class(rm_class_index *index, rm_class_slot *slot) {
     if (slot->is_read)
         return slot->type;
     // A core has no round trips to save.
     if (!index->heap->request->target->is_core)
-        prefetch_classes(index, stream);
+        prefetch_classes(index, index->stream);
     slot->type = rm_add_class_type(index->heap, slot->address);
     slot->is_read = true;
     return slot->type;

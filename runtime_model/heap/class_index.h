@@ -17,11 +17,12 @@ typedef struct rm_class_slot {
     bool is_read;
 } rm_class_slot;
 
-// All zeros, with a heap, is empty.
+// All zeros, with a heap and a stream, is empty.
 typedef struct rm_class_index {
     rm_heap *heap;
-    rm_map slots;         // by the class's address
-    rm_map listed_images; // by index
+    const rm_stream *stream; // the scan's
+    rm_map slots;            // by the class's address
+    rm_map listed_images;    // by index
     bool has_named, has_all;
     unsigned wrong_probes;
     rm_map refuted; // addresses that were taken for Swift's metadata, and are none
@@ -42,4 +43,4 @@ rm_class_slot *rm_find_class(rm_class_index *index, uint64_t first, uint64_t sec
 
 // The type of the class's instances. Reading it also fetches the classes of the other objects that
 // the stream holds.
-uint32_t rm_type_of_class(rm_class_index *index, rm_class_slot *slot, const rm_stream *stream);
+uint32_t rm_type_of_class(rm_class_index *index, rm_class_slot *slot);

@@ -146,7 +146,7 @@ rm_header rm_read_header(rm_scanner *scanner, rm_class_slot *slot, uint64_t addr
     rm_known_isa *known = rm_known_isa_for(scanner, word);
     if (known->word == word && !known->swift_extent && known->least_size <= room)
         return known->header;
-    rm_header header = {.type = rm_type_of_class(&scanner->classes, slot, &scanner->stream),
+    rm_header header = {.type = rm_type_of_class(&scanner->classes, slot),
                         .bits = RM_COUNT_NOT_KEPT | RM_MAY_HAVE_WEAK_VARIABLES};
     if (header.type == RM_NO_TYPE)
         return header;

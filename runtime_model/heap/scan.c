@@ -96,6 +96,7 @@ static bool run_first_pass(rm_heap *heap, rm_scan_scope scope) {
         return request->reads.worst == RM_READ_CANCELLED;
     heap->scanner = scanner;
     scanner->stream = rm_open_stream(request);
+    scanner->classes.stream = &scanner->stream;
     rm_choose_targets(scanner);
     find_blocks(scanner);
     if (!check_limits(scanner))

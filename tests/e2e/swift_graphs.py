@@ -136,7 +136,7 @@ class Writer:
         return f"{name}(@, stale)"
 
     def wrap(self, inner):
-        """Returns a type and a value that contain `inner`. What they have lost refers to `stale`."""
+        """Returns a type and a value that contain `inner`. Removed elements refer to `stale`."""
         held, value = f"({inner.type})", inner.value
         lost = value.replace("@", "stale")
         other, filler = self.random.choice(FILLERS)
@@ -164,7 +164,7 @@ class Writer:
             (f"() -> {held}", f"capture({value})"),
             (
                 f"() -> {held}",
-                f"var variable = {value}; return {{ variable = opaque(variable); return variable }}",
+                f"var boxed = {value}; return {{ boxed = opaque(boxed); return boxed }}",
             ),
         ]
         choice = self.random.choice([*plain, struct, enum, enum])

@@ -2,13 +2,11 @@
 
 import json
 import re
-import subprocess
 
+from harness import swift_lldb
 from harness.case import ProgramTest, only_in
-from harness.config import config
 from harness.heap import counts
 from harness.programs import PROGRAMS, Swift, build
-from test_swift_lldb import find_lldb
 
 ENVIRONMENTS = ["live", "core"]
 
@@ -129,24 +127,9 @@ class Plain(Planted, ProgramTest):
 
     @only_in("live")
     def test_swifts_own_lldb_tells_which_closures_capture_self(self):
-        lldb = find_lldb()
-        if not lldb:
-            self.skipTest("there is no LLDB of Swift's; scripts/get-swift fetches one")
-        answer = self.stopped.folder / "leaks.json"
-        commands = [
-            f'plugin load "{config().plugin}"',
-            "breakpoint set --name checkpoint_reached --ignore-count 1",
-            "run",
-            f'isa leaks --json --output "{answer}"',
-        ]
-        words = [word for command in commands for word in ("-o", command)]
-        subprocess.run(
-            [*lldb, "-b", "-x", build(self.program), *words],
-            check=True,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-        )
-        fixes = {group["class"]: group["fix"] for group in json.loads(answer.read_text())["groups"]}
+        printed = dict(swift_lldb.run(build(self.program), ["run", "continue", "isa leaks --json"]))
+        groups = json.loads(printed["isa leaks --json"])["groups"]
+        fixes = {group["class"]: group["fix"] for group in groups}
         for name, (comment, is_self) in CLOSURES.items():
             change = "add `[weak self]` to" if is_self else f"capture the {name} weakly in"
             self.assertEqual(fixes[f"App.{name}"], f"{change} the closure at {place_of(comment)}")

@@ -54,7 +54,21 @@ nonisolated(unsafe) var photos: [Photo] = []
     note(label, ghost)
 }
 
+// Each cell starts as an object does, with a pointer and a number that could be counts.
+struct Cell { var next: UnsafeMutablePointer<Cell>?; var number = 3 }
+nonisolated(unsafe) let list = UnsafeMutablePointer<Cell>.allocate(capacity: 1)
+
+@inline(never) func makeList() {
+    var last = list
+    for _ in 0..<10_000 {
+        last.initialize(to: Cell(next: .allocate(capacity: 1)))
+        last = last.pointee.next!
+    }
+    last.initialize(to: Cell())
+}
+
 @inline(never) func build() {
+    makeList()
     slot = .second(makeRing())
     watchGhost("ghost", isWeakly: true)
     watchGhost("plain ghost", isWeakly: false)
@@ -81,4 +95,4 @@ nonisolated(unsafe) var photos: [Photo] = []
 }
 
 run()
-print(opaque(slot) == nil, opaque(photos).count, opaque(payload), opaque(handle))
+print(opaque(slot) == nil, opaque(photos).count, opaque(payload), opaque(handle), opaque(list))
