@@ -90,7 +90,8 @@ class Libraries(Clean, DebuggerTest):
     def check(self, program):
         program = self.start(program, "clean")
         self.assert_no_leak()
-        path = self.json(f"owners {program.answers['in task']['address']}")["path"]
+        found = self.json(f"owners {program.answers['in task']['address']}")
+        path = found["global_path"] or found["path"]  # a thread may have a shorter one
         self.assertEqual(path["steps"][0]["kind"], "runtime")
         tasks = [instance["object"] for instance in self.json("heap Swift task")["instances"]]
         self.assertIn(path["steps"][1]["holder"], tasks)
