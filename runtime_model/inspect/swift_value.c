@@ -1,50 +1,9 @@
 // The part of a Swift value that lies in its own bytes. The rest is left for swift_contents.c.
+#include "runtime_model/inspect/standard_types.h"
 #include "runtime_model/inspect/value_reader.h"
 #include "runtime_model/swift/contents.h"
 #include "runtime_model/types/floats.h"
 #include "runtime_model/types/swift/type_name.h"
-
-// Each of these is a struct around one builtin, which a programmer never sees.
-static const struct {
-    const char *name;
-    rm_value_kind kind;
-    uint8_t size;
-} scalars[] = {
-    {"Int", RM_VALUE_SIGNED, 8},
-    {"Int8", RM_VALUE_SIGNED, 1},
-    {"Int16", RM_VALUE_SIGNED, 2},
-    {"Int32", RM_VALUE_SIGNED, 4},
-    {"Int64", RM_VALUE_SIGNED, 8},
-    {"Int128", RM_VALUE_SIGNED, 16},
-    {"UInt", RM_VALUE_UNSIGNED, 8},
-    {"UInt8", RM_VALUE_UNSIGNED, 1},
-    {"UInt16", RM_VALUE_UNSIGNED, 2},
-    {"UInt32", RM_VALUE_UNSIGNED, 4},
-    {"UInt64", RM_VALUE_UNSIGNED, 8},
-    {"UInt128", RM_VALUE_UNSIGNED, 16},
-    {"Bool", RM_VALUE_BOOL, 1},
-    {"Float16", RM_VALUE_FLOAT, 2},
-    {"Float", RM_VALUE_FLOAT, 4},
-    {"Double", RM_VALUE_FLOAT, 8},
-    {"Float80", RM_VALUE_FLOAT, 16},
-    {"CoreGraphics.CGFloat", RM_VALUE_FLOAT, 8},
-    {"CoreFoundation.CGFloat", RM_VALUE_FLOAT, 8},
-    {"Foundation.CGFloat", RM_VALUE_FLOAT, 8},
-    {"UnsafePointer", RM_VALUE_POINTER, 8},
-    {"UnsafeMutablePointer", RM_VALUE_POINTER, 8},
-    {"UnsafeRawPointer", RM_VALUE_POINTER, 8},
-    {"UnsafeMutableRawPointer", RM_VALUE_POINTER, 8},
-    {"AutoreleasingUnsafeMutablePointer", RM_VALUE_POINTER, 8},
-    {"OpaquePointer", RM_VALUE_POINTER, 8},
-    {"ObjectIdentifier", RM_VALUE_POINTER, 8},
-    // The standard library's own structs have these.
-    {"Builtin.RawPointer", RM_VALUE_POINTER, 8},
-    {"Builtin.Word", RM_VALUE_UNSIGNED, 8},
-    {"Builtin.Int8", RM_VALUE_UNSIGNED, 1},
-    {"Builtin.Int16", RM_VALUE_UNSIGNED, 2},
-    {"Builtin.Int32", RM_VALUE_UNSIGNED, 4},
-    {"Builtin.Int64", RM_VALUE_UNSIGNED, 8},
-};
 
 static bool is_named(const rm_type *type, const char *name) {
     return type->name && strcmp(type->name, name) == 0;
@@ -252,24 +211,29 @@ static bool has_indirect_case(rm_request *request, const rm_type *type) {
     return false;
 }
 
-// AnyHashable holds one of several private boxes, and that holds the value.
-static bool is_any_hashable(const rm_type *type) {
-    static const char *const names[] = {
-        "AnyHashable",          "_ConcreteHashableBox",      "_IntegerAnyHashableBox",
-        "_FloatAnyHashableBox", "_DoubleAnyHashableBox",     "_ArrayAnyHashableBox",
-        "_SetAnyHashableBox",   "_DictionaryAnyHashableBox", "_NewtypeWrapperAnyHashableBox"};
-    for (size_t i = 0; i < RM_COUNT_OF(names); i++)
-        if (is_named(type, names[i]))
-            return true;
-    return false;
+static bool decode_vector(rm_value_reader *reader, rm_site site, rm_swift_value source,
+                          size_t count, rm_value *value) {
+    rm_collection_facts *facts = rm_alloc(reader->request->arena, 1, sizeof *facts);
+    *facts = (rm_collection_facts){.kind = RM_KIND_ARRAY, .count = count};
+    value->kind = RM_VALUE_COLLECTION;
+    value->collection = facts;
+    const rm_type *type = source.type->members.items[0].type;
+    rm_value *lanes = rm_add_parts(reader, site, count, value);
+    for (size_t i = 0; lanes && i < count; i++) {
+        uint64_t offset = i * size_of(reader->request, type);
+        rm_swift_value lane = {type, source.address + offset, source.bytes + offset};
+        if (!rm_decode_swift_value(reader, site, lane, &lanes[i]))
+            return false;
+    }
+    return lanes != NULL;
 }
 
 static bool decode_named(rm_value_reader *reader, rm_site site, rm_swift_value source,
                          rm_value *value) {
     const rm_type *type = source.type;
-    for (size_t i = 0; i < RM_COUNT_OF(scalars); i++)
-        if (scalars[i].size == value->byte_count && is_named(type, scalars[i].name))
-            return decode_scalar(reader, site, source, scalars[i].kind, value);
+    rm_value_kind scalar = rm_scalar_kind(type, value->byte_count);
+    if (scalar != RM_VALUE_BYTES)
+        return decode_scalar(reader, site, source, scalar, value);
     if (rm_is_swift_string(type) || rm_is_swift_collection(type) ||
         is_named(type, "Builtin.NativeObject") || is_named(type, "Builtin.BridgeObject"))
         return open_later(reader, site, source, value);
@@ -279,8 +243,13 @@ static bool decode_named(rm_value_reader *reader, rm_site site, rm_swift_value s
         rm_set_reference(reader, site, rm_u64(source.bytes), RM_STRENGTH_UNKNOWN, value);
         return true;
     }
+    size_t lanes = rm_count_lanes(reader->request, type);
+    if (lanes)
+        return decode_vector(reader, site, source, lanes, value);
+    if (is_named(type, "Builtin.DefaultActorStorage"))
+        return true; // every actor has these bytes, which only the runtime reads
     rm_swift_part held;
-    if (is_any_hashable(type) && rm_swift_part_of(reader->request, source, 0, &held)) {
+    if (rm_is_any_hashable(type) && rm_swift_part_of(reader->request, source, 0, &held)) {
         value->dynamic_type = rm_name_type_once(reader, held.value.type);
         return rm_decode_swift_value(reader, site, held.value, value);
     }

@@ -4,7 +4,6 @@ import random
 import re
 
 import lldb
-
 from harness.case import ProgramTest, only_in
 from harness.limits import LIMITS
 from harness.programs import Swift
@@ -319,3 +318,26 @@ class WithoutNames(DumpTest):
         self.assertEqual((name["value"], home["value"]), ("Lee", {"0": 12, "1": 4.5}))
         self.assertEqual(state["value"], {"case": None, "payload": {"code": 404, "reason": "gone"}})
         self.assert_shows("profile", "Point(12.0, 4.5)", ".?(code: 404")
+
+
+@only_in("live")
+class Libraries(DumpTest):
+    program = Swift("library_values")
+
+    def test_summaries_are_swifts_own_descriptions(self):
+        ivars = self.ivars("library")
+        for name in ("date", "id", "none", "tiny", "big", "range", "closed", "wide"):
+            self.assert_shows(
+                "library", f"{name} {ivars[name]['type']} {self.answers['library'][name]}"
+            )
+
+    def test_values(self):
+        ivars = self.ivars("library")
+        self.assertEqual(ivars["hashables"]["value"], [3, "three", 3.5, [3]])
+        self.assertEqual(ivars["vector"]["value"], [1, -2, 3])
+        self.assertEqual(ivars["time"]["value"], {"tv_sec": 1, "tv_nsec": 2})
+        self.assertEqual(ivars["user"]["value"]["name"], "Lee, from a JSON document")
+
+    def test_an_actor(self):
+        store = self.json(f"dump {self.address('store')}")
+        self.assertEqual((by_name(store)["names"]["value"], store["notes"]), (["Lee"], []))
