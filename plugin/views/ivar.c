@@ -18,6 +18,17 @@ void json_ivar_members(output *out, const rm_ivar *ivar) {
     if (!ivar->type || rm_is_reference(ivar->type) || rm_is_swift_type(ivar->type) ||
         ivar->strength)
         json_string(out, "strength", rm_strength_name(ivar->strength));
+    json_strength_source(out, ivar->is_strength_from_property);
+}
+
+void json_strength_source(output *out, bool is_from_property) {
+    if (is_from_property)
+        json_string(out, "strength_from", "property");
+}
+
+const char *describe_known_strength(invocation *call, rm_strength strength, bool is_from_property) {
+    const char *name = rm_strength_name(strength);
+    return is_from_property ? FORMAT(call, "%s by property", name) : name;
 }
 
 const char *describe_ivar_type(invocation *call, const rm_ivar *ivar) {

@@ -1,6 +1,7 @@
 #include "runtime_model/inspect/class_report.h"
 
 #include "runtime_model/inspect/identify.h"
+#include "runtime_model/objc/interface/property_strength.h"
 
 const char *rm_image_name_at(rm_request *request, uint64_t address) {
     rm_place place;
@@ -25,6 +26,7 @@ static bool find_own_ivars(rm_request *request, rm_class_report *report) {
     report->size = rm_final_size_of(request, report->cls);
     if (!report->size)
         return false;
+    layout = rm_apply_properties(request, layout);
     add_own_ivars(request->arena, layout->ivars.items, layout->ivars.count, report);
     add_own_ivars(request->arena, layout->unplaced.items, layout->unplaced.count, report);
     return true;
@@ -87,6 +89,7 @@ bool rm_report_layout(rm_request *request, const rm_class *cls, rm_layout_report
         return true;
     if (!rm_examine_packing(request, cls, &report->packing))
         return false;
+    report->packing.layout = rm_apply_properties(request, report->packing.layout);
     report->groups = rm_group_ivars(request, cls, report->packing.layout);
     report->has_hidden_fields = rm_decoder_for(request, cls)->has_hidden_fields;
     return true;

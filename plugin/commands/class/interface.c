@@ -1,5 +1,6 @@
 // The class as Objective-C source would declare it.
 #include "plugin/commands/class/class.h"
+#include "plugin/views/ivar.h"
 
 #include <stdlib.h>
 
@@ -39,7 +40,8 @@ void print_ivars(invocation *call, const rm_class_report *report) {
     text_line(&call->out, " {");
     for (size_t i = 0; i < report->ivars.count; i++) {
         const rm_ivar *ivar = report->ivars.items[i];
-        const char *strength = rm_strength_name(ivar->strength);
+        const char *strength =
+            describe_known_strength(call, ivar->strength, ivar->is_strength_from_property);
         const char *comment =
             ivar->offset ? FORMAT(call, "offset %" PRIu64, ivar->offset) : "no offset";
         if (ivar->offset && report->size->slide)

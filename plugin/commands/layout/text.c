@@ -38,8 +38,9 @@ static void add_gap(picture *p, char mark, uint64_t end, const char *name) {
 
 static const char *type_and_strength(const picture *p, const rm_ivar *ivar) {
     const char *type = ivar->type_name ? ivar->type_name : "unknown";
-    return ivar->strength ? FORMAT(p->call, "%s  (%s)", type, rm_strength_name(ivar->strength))
-                          : type;
+    const char *strength =
+        describe_known_strength(p->call, ivar->strength, ivar->is_strength_from_property);
+    return strength ? FORMAT(p->call, "%s  (%s)", type, strength) : type;
 }
 
 static void add_ivar(picture *p, const rm_ivar *ivar, const rm_declaration *declaration) {

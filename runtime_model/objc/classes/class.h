@@ -21,6 +21,7 @@ typedef struct rm_class_memos {
     rm_arena *arena;
     const struct rm_instance_layout *layout, *own_ivars;
     const struct rm_final_size *final_size;
+    const struct rm_property_strengths *property_strengths;
     struct rm_swift_memo *swift; // for the decoders in swift/
     uint64_t used_bytes;
     uint64_t cache[2]; // cache_t, when the class was last checked

@@ -176,7 +176,7 @@ static bool add_own_ivars(rm_request *request, const rm_class *cls, rm_instance_
     const rm_swift_field_list *fields = rm_swift_fields_of_ivars(request, cls, entries.count);
     for (size_t i = 0; i < entries.count; i++) {
         const uint8_t *entry = rm_entry(&entries, i);
-        rm_ivar ivar = {.owner = cls, .declared_index = i};
+        rm_ivar ivar = {.owner = cls, .declared_index = i, .is_in_ivar_list = true};
         if (!rm_u64(entry + RM_IVAR_OFFSET)) // an unnamed bitfield, from older compilers
             continue;
         if (!read_ivar(request, entry, &ivar))
@@ -244,7 +244,7 @@ static const rm_instance_layout *read_own_ivars(rm_request *request, const rm_cl
 }
 
 // Read once, however many subclasses inherit them.
-static const rm_instance_layout *own_ivars_of(rm_request *request, const rm_class *cls) {
+const rm_instance_layout *rm_own_ivars_of(rm_request *request, const rm_class *cls) {
     static const rm_instance_layout none = {0};
     // NSObject has only its isa, which is not worth the reads.
     bool has_only_isa = !cls->superclass && !cls->is_swift && cls->unaligned_size <= ISA_SIZE;
@@ -266,7 +266,7 @@ static const rm_instance_layout *own_ivars_of(rm_request *request, const rm_clas
 // Reads the ivars of the class and its superclasses, and sets the sizes of the layout's arrays.
 static bool measure_chain(rm_request *request, const rm_class *cls, rm_instance_layout *layout) {
     for (const rm_class *owner = cls; owner; owner = owner->superclass) {
-        const rm_instance_layout *own = own_ivars_of(request, owner);
+        const rm_instance_layout *own = rm_own_ivars_of(request, owner);
         if (!own)
             return false;
         layout->ivars.capacity += own->ivars.count;
@@ -372,7 +372,7 @@ const rm_instance_layout *rm_layout_of(rm_request *request, const rm_class *cls)
     layout->unplaced.items = rm_alloc(arena, sized.unplaced.capacity, sizeof(rm_ivar));
     layout->owned.items = rm_alloc(arena, sized.owned.capacity, sizeof(rm_owned_run));
     for (const rm_class *owner = cls; owner; owner = owner->superclass)
-        add_all(arena, own_ivars_of(request, owner), layout);
+        add_all(arena, rm_own_ivars_of(request, owner), layout);
     assign_strengths(layout);
     sort_and_measure(cls, layout);
     memos->layout = layout;

@@ -28,6 +28,8 @@ typedef struct rm_ivar {
     bool is_byref;         // in a block: it points to the cell of a __block variable
     bool may_have_padding; // Swift's type has no known size: `size` reaches to the next ivar
     bool is_lazy;          // Swift's lazy property: `type` is that of its storage, an optional
+    bool is_in_ivar_list;  // as the fields that a decoder describes are not
+    bool is_strength_from_property; // and not from the compiler's layout: see rm_apply_properties
 } rm_ivar;
 
 // Consecutive words of an instance that hold references with one strength. The offsets are in
@@ -50,6 +52,9 @@ typedef struct rm_instance_layout {
 const rm_instance_layout *rm_layout_of(rm_request *request, const rm_class *cls);
 // The same with the offsets that realizing the class will give; `owned` is then left empty.
 const rm_instance_layout *rm_final_layout_of(rm_request *request, const rm_class *cls);
+
+// Only the ivars that `cls` itself declares, in that order. Those of Objective-C have no strength.
+const rm_instance_layout *rm_own_ivars_of(rm_request *request, const rm_class *cls);
 
 // The class's own ivar list as stored, to be freed with rm_release.
 bool rm_read_ivar_list(rm_request *request, const rm_class *cls, rm_entries *entries);

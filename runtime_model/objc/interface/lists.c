@@ -33,20 +33,28 @@ static bool uses_preattached_categories(rm_request *request) {
 
 // The shared cache attaches the categories of all its images ahead of time, loaded or not. The
 // class's own list is the last.
-static bool add_list_of_lists(rm_request *request, uint64_t address, rm_lists *lists) {
+static bool read_list_of_lists(rm_request *request, uint64_t address, rm_entries *entries) {
     static const rm_list_form form = {"the list of lists", 8, RM_MAX_LISTS, 0};
+    return rm_read_entries(request, address, &form, entries);
+}
+
+// An entry is the index of an image, and above it the distance from the entry to the list.
+static uint64_t list_of_entry(const rm_entries *entries, size_t index) {
+    int64_t distance = (int64_t)rm_u64(rm_entry(entries, index)) >> RM_LIST_OF_LISTS_INDEX_BITS;
+    return entries->address + index * entries->entry_size + (uint64_t)distance;
+}
+
+static bool add_list_of_lists(rm_request *request, uint64_t address, rm_lists *lists) {
     rm_entries entries;
-    if (!rm_read_entries(request, address, &form, &entries))
+    if (!read_list_of_lists(request, address, &entries))
         return false;
     size_t first = 0;
     if (!uses_preattached_categories(request) && entries.count > 0)
         first = entries.count - 1;
     for (size_t i = first; i < entries.count; i++) {
-        // An entry is the index of an image, and above it the distance from the entry to the list.
         uint64_t entry = rm_u64(rm_entry(&entries, i));
         uint64_t image_index = rm_field(entry, 0, RM_LIST_OF_LISTS_INDEX_BITS);
-        int64_t distance = (int64_t)entry >> RM_LIST_OF_LISTS_INDEX_BITS;
-        uint64_t list = entries.address + i * entries.entry_size + (uint64_t)distance;
+        uint64_t list = list_of_entry(&entries, i);
         bool is_loaded = false;
         if (!is_image_loaded(request, image_index, &is_loaded))
             return false;
@@ -84,10 +92,30 @@ static bool add_base_lists(rm_request *request, uint64_t pointer, rm_lists *list
     return true;
 }
 
-bool rm_find_lists(rm_request *request, const rm_class *cls, rm_list_kind kind, rm_lists *lists) {
+static uint64_t base_pointer(const rm_class *cls, rm_list_kind kind) {
     const uint64_t base[] = {cls->base_methods, cls->base_properties, cls->base_protocols};
+    return base[kind];
+}
+
+uint64_t rm_base_lists_address(const rm_class *cls, rm_list_kind kind) {
+    return base_pointer(cls, kind) & ~(uint64_t)RM_RO_LIST_OF_LISTS;
+}
+
+bool rm_find_own_list(rm_request *request, const rm_class *cls, rm_list_kind kind, uint64_t *list) {
+    *list = rm_base_lists_address(cls, kind);
+    if (!(base_pointer(cls, kind) & RM_RO_LIST_OF_LISTS))
+        return true;
+    rm_entries entries;
+    if (!read_list_of_lists(request, *list, &entries))
+        return false;
+    *list = entries.count ? list_of_entry(&entries, entries.count - 1) : 0;
+    rm_release(request->arena, entries.bytes);
+    return true;
+}
+
+bool rm_find_lists(rm_request *request, const rm_class *cls, rm_list_kind kind, rm_lists *lists) {
     *lists = (rm_lists){0};
-    if (!add_base_lists(request, base[kind], lists))
+    if (!add_base_lists(request, base_pointer(cls, kind), lists))
         return false;
     rm_class_rw rw;
     if (!rm_read_class_rw(request, cls, &rw))

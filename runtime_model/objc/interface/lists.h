@@ -18,6 +18,11 @@ typedef struct rm_lists {
 
 bool rm_find_lists(rm_request *request, const rm_class *cls, rm_list_kind kind, rm_lists *lists);
 
+// The `own` of those alone, which takes fewer reads.
+bool rm_find_own_list(rm_request *request, const rm_class *cls, rm_list_kind kind, uint64_t *list);
+// Where that search starts: a list or a list of lists, or 0.
+uint64_t rm_base_lists_address(const rm_class *cls, rm_list_kind kind);
+
 // What the reading of one class has taken so far. All zeros at first.
 typedef struct rm_member_budget {
     size_t members, text;

@@ -1,22 +1,28 @@
 #include "runtime_model/objc/interface/properties.h"
 
+#include "runtime_model/base/hash.h"
 #include "runtime_model/memory/memory.h"
 #include "runtime_model/objc/interface/layouts.h"
 #include "runtime_model/types/swift/runtime_name.h"
 
+static const rm_list_form list_form = {"the property list", RM_PROPERTY_SIZE, RM_MAX_MEMBERS, 0};
+
+static void want_texts(rm_request *request, rm_batch *batch, const rm_entries *entries) {
+    for (size_t i = 0; i < entries->count; i++) {
+        const uint8_t *entry = rm_entry(entries, i);
+        rm_want_name(request, batch, rm_strip(request, rm_u64(entry)));
+        rm_want_name(request, batch, rm_strip(request, rm_u64(entry + RM_PROPERTY_ATTRIBUTES)));
+    }
+}
+
 bool rm_read_properties(rm_request *request, rm_member_budget *budget, uint64_t list,
                         rm_properties *properties) {
-    static const rm_list_form form = {"the property list", RM_PROPERTY_SIZE, RM_MAX_MEMBERS, 0};
     rm_entries entries;
-    if (!rm_read_entries(request, list, &form, &entries) ||
+    if (!rm_read_entries(request, list, &list_form, &entries) ||
         !rm_spend_members(request, budget, entries.count, list))
         return false;
     rm_batch batch = {0};
-    for (size_t i = 0; i < entries.count; i++) {
-        const uint8_t *entry = rm_entry(&entries, i);
-        rm_want_name(request, &batch, rm_strip(request, rm_u64(entry)));
-        rm_want_name(request, &batch, rm_strip(request, rm_u64(entry + RM_PROPERTY_ATTRIBUTES)));
-    }
+    want_texts(request, &batch, &entries);
     rm_fetch_metadata(request, &batch);
     for (size_t i = 0; i < entries.count; i++) {
         const uint8_t *entry = rm_entry(&entries, i);
@@ -36,10 +42,41 @@ bool rm_read_properties(rm_request *request, rm_member_budget *budget, uint64_t 
 
 bool rm_read_own_properties(rm_request *request, rm_member_budget *budget, const rm_class *cls,
                             rm_properties *properties) {
-    rm_lists lists;
+    uint64_t list;
     *properties = (rm_properties){0};
-    return rm_find_lists(request, cls, RM_PROPERTIES, &lists) &&
-           (!lists.own || rm_read_properties(request, budget, lists.own, properties));
+    return rm_find_own_list(request, cls, RM_PROPERTIES, &list) &&
+           (!list || rm_read_properties(request, budget, list, properties));
+}
+
+// 0 when there is none, or it cannot be found.
+static uint64_t own_list(rm_request *request, const rm_class *cls) {
+    uint64_t list;
+    return rm_find_own_list(request, cls, RM_PROPERTIES, &list) ? list : 0;
+}
+
+// Most lists end within the margin that is fetched around their header.
+void rm_prefetch_own_properties(rm_request *request, const rm_class *const *classes, size_t count) {
+    rm_batch batch = {0};
+    for (size_t i = 0; i < count; i++)
+        rm_want(request, &batch, rm_base_lists_address(classes[i], RM_PROPERTIES),
+                RM_LIST_HEADER_SIZE);
+    rm_fetch_metadata(request, &batch);
+
+    for (size_t i = 0; i < count; i++)
+        rm_want(request, &batch, own_list(request, classes[i]), RM_LIST_HEADER_SIZE);
+    rm_fetch_metadata(request, &batch);
+
+    size_t wanted = 0;
+    for (size_t i = 0; i < count && wanted < RM_MAX_MEMBERS; i++) {
+        uint64_t list = own_list(request, classes[i]);
+        rm_entries entries;
+        if (!list || !rm_read_entries(request, list, &list_form, &entries))
+            continue;
+        want_texts(request, &batch, &entries);
+        wanted += entries.count;
+        rm_release(request->arena, entries.bytes);
+    }
+    rm_fetch_metadata(request, &batch);
 }
 
 // The name of a C++ type can hold commas.
@@ -90,6 +127,26 @@ const char *rm_declare_property(rm_arena *arena, const rm_property *property, bo
     const char *text = *list ? rm_format(arena, "@property (%s) %s", list, declaration)
                              : rm_format(arena, "@property %s", declaration);
     return rm_release_since(arena, mark, text);
+}
+
+rm_backings rm_find_backings(rm_arena *arena, const rm_properties *properties, const rm_ivar *ivars,
+                             size_t count) {
+    rm_map by_name = {0};
+    for (size_t i = 0; properties->count && i < count; i++)
+        if (!rm_map_get(&by_name, rm_hash_name(ivars[i].name)))
+            rm_map_put(arena, &by_name, rm_hash_name(ivars[i].name), &ivars[i]);
+
+    rm_backings backings = {0};
+    bool *is_taken = rm_alloc(arena, count, sizeof *is_taken);
+    for (size_t i = 0; i < properties->count; i++) {
+        const char *name = rm_property_attribute(arena, &properties->items[i], 'V');
+        const rm_ivar *ivar = name ? rm_map_get(&by_name, rm_hash_name(name)) : NULL;
+        if (!ivar || strcmp(ivar->name, name) != 0 || is_taken[ivar - ivars])
+            continue;
+        is_taken[ivar - ivars] = true;
+        RM_PUSH(arena, backings, (rm_backing){&properties->items[i], (size_t)(ivar - ivars)});
+    }
+    return backings;
 }
 
 static const char *backing_name(rm_arena *arena, const rm_properties *properties,
