@@ -117,24 +117,24 @@ static bool decode_c_enum(rm_value_reader *reader, rm_site site, rm_swift_value 
 static bool decode_record(rm_value_reader *reader, rm_site site, rm_swift_value source,
                           rm_value *value) {
     rm_request *request = reader->request;
+    if (rm_swift_layout_of(request, source.type)->form != RM_SWIFT_FORM_RECORD)
+        return leave_opaque(reader, site, source, value);
+    // A frozen struct such as CGRect has parts even where no field descriptor is found.
     const rm_swift_field_list *fields = NULL;
-    size_t count = source.type->members.count;
     if (source.type->kind == RM_TYPE_SWIFT_STRUCT) {
         fields = rm_swift_fields_of(request, source.type);
-        count = fields ? fields->count : 0;
         const char *last_dot = strrchr(source.type->name, '.');
         value->label = last_dot ? last_dot + 1 : source.type->name;
     }
-    const rm_swift_layout *layout = rm_swift_layout_of(request, source.type);
     rm_swift_part part;
-    if (layout->form != RM_SWIFT_FORM_RECORD ||
-        (count && !rm_swift_part_of(request, source, count - 1, &part)))
-        return leave_opaque(reader, site, source, value);
+    size_t count = 0;
+    while (rm_swift_part_of(request, source, count, &part))
+        count++;
     value->kind = RM_VALUE_RECORD;
     rm_value *parts = rm_add_parts(reader, site, count, value);
     for (size_t i = 0; parts && i < count && rm_swift_part_of(request, source, i, &part); i++) {
         parts[i].name = name_or_null(part.name);
-        bool is_lazy = fields && fields->items[i].is_lazy;
+        bool is_lazy = fields && i < fields->count && fields->items[i].is_lazy;
         if (!(is_lazy ? rm_decode_lazy_value : rm_decode_swift_value)(reader, site, part.value,
                                                                       &parts[i]))
             return false;

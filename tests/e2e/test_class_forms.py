@@ -314,6 +314,35 @@ class Swift(MachOTest):
         self.open(self.core)
         self.assertEqual(self.json("class App.User")["ivars"][0]["type"], "Int")
 
+    def test_dump_shows_what_is_bridged_from_foundation(self):
+        constant = self.objc.add_class("__NSCFConstantString")
+        name = self.core.app.variable(
+            "literal", words(constant.address, 0x7C8, self.core.app.string("Lee"), 3)
+        )
+        other = self.objc.instance(self.objc.add_class("NSPathStore2"))
+        array = self.objc.instance(self.objc.add_class("OwnArray"))
+        user = self.add_user(
+            {
+                "name": (16, "SS"),
+                "path": (16, "SS"),
+                "ids": (8, "SaySiG"),
+                "frame": (32, "So6CGRectV"),
+            }
+        )
+        bridged = 1 << 62
+        address = self.objc.instance(
+            user,
+            name=words(3, bridged | name),
+            path=words(9, bridged | other),
+            ids=bridged | array,
+            frame=struct.pack("<4d", 1, 2, 3, 4),
+        )
+        self.open(self.core)
+        ivars = self.json(f"dump {address}")["ivars"]
+        frame = {"origin": {"x": 1, "y": 2}, "size": {"width": 3, "height": 4}}
+        self.assertEqual(column(ivars, "value"), ["Lee", hex(other), hex(array), frame])
+        self.assertEqual(column(ivars[1:3], "class"), ["NSPathStore2", "OwnArray"])
+
     def test_dump_reads_only_what_is_certain(self):
         peer = self.objc.instance(self.objc.NSObject)
         reference = "So8NSObjectCSg"
