@@ -76,12 +76,16 @@ static void decode_tagged_object(invocation *call, uint64_t pointer, const rm_ob
 
 static void decode_stored_object(invocation *call, const rm_object *object) {
     rm_retain_count count = rm_count_retains(call->request, object);
+    rm_summary summary = {0};
+    bool has_value = object->decoder->has_value || object->decoder->is_constant;
+    if (has_value && !rm_summarize_whole(call->request, object, &summary))
+        note(call, "%s", call->request->error.message);
     if (count.home != RM_COUNTED_BY_SWIFT) {
-        show_object(call, object, &count, NULL);
+        show_object(call, object, &count, NULL, &summary);
         return;
     }
     rm_swift_header header = rm_read_swift_header(call->request, object, &count);
-    show_object(call, object, &count, &header);
+    show_object(call, object, &count, &header, &summary);
 }
 
 static bool decode_pointer(invocation *call, uint64_t pointer) {

@@ -72,6 +72,8 @@ static void note_dump(invocation *call, const rm_dump *dump, bool is_root) {
         note(call, "a tagged pointer has no storage: its value is in the pointer itself");
     note_block(call, dump, is_root);
     note_lifetime(call, dump);
+    if (dump->problem && is_root) // the reference to any other has the note
+        note(call, "%s", dump->problem);
     if (dump->caveat && !dump->has_doubtful_types) // each doubtful value has the note
         note(call, "%s", dump->caveat);
     if (dump->layout && dump->layout->unplaced.count && !dump->shape->is_realized)

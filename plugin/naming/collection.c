@@ -48,3 +48,23 @@ bool index_collection(invocation *call, uint64_t array, uint64_t index, operand 
                 " element%s",
                 (int64_t)index, object.cls->name, array, count, count == 1 ? "" : "s");
 }
+
+bool subscript_collection(invocation *call, uint64_t collection, const path_step *subscript,
+                          operand *step) {
+    rm_object object;
+    if (!open_runtime(call))
+        return false;
+    if (!rm_identify(call->request, collection, &object) || !rm_is_known_dictionary(&object))
+        return require_index(call, subscript) &&
+               index_collection(call, collection, subscript->key.number, step);
+    const char *key = subscript->key.text;
+    uint64_t value;
+    if (!require_literal_key(call, subscript, step))
+        return false;
+    if (!rm_look_up_key(call->request, &object, key, &value))
+        return fail_to_look_up(call, key, step);
+    if (!value)
+        return fail(call, "%s has no key that is spelled '%s'", step->spelling, key);
+    *step = (operand){.bits = value};
+    return true;
+}

@@ -256,27 +256,34 @@ bool step_to_member(invocation *call, const char *name, operand *step) {
     return found;
 }
 
-static bool index_object(invocation *call, uint64_t index, operand *step) {
-    uint64_t array;
-    return read_operand(call, step, &array) && index_collection(call, array, index, step);
+static bool index_object(invocation *call, const path_step *subscript, operand *step) {
+    uint64_t collection;
+    return read_operand(call, step, &collection) &&
+           subscript_collection(call, collection, subscript, step);
 }
 
-static bool index_variable(invocation *call, uint64_t index, operand *step) {
+static bool index_variable(invocation *call, const path_step *subscript, operand *step) {
     bridge_value_info info;
     bridge_value value = unwrapped(call, step->value, &info);
     if (info.is_objc || !(info.is_array || info.is_pointer))
-        return index_object(call, index, step);
+        return index_object(call, subscript, step);
+    if (!require_index(call, subscript))
+        return false;
+    uint64_t index = subscript->key.number;
     step->value =
         index <= UINT32_MAX ? bridge_child(call->lldb, value, (uint32_t)index, !info.is_array) : 0;
     return step->value || fail(call, "%s, of type %s, has no element %" PRIu64, step->spelling,
                                info.type_name, index);
 }
 
-static bool index_encoded(invocation *call, uint64_t index, operand *step) {
+static bool index_encoded(invocation *call, const path_step *subscript, operand *step) {
     const rm_type *type = step->type;
     bool is_array = type && type->kind == RM_TYPE_ARRAY;
     if (!is_array && !(type && type->kind == RM_TYPE_POINTER && type->element->size == 8))
-        return index_object(call, index, step);
+        return index_object(call, subscript, step);
+    if (!require_index(call, subscript))
+        return false;
+    uint64_t index = subscript->key.number;
     if (is_array && index >= type->count)
         return fail(call, "%s, of type %s, has no element %" PRIu64, step->spelling,
                     rm_declare(call->arena, type, ""), index);
@@ -302,12 +309,10 @@ bool step_to_element(invocation *call, const path_step *subscript, operand *step
     bool found;
     if (step->swift.type)
         found = step_to_swift_element(call, subscript, step);
-    else if (!require_index(call, subscript))
-        found = false;
     else if (step->value)
-        found = index_variable(call, key.number, step);
+        found = index_variable(call, subscript, step);
     else
-        found = index_encoded(call, key.number, step);
+        found = index_encoded(call, subscript, step);
     step->spelling = spelling;
     return found;
 }

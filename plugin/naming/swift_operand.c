@@ -103,20 +103,30 @@ bool index_swift_storage(invocation *call, const rm_object *storage, uint64_t in
     return arrive_at_element(call, index, found, step);
 }
 
+bool require_literal_key(invocation *call, const path_step *subscript, const operand *step) {
+    const char *key = subscript->key.text;
+    if (subscript->is_quoted || subscript->key.is_number || !is_variable_name(call, key))
+        return true;
+    return fail(call,
+                "%s is a variable here, and a key must be a literal. LLDB takes quotes away: "
+                "for the string, write '%s[\"%s\"]'",
+                key, step->spelling, key);
+}
+
+bool fail_to_look_up(invocation *call, const char *key, const operand *step) {
+    return fail(call, "cannot look '%s' up in %s: %s; %s", key, step->spelling,
+                rm_keep_error(call->request), expression_advice(call));
+}
+
 static bool look_up_key(invocation *call, const path_step *subscript, operand *step) {
     const char *key = subscript->key.text;
-    if (!subscript->is_quoted && !subscript->key.is_number && is_variable_name(call, key))
-        return fail(call,
-                    "%s is a variable here, and a key must be a literal. LLDB takes quotes away: "
-                    "for the string, write '%s[\"%s\"]'",
-                    key, step->spelling, key);
+    if (!require_literal_key(call, subscript, step))
+        return false;
     rm_swift_step found;
     if (!rm_step_to_swift_entry(call->request, step->swift, subscript->key, &found))
-        return fail(call, "cannot look '%s' up in %s: %s; %s", key, step->spelling,
-                    rm_keep_error(call->request), expression_advice(call));
+        return fail_to_look_up(call, key, step);
     if (found.outcome == RM_STEP_BRIDGED)
-        return fail(call, "%s is bridged from an NSDictionary, whose keys are not searched: %s",
-                    step->spelling, expression_advice(call));
+        return subscript_collection(call, found.bridged, subscript, step);
     if (found.outcome == RM_STEP_MISSING)
         return fail(call, "%s has no key that is spelled '%s'", step->spelling, key);
     *step = (operand){.swift = found.value};

@@ -20,3 +20,8 @@ bool index_swift_storage(invocation *call, const rm_object *storage, uint64_t in
 bool step_to_swift_member(invocation *call, const char *name, operand *step);
 bool step_to_swift_element(invocation *call, const path_step *subscript, operand *step);
 bool read_swift_operand(invocation *call, const operand *step, uint64_t *pointer);
+
+// For Foundation's dictionaries too. A key without quotes must not be the name of a variable.
+bool require_literal_key(invocation *call, const path_step *subscript, const operand *step);
+// Fails with the model's error.
+bool fail_to_look_up(invocation *call, const char *key, const operand *step);

@@ -11,6 +11,7 @@
 #define MUTABLE_DICTIONARY                                                                         \
     RM_KIND_DICTIONARY, RM_FORM_TABLE, .size = 32, .values = 8, .count = {16, 32, 25},             \
                                        .capacity = {16, 58, 6}, .copy_on_write = 24
+#define CF_ARRAY RM_KIND_ARRAY, RM_FORM_CF_ARRAY, .size = 48, .count = {16, 0, 64}, .values = 40
 #define CF_HASH RM_FORM_CF_HASH, .count = {16, 32, 32}, .capacity = {24, 16, 8}, .values = 40
 
 // Each {a, b, c} is an rm_bit_field: the offset of a word, then a shift and a width in bits.
@@ -24,8 +25,8 @@ static const rm_collection_layout layouts[] = {
      .is_constant = true},
     {"__NSArrayM", MUTABLE_ARRAY},
     {"__NSFrozenArrayM", MUTABLE_ARRAY},
-    {"__NSCFArray", RM_KIND_ARRAY, RM_FORM_CF_ARRAY, .size = 48, .count = {16, 0, 64},
-     .values = 40},
+    {"__NSCFArray", CF_ARRAY},
+    {"Foundation._NSCFArray", CF_ARRAY, .shift = 8},
 
     {"__NSDictionary0", RM_KIND_DICTIONARY, RM_FORM_EMPTY, .size = 8},
     {"__NSSingleEntryDictionaryI", RM_KIND_DICTIONARY, RM_FORM_SINGLE, .size = 24, .values = 8,
@@ -38,6 +39,7 @@ static const rm_collection_layout layouts[] = {
     {"__NSDictionaryM", MUTABLE_DICTIONARY},
     {"__NSFrozenDictionaryM", MUTABLE_DICTIONARY},
     {"__NSCFDictionary", RM_KIND_DICTIONARY, CF_HASH, .size = 56, .keys = 48},
+    {"Foundation._NSCFDictionary", RM_KIND_DICTIONARY, CF_HASH, .size = 56, .keys = 48, .shift = 8},
 
     {"__NSSingleObjectSetI", RM_KIND_SET, RM_FORM_SINGLE, .size = 16, .values = 8},
     {"__NSSetI", RM_KIND_SET, RM_FORM_INLINE_TABLE, .size = 16, .count = {8, 0, 58},
@@ -48,12 +50,12 @@ static const rm_collection_layout layouts[] = {
     {"__NSFrozenSetM", RM_KIND_SET, RM_FORM_TABLE, .size = 32, .values = 8, .count = {16, 32, 26},
      .capacity = {16, 58, 6}, .copy_on_write = 24},
     {"__NSCFSet", RM_KIND_SET, CF_HASH, .size = 48},
+    {"Foundation._NSCFSet", RM_KIND_SET, CF_HASH, .size = 48, .shift = 8},
 };
 
 const rm_collection_layout *rm_collection_layout_named(const char *class_name) {
     // Nearly every class is asked about, and nearly none is a collection.
-    const char *without_underscores = class_name + strspn(class_name, "_");
-    if (strncmp(without_underscores, "NS", 2) != 0)
+    if (!strstr(class_name, "NS"))
         return NULL;
     for (size_t i = 0; i < RM_COUNT_OF(layouts); i++)
         if (strcmp(layouts[i].class_name, class_name) == 0)

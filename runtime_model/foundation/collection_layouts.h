@@ -32,7 +32,10 @@ typedef struct rm_collection_layout {
     rm_bit_field count;
     rm_bit_field first;    // of a ring, the slot of element 0
     rm_bit_field capacity; // of a hash table, an index for rm_hash_table_size
-    bool is_constant;      // made by the compiler, of objects that are never released
+    // How much further on everything is than these offsets say: swift-corelibs has Swift's counts
+    // before CF's header.
+    uint8_t shift;
+    bool is_constant; // made by the compiler, of objects that are never released
 } rm_collection_layout;
 
 // Null for any other name.

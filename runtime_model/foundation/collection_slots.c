@@ -174,14 +174,14 @@ bool rm_find_slots(rm_request *request, const rm_class *cls, const rm_collection
     finder f = {request, layout, address, {0}};
     if (has_known_instance_size(layout->form) && rm_instance_size(cls) != layout->size)
         return fail_layout(&f, "its class has another instance size");
-    if (!rm_read(request, address, layout->size, "a collection", f.fields))
+    if (!rm_read(request, address + layout->shift, layout->size, "a collection", f.fields))
         return false;
 
     collection->kind = layout->kind;
     collection->count = field_value(&f, layout->count);
     collection->strength = layout->is_constant ? RM_UNRETAINED : RM_STRONG;
     collection->key_strength = collection->strength;
-    collection->size = layout->size;
+    collection->size = layout->shift + layout->size;
     memset(collection->storage, 0, sizeof collection->storage);
     collection->may_share_storage = layout->copy_on_write && pointer_at(&f, layout->copy_on_write);
 

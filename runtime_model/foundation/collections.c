@@ -57,10 +57,15 @@ static bool check_element(const reader *r, uint64_t object) {
     return rm_fail_collection(r->request, r->layout, r->address, "one of its elements is nil");
 }
 
+static uint64_t count_wanted(const reader *r) {
+    const rm_collection *collection = r->collection;
+    return collection->most ? rm_min(collection->count, collection->most) : collection->count;
+}
+
 // Loads the values in order, though a ring may wrap, and then any keys.
 static bool load_list(reader *r) {
     const rm_slots *slots = &r->slots;
-    uint64_t count = r->collection->count;
+    uint64_t count = count_wanted(r);
     uint64_t before_wrap = rm_min(count, slots->capacity - slots->first);
     if (!load_words(r, slots->values + 8 * slots->first, before_wrap) ||
         !load_words(r, slots->values, count - before_wrap))
@@ -73,7 +78,7 @@ static bool read_list(reader *r) {
         return false;
     const rm_slots *slots = &r->slots;
     const uint64_t *words = r->collection->words.items;
-    uint64_t count = r->collection->count;
+    uint64_t count = count_wanted(r);
     for (uint64_t i = 0; i < count; i++) {
         uint64_t value = words[i];
         if (!check_element(r, value))
@@ -211,6 +216,17 @@ static bool read_one(rm_request *request, const rm_object *object, uint64_t inde
     uint64_t slot = r.slots.values + 8 * position_in_list(&r.slots, index);
     return rm_read_word(request, slot, "an array's element", element) &&
            check_element(&r, *element);
+}
+
+bool rm_summarize_collection(rm_request *request, const rm_object *object, rm_summary *summary) {
+    rm_collection found = {0};
+    reader r = begin_reading(request, object, &found);
+    if (!rm_find_slots(request, object->cls, r.layout, r.address, &found, &r.slots))
+        return false;
+    summary->value = (rm_object_value){.kind = RM_IS_COLLECTION,
+                                       .count = found.count,
+                                       .has_pairs = found.kind == RM_KIND_DICTIONARY};
+    return true;
 }
 
 static rm_collection_kind kind_of(const rm_class *cls) {

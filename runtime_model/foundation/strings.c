@@ -1,66 +1,10 @@
-// String literals, and the tagged pointers that may hold or lead to a string.
+// String literals, and tagged pointers.
+#include "runtime_model/foundation/characters.h"
 #include "runtime_model/foundation/foundation.h"
 #include "runtime_model/foundation/string_layouts.h"
 
-enum {
-    // UTF-16 writes a code point above 0xffff as a high and a low surrogate, of 10 bits each.
-    HIGH_SURROGATES = 0xd800,
-    LOW_SURROGATES = 0xdc00,
-    SURROGATE_BITS = 10,
-    FIRST_PAIRED_CODE = 0x10000,
-    REPLACEMENT_CHARACTER = 0xfffd,
-
-    // In UTF-8, each byte after the first has this mark and 6 bits.
-    CONTINUATION_MARK = 0x80,
-    CONTINUATION_BITS = 6,
-    MAX_UTF8_BYTES_PER_UNIT = 3,
-
-    // A tagged constant string holds its address without the low bits, which are zero.
-    TAGGED_ADDRESS_SHIFT = 3,
-};
-
-static unsigned count_continuation_bytes(uint32_t code) {
-    if (code < 0x80)
-        return 0;
-    if (code < 0x800)
-        return 1;
-    return code < 0x10000 ? 2 : 3;
-}
-
-// Returns the new end.
-static char *append_utf8(char *end, uint32_t code) {
-    static const uint8_t lead_marks[] = {0x00, 0xc0, 0xe0, 0xf0};
-    unsigned continuations = count_continuation_bytes(code);
-    for (unsigned i = continuations; i > 0; i--) {
-        end[i] = (char)(CONTINUATION_MARK | rm_field(code, 0, CONTINUATION_BITS));
-        code >>= CONTINUATION_BITS;
-    }
-    end[0] = (char)(lead_marks[continuations] | code);
-    return end + 1 + continuations;
-}
-
-static bool is_surrogate(uint32_t unit, uint32_t first) {
-    return unit >> SURROGATE_BITS == first >> SURROGATE_BITS;
-}
-
-static rm_text from_utf16(rm_arena *arena, const uint8_t *units, size_t count) {
-    char *bytes = rm_alloc(arena, MAX_UTF8_BYTES_PER_UNIT * count + 1, 1);
-    char *end = bytes;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t code = rm_u16(units + 2 * i);
-        uint32_t next = i + 1 < count ? rm_u16(units + 2 * (i + 1)) : 0;
-        if (is_surrogate(code, HIGH_SURROGATES) && is_surrogate(next, LOW_SURROGATES)) {
-            uint32_t high = code - HIGH_SURROGATES;
-            uint32_t low = next - LOW_SURROGATES;
-            code = FIRST_PAIRED_CODE + (high << SURROGATE_BITS) + low;
-            i++;
-        } else if (is_surrogate(code, HIGH_SURROGATES) || is_surrogate(code, LOW_SURROGATES)) {
-            code = REPLACEMENT_CHARACTER;
-        }
-        end = append_utf8(end, code);
-    }
-    return (rm_text){.bytes = bytes, .length = (size_t)(end - bytes)};
-}
+// A tagged constant string holds its address without the low bits, which are zero.
+enum { TAGGED_ADDRESS_SHIFT = 3 };
 
 static bool read_constant_string(rm_request *request, uint64_t address, rm_text *text) {
     uint8_t header[RM_CFSTRING_SIZE];
@@ -71,17 +15,12 @@ static bool read_constant_string(rm_request *request, uint64_t address, rm_text 
         return rm_fail(request, RM_INVALID, address,
                        "the constant string at " RM_ADDRESS " has unknown flags 0x%x", address,
                        flags);
-    uint64_t length = rm_u64(header + RM_CFSTRING_LENGTH);
-    size_t count = rm_min(length, RM_MAX_TEXT_LENGTH);
-    size_t size = flags == RM_CFSTRING_UTF16 ? 2 * count : count;
-    uint8_t *characters = rm_alloc(request->arena, size + 1, 1);
-    uint64_t start = rm_strip(request, rm_u64(header + RM_CFSTRING_CHARACTERS));
-    if (!rm_read(request, start, size, "the string's characters", characters))
-        return false;
-    *text = flags == RM_CFSTRING_UTF16 ? from_utf16(request->arena, characters, count)
-                                       : (rm_text){.bytes = (char *)characters, .length = count};
-    text->is_cut = count < length;
-    return true;
+    rm_characters characters = {
+        .address = rm_strip(request, rm_u64(header + RM_CFSTRING_CHARACTERS)),
+        .length = rm_u64(header + RM_CFSTRING_LENGTH),
+        .form = flags == RM_CFSTRING_UTF16 ? RM_UTF16 : RM_UTF8,
+    };
+    return rm_read_characters(request, characters, text);
 }
 
 static bool is_constant_string(rm_request *request, const rm_class *cls) {
@@ -140,6 +79,11 @@ static bool summarize_tagged_pointer(rm_request *request, const rm_object *objec
         summary->text =
             (rm_text){rm_copy_string(request->arena, tagged->value.text, length), length, false};
     }
+    if (tagged->tag == RM_TAG_NUMBER && tagged->value.is_known)
+        summary->value = (rm_object_value){
+            .kind = RM_IS_INTEGER, .type = tagged->value.type, .integer = tagged->value.number};
+    if (tagged->tag == RM_TAG_DATE && tagged->value.is_known)
+        summary->value = (rm_object_value){.kind = RM_IS_DATE, .real = tagged->value.seconds};
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "runtime_model/inspect/dump.h"
 
 #include "runtime_model/inspect/identify.h"
+#include "runtime_model/inspect/summaries.h"
 #include "runtime_model/inspect/value_reader.h"
 #include "runtime_model/malloc/malloc.h"
 #include "runtime_model/objc/classes/sizes.h"
@@ -44,13 +45,21 @@ static bool read_values(rm_value_reader *reader, rm_dump *dump) {
     for (size_t i = 0; i < layout->ivars.count; i++)
         if (!rm_read_ivar_value(reader, dump, &layout->ivars.items[i], &values[i]))
             return false;
-    if (dump->lifetime == RM_FIELDS_DESTROYED ||
-        !rm_is_swift_collection_storage(dump->object.decoder))
+    return true;
+}
+
+static bool read_contents(rm_value_reader *reader, rm_dump *dump) {
+    const rm_object *object = &dump->object;
+    bool has_elements = object->decoder->elements && !dump->problem && !dump->count.is_deallocating;
+    bool is_storage =
+        rm_is_swift_collection_storage(object->decoder) && dump->lifetime != RM_FIELDS_DESTROYED;
+    if (!has_elements && !is_storage)
         return true;
     rm_value *contents = rm_alloc(reader->request->arena, 1, sizeof *contents);
     dump->contents = contents;
     rm_site site = rm_new_site(reader, dump, "the storage");
-    return rm_open_swift_storage(reader, site, &dump->object, contents);
+    return is_storage ? rm_open_swift_storage(reader, site, object, contents)
+                      : rm_open_elements(reader, site, object, contents);
 }
 
 // Reads what the values of the objects dumped so far lead to.
@@ -90,9 +99,14 @@ static rm_dump *dump_one(rm_value_reader *reader, const rm_object *object, size_
     dump->count = rm_count_retains(request, object);
     dump->lifetime = rm_lifetime_of(request, object, &dump->count, reader->objects == 0);
     rm_summary summary;
-    if (!rm_summarize(request, object, &summary))
+    if (rm_summarize_whole(request, object, &summary)) {
+        dump->text = summary.text;
+        dump->value = summary.value;
+    } else if (object->decoder->has_value) {
+        dump->problem = rm_keep_error(request);
+    } else {
         return NULL;
-    dump->text = summary.text;
+    }
     if (!object->decoder->read_fields)
         return dump;
     rm_fields fields;
@@ -105,7 +119,9 @@ static rm_dump *dump_one(rm_value_reader *reader, const rm_object *object, size_
     dump->caveat = fields.caveat;
     dump->has_doubtful_types = fields.has_doubtful_types;
     find_malloc_size(request, &fields, dump);
-    return read_bytes(reader, word_count, dump) && read_values(reader, dump) ? dump : NULL;
+    bool is_read = read_bytes(reader, word_count, dump) && read_values(reader, dump) &&
+                   read_contents(reader, dump);
+    return is_read ? dump : NULL;
 }
 
 // Dumps one of a level's objects, or else leaves no trace of it but the referent's `problem`.
@@ -120,14 +136,22 @@ static bool dump_referent(rm_value_reader *reader, rm_referent *referent) {
     return false;
 }
 
+// So it is for a constant and, in a brief dump, for a string, a number and the like.
+static bool is_summary_enough(const rm_value_reader *reader, const rm_referent *referent) {
+    const rm_decoder *decoder = referent->object.decoder;
+    bool is_known = referent->text.bytes || referent->value;
+    bool is_brief = reader->options.most_elements;
+    return decoder->is_constant ||
+           (is_brief && is_known && decoder->has_value && !decoder->elements);
+}
+
 // Dumps the objects that the references from `first` on lead to. False when the dump must end.
 static bool dump_level(rm_value_reader *reader, size_t first, unsigned depth, rm_map *seen) {
     rm_request *request = reader->request;
     for (size_t i = first; i < reader->references.count; i++) {
         rm_referent *referent = reader->references.items[i];
         referent->is_seen = rm_map_get(seen, referent->object.address) != NULL;
-        // A constant's summary says all there is to say of it.
-        if (referent->is_seen || referent->object.decoder->is_constant)
+        if (referent->is_seen || is_summary_enough(reader, referent))
             continue;
         if (++reader->objects == RM_MAX_DUMP_OBJECTS) {
             reader->cut_short = rm_format(

@@ -24,16 +24,18 @@ typedef struct rm_dump {
     const rm_instance_layout *layout; // null for nil and tagged pointers, which have no storage
     rm_ivar_groups groups;            // of the layout's ivars
     const rm_value *values;           // one for each of the layout's ivars
-    const rm_value *contents;         // the elements, if it is a collection's storage; else null
+    const rm_value *contents;         // the elements, of a collection or its storage; else null
     uint64_t instance_size;
     uint64_t malloc_size;      // 0 when the object starts no malloc block, or its size is unknown
     const char *why_predicted; // why the allocator's records do not give that size; null if they do
     rm_malloc_block block;     // the one that has the object, if its state is RM_BLOCK_IN_USE
     bool may_have_extra_bytes; // the block is larger than its class asks for
     const uint8_t *bytes;
-    size_t word_count;  // how many words to show: `bytes` has these, and every ivar
-    rm_text text;       // of a string
-    const char *caveat; // this and the next are as in rm_fields
+    size_t word_count; // how many words to show: `bytes` has these, and every ivar
+    rm_text text;      // of a string
+    rm_object_value value;
+    const char *problem; // why it has neither of those, though its class should; or null
+    const char *caveat;  // this and the next are as in rm_fields
     bool has_doubtful_types;
     unsigned depth; // 0 for the object that was asked for
 } rm_dump;

@@ -9,12 +9,17 @@
 
 // The first that claims a class decodes its instances.
 static const rm_decoder *const decoders[] = {
-    &rm_swift_context_decoder,   &rm_swift_box_decoder,     &rm_swift_error_decoder,
-    &rm_swift_nserror_decoder,   &rm_swift_task_decoder,    &rm_swift_array_decoder,
-    &rm_swift_table_decoder,     &rm_swift_string_decoder,  &rm_swift_buffer_decoder,
-    &rm_swift_decoder,           &rm_zombie_decoder,        &rm_block_decoder,
-    &rm_constant_string_decoder, &rm_cf_collection_decoder, &rm_cf_decoder,
-    &rm_collection_decoder,
+    &rm_swift_context_decoder, &rm_swift_box_decoder,
+    &rm_swift_error_decoder,   &rm_swift_nserror_decoder,
+    &rm_swift_task_decoder,    &rm_swift_array_decoder,
+    &rm_swift_table_decoder,   &rm_swift_string_decoder,
+    &rm_swift_buffer_decoder,  &rm_corelibs_collection_decoder,
+    &rm_corelibs_cf_decoder,   &rm_corelibs_value_decoder,
+    &rm_swift_decoder,         &rm_zombie_decoder,
+    &rm_block_decoder,         &rm_constant_string_decoder,
+    &rm_cf_collection_decoder, &rm_cf_decoder,
+    &rm_collection_decoder,    &rm_constant_value_decoder,
+    &rm_value_decoder,
 };
 
 const rm_decoder *rm_decoder_for(rm_request *request, const rm_class *cls) {
@@ -153,8 +158,8 @@ bool rm_identify(rm_request *request, uint64_t pointer, rm_object *object) {
 }
 
 void rm_prefetch_objects(rm_request *request, const uint64_t *pointers, size_t count) {
-    // Enough for the header of a block or a string, which a summary reads.
-    enum { HEADER_SIZE = 32 };
+    // Enough for the header of a block, a string or a collection, which a summary reads.
+    enum { HEADER_SIZE = 48 };
     rm_batch batch = {0};
     for (size_t i = 0; i < count; i++)
         if (!rm_may_be_tagged(pointers[i]))

@@ -1,5 +1,6 @@
 // What the pointers in a dump lead to.
 #include "runtime_model/inspect/identify.h"
+#include "runtime_model/inspect/summaries.h"
 #include "runtime_model/inspect/value_reader.h"
 #include "runtime_model/swift/symbols.h"
 #include "runtime_model/target/images.h"
@@ -58,12 +59,17 @@ static bool follow(rm_request *request, const rm_value *value) {
                             &referent->text);
     rm_summary summary;
     referent->is_object = rm_identify(request, value->pointer, &referent->object);
-    if (!referent->is_object || !rm_summarize(request, &referent->object, &summary))
+    if (!referent->is_object || !rm_summarize_whole(request, &referent->object, &summary))
         return false;
     referent->expected_class = rm_expected_class(request, value->type, &referent->object);
     referent->is_deinitialized = is_deinitialized(request, &referent->object);
     referent->text = summary.text;
     referent->symbol = summary.symbol;
+    if (summary.value.kind != RM_NO_VALUE) {
+        rm_object_value *kept = rm_alloc(request->arena, 1, sizeof *kept);
+        *kept = summary.value;
+        referent->value = kept;
+    }
     return true;
 }
 
@@ -80,7 +86,7 @@ static void prefetch_referents(rm_value_reader *reader) {
             objects[count++] = value->pointer;
     }
     rm_fetch(request, &texts);
-    rm_prefetch_objects(request, objects, count);
+    rm_prefetch_summaries(request, objects, count);
     rm_release(request->arena, objects);
 }
 
@@ -88,9 +94,11 @@ static size_t referent_text_length(const rm_referent *referent) {
     const rm_class *cls =
         referent->object.as_class ? referent->object.as_class : referent->object.cls;
     const char *observed = cls ? rm_observed_class(cls) : NULL;
-    return rm_length_of(cls ? cls->name : NULL) + rm_length_of(observed) + referent->text.length +
-           rm_length_of(referent->symbol) + rm_length_of(referent->problem) +
-           rm_length_of(referent->expected_class);
+    const rm_object_value *value = referent->value;
+    size_t url = value && value->kind == RM_IS_URL ? value->url.length : 0;
+    return url + rm_length_of(cls ? cls->name : NULL) + rm_length_of(observed) +
+           referent->text.length + rm_length_of(referent->symbol) +
+           rm_length_of(referent->problem) + rm_length_of(referent->expected_class);
 }
 
 bool rm_follow_pointers(rm_value_reader *reader) {

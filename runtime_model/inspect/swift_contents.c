@@ -1,5 +1,6 @@
 // The part of a Swift value that lies elsewhere: in storage, a box, a context or a side entry.
 #include "runtime_model/inspect/identify.h"
+#include "runtime_model/inspect/summaries.h"
 #include "runtime_model/inspect/value_reader.h"
 #include "runtime_model/swift/contents.h"
 
@@ -31,7 +32,7 @@ bool rm_enter(rm_value_reader *reader, rm_site *site, uint64_t address) {
 static bool has_room_for_text(rm_value_reader *reader) {
     return reader->text < RM_MAX_DUMP_TEXT / 2 ||
            rm_fail(reader->request, RM_OVER_LIMIT, 0,
-                   "the contents of Swift's values stop at %d bytes of text", RM_MAX_DUMP_TEXT / 2);
+                   "the contents of values stop at %d bytes of text", RM_MAX_DUMP_TEXT / 2);
 }
 
 bool rm_has_room(rm_value_reader *reader) {
@@ -41,8 +42,8 @@ bool rm_has_room(rm_value_reader *reader) {
             "the dump stops at its limit of %d values in collections, boxes and closures",
             RM_MAX_DUMP_CONTENTS);
     if (reader->bytes >= RM_MAX_DUMP_BYTES / 2)
-        return rm_fail(reader->request, RM_OVER_LIMIT, 0,
-                       "the contents of Swift's values stop at %d bytes", RM_MAX_DUMP_BYTES / 2);
+        return rm_fail(reader->request, RM_OVER_LIMIT, 0, "the contents of values stop at %d bytes",
+                       RM_MAX_DUMP_BYTES / 2);
     return has_room_for_text(reader);
 }
 
@@ -65,19 +66,6 @@ static bool set_text(rm_value_reader *reader, rm_site site, rm_text text, rm_val
     return rm_spend(reader, site.ivar_name, 0, text.length);
 }
 
-// The text of an NSString. There is none for a class whose layout is not known.
-static rm_text text_of_object(rm_request *request, uint64_t pointer) {
-    rm_object object;
-    rm_summary summary;
-    if (!rm_identify(request, pointer, &object) || !rm_summarize(request, &object, &summary))
-        return (rm_text){0};
-    const rm_tagged_value *tagged = &object.tagged.value;
-    if (!tagged->is_known || tagged->tag != RM_TAG_STRING)
-        return summary.text;
-    size_t length = strlen(tagged->text);
-    return (rm_text){rm_copy_string(request->arena, tagged->text, length), length, false};
-}
-
 static bool open_string(rm_value_reader *reader, rm_unopened next) {
     rm_text text;
     uint64_t bridged;
@@ -85,7 +73,7 @@ static bool open_string(rm_value_reader *reader, rm_unopened next) {
         !rm_read_swift_string(reader->request, next.source, &text, &bridged))
         return rm_leave_undecoded(reader, next.site, next.source, next.value);
     if (bridged)
-        text = text_of_object(reader->request, bridged);
+        text = rm_text_of_object(reader->request, bridged);
     if (!bridged || text.bytes)
         return set_text(reader, next.site, text, next.value);
     rm_set_reference(reader, next.site, bridged, RM_STRONG, next.value);
@@ -161,6 +149,9 @@ static bool open_collection(rm_value_reader *reader, rm_unopened next) {
         return rm_leave_undecoded(reader, next.site, next.source, next.value);
     if (!found.is_bridged)
         return add_entries(reader, inside, type, &found, next.value);
+    rm_object bridged;
+    if (rm_identify(reader->request, found.storage, &bridged) && bridged.decoder->elements)
+        return rm_open_elements(reader, next.site, &bridged, next.value);
     rm_set_reference(reader, next.site, found.storage, RM_STRONG, next.value);
     return true;
 }
@@ -281,6 +272,12 @@ static void want_reference(void *context, rm_swift_reference reference) {
         RM_PUSH(p->request->arena, p->objects, reference.pointer);
 }
 
+static void want_string(prefetcher *p, rm_swift_value string) {
+    uint64_t bridged = rm_want_swift_string(p->request, &p->batch, string);
+    if (bridged)
+        RM_PUSH(p->request->arena, p->objects, bridged);
+}
+
 static void prefetch_contents(rm_request *request, const rm_unopened *values, size_t count) {
     prefetcher p = {.request = request};
     for (size_t i = 0; i < count; i++) {
@@ -288,14 +285,14 @@ static void prefetch_contents(rm_request *request, const rm_unopened *values, si
         p.will_identify = source.type->kind == RM_TYPE_SWIFT_CLOSURE ||
                           source.type->kind == RM_TYPE_SWIFT_BUILTIN;
         if (rm_is_swift_string(source.type))
-            rm_want_swift_string(request, &p.batch, source);
+            want_string(&p, source);
         else
             rm_each_swift_reference(request, source.type, source.bytes, values[i].value->byte_count,
                                     (rm_swift_visitor){&p, want_reference});
     }
     rm_fetch(request, &p.batch);
     if (p.objects.count)
-        rm_prefetch_objects(request, p.objects.items, p.objects.count);
+        rm_prefetch_summaries(request, p.objects.items, p.objects.count);
     rm_release(request->arena, p.objects.items);
 }
 

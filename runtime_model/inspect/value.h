@@ -39,11 +39,12 @@ typedef struct rm_referent {
     rm_pointee pointee;
     rm_object object;
     bool is_object;
-    bool is_deinitialized;      // Swift's deinit has begun; a weak reference then reads as nil
-    rm_text text;               // of a string object, a C string or a selector
-    const char *symbol;         // of a function or a block's code
-    const char *problem;        // why it could not be followed
-    const char *expected_class; // the declared one, where the object is not of that kind
+    bool is_deinitialized;        // Swift's deinit has begun; a weak reference then reads as nil
+    rm_text text;                 // of a string object, a C string or a selector
+    const rm_object_value *value; // of a number, a collection and the like; or null
+    const char *symbol;           // of a function or a block's code
+    const char *problem;          // why it could not be followed
+    const char *expected_class;   // the declared one, where the object is not of that kind
     rm_strength strength;
     struct rm_dump *dump; // when the depth reaches it
     bool is_seen;         // dumped elsewhere in this result
@@ -65,6 +66,7 @@ typedef struct rm_closure_facts {
 typedef struct rm_value {
     rm_value_kind kind;
     bool is_outside;          // of the dumped object, so that it has no `offset`
+    bool is_element;          // of one of Foundation's collections, or a key
     bool is_wrapped;          // in an optional, an existential or a box, whose position it has
     uint8_t optionals;        // around RM_VALUE_NONE: 1 for .some(nil)
     const rm_type *type;      // null for bytes of no known type

@@ -123,6 +123,12 @@ bool rm_open_object(rm_value_reader *reader, rm_site site, uint64_t pointer, rm_
 // The same for one of a builtin type.
 bool rm_open_builtin_reference(rm_value_reader *reader, rm_unopened reference, uint64_t pointer);
 
+// elements.c
+
+// The elements of an object whose decoder has them. It fails only when the dump is full.
+bool rm_open_elements(rm_value_reader *reader, rm_site site, const rm_object *collection,
+                      rm_value *value);
+
 // referents.c
 
 // Gives a pointer a referent, to be filled in by rm_follow_pointers.

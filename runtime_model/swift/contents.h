@@ -10,8 +10,8 @@
 bool rm_is_swift_string(const rm_type *type);
 bool rm_read_swift_string(rm_request *request, rm_swift_value value, rm_text *text,
                           uint64_t *bridged);
-// Adds the text that it will read.
-void rm_want_swift_string(rm_request *request, rm_batch *batch, rm_swift_value value);
+// Adds the text that it will read. Returns the object that it is bridged from, or 0.
+uint64_t rm_want_swift_string(rm_request *request, rm_batch *batch, rm_swift_value value);
 
 typedef struct rm_swift_entry {
     rm_swift_value key; // only in a dictionary

@@ -16,21 +16,11 @@ typedef struct kept_shape {
     uint64_t key[];
 } kept_shape;
 
-// Without Objective-C, CF gives its C structs these classes, which inherit fields that they lack.
-static bool is_made_by_core_foundation(const rm_class *cls) {
-    static const char prefix[] = "Foundation._NSCF";
-    return cls->is_swift_only && strncmp(cls->name, prefix, strlen(prefix)) == 0;
-}
-
 bool rm_shape_of_class(const rm_swift_instance *instance, rm_swift_tail tail,
                        rm_swift_shape *shape) {
     *shape = (rm_swift_shape){.layout = rm_layout_of(instance->request, instance->cls),
                               .size = rm_instance_size(instance->cls),
                               .tail = tail};
-    if (is_made_by_core_foundation(instance->cls)) {
-        shape->has_doubtful_types = true;
-        shape->caveat = "CoreFoundation has put its own fields in place of the class's";
-    }
     return shape->layout != NULL;
 }
 

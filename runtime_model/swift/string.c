@@ -86,11 +86,14 @@ bool rm_read_swift_string(rm_request *request, rm_swift_value value, rm_text *te
     return read_text(request, address + s.start, length, text);
 }
 
-void rm_want_swift_string(rm_request *request, rm_batch *batch, rm_swift_value value) {
+uint64_t rm_want_swift_string(rm_request *request, rm_batch *batch, rm_swift_value value) {
     string s;
-    if (parse_value(request, value, &s) && s.form == IN_TAIL && s.end > s.start)
+    if (!parse_value(request, value, &s))
+        return 0;
+    if (s.form == IN_TAIL && s.end > s.start)
         rm_want(request, batch, s.object + RM_SWIFT_STRING_STORAGE_TEXT + s.start,
                 rm_min(s.end - s.start, RM_MAX_TEXT_LENGTH));
+    return s.form == BRIDGED ? s.object : 0;
 }
 
 static bool claims(rm_request *request, const rm_class *cls) {

@@ -2,7 +2,7 @@
 // The other buckets keep what was last in them.
 #include "runtime_model/swift/collection.h"
 
-enum { WORD_BITS = 64, LONGEST_KEY = 40 };
+enum { WORD_BITS = 64 };
 
 static bool claims(rm_request *request, const rm_class *cls) {
     (void)request;
@@ -104,13 +104,6 @@ static bool visit_tail(const rm_swift_instance *storage, rm_swift_visitor visito
     return true;
 }
 
-static bool is_printable(rm_text text) {
-    for (size_t i = 0; i < text.length; i++)
-        if ((uint8_t)text.bytes[i] < ' ' || text.bytes[i] == '"' || text.bytes[i] == '\\')
-            return false;
-    return !text.is_cut && text.length <= LONGEST_KEY;
-}
-
 // The subscript that finds a value, where its key is an Int or a short String.
 static const char *name_value(rm_request *request, const rm_swift_table *table, uint64_t bucket) {
     const rm_type *type = table->keys.type;
@@ -124,9 +117,10 @@ static const char *name_value(rm_request *request, const rm_swift_table *table, 
         return rm_format(request->arena, "[%" PRId64 "]", (int64_t)rm_u64(key.bytes));
     rm_text text;
     uint64_t bridged;
-    if (!rm_read_swift_string(request, key, &text, &bridged) || bridged || !is_printable(text))
+    if (!rm_read_swift_string(request, key, &text, &bridged) || bridged)
         return "value";
-    return rm_format(request->arena, "[\"%s\"]", text.bytes);
+    const char *name = rm_name_by_key(request->arena, text);
+    return name ? name : "value";
 }
 
 static const char *name_in_tail(const rm_swift_instance *storage, uint64_t offset) {

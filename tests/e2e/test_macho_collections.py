@@ -81,7 +81,8 @@ class Indexing(MachOTest):
             name = foundation.classes[address].name
             with self.subTest(name):
                 if name not in ARRAYS:
-                    self.error(f"decode {address:#x}[0]", "not an array")
+                    refusal = "no key" if "Dictionary" in name else "not an array"
+                    self.error(f"decode {address:#x}[0]", refusal)
                     continue
                 found = [
                     self.json(f"decode {address:#x}[{i}]")["object"] for i in range(len(items))

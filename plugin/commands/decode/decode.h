@@ -5,7 +5,7 @@
 
 // An instance or a class, whose isa was read from memory. `header` is null unless Swift counts it.
 void show_object(invocation *call, const rm_object *object, const rm_retain_count *count,
-                 const rm_swift_header *header);
+                 const rm_swift_header *header, const rm_summary *summary);
 // An isa word with no object.
 void show_word(invocation *call, const rm_isa_report *report);
 // `cls` is null when there is no process.

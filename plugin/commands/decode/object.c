@@ -3,6 +3,9 @@
 #include "plugin/views/count.h"
 #include "plugin/views/isa.h"
 #include "plugin/views/object.h"
+#include "plugin/views/object_value.h"
+
+enum { SHOWN_CHARACTERS = 80 };
 
 static const char *const kind_names[] = {
     [RM_NIL] = "nil",
@@ -86,13 +89,16 @@ static void print_swift_counts(invocation *call, const rm_retain_count *count) {
 }
 
 static void print_text(invocation *call, const rm_object *object, const rm_retain_count *count,
-                       const rm_swift_header *header) {
+                       const rm_swift_header *header, const rm_summary *summary) {
     print_object_heading(call, object);
     if (object->kind == RM_NIL) {
         text_end_line(&call->out);
         return;
     }
     print_superclasses(call, subject_class(object));
+    const char *value = describe_summary(call, summary->text, &summary->value, SHOWN_CHARACTERS);
+    if (value)
+        text_paragraph(&call->out, 2, FORMAT(call, "  %s", value));
     if (header && object->cls->is_swift_only) {
         print_metadata_word(call, object->cls);
         text_end_line(&call->out);
@@ -111,16 +117,18 @@ static void print_text(invocation *call, const rm_object *object, const rm_retai
 }
 
 void show_object(invocation *call, const rm_object *object, const rm_retain_count *count,
-                 const rm_swift_header *header) {
+                 const rm_swift_header *header, const rm_summary *summary) {
     note_object(call, object, count);
     if (foreign_count_key(count) && !object->cls->is_swift_only)
         note(call, "%s keeps its count in the word after the isa",
              count->home == RM_COUNTED_BY_SWIFT ? "a native Swift object" : "a block");
     if (!call->json) {
-        print_text(call, object, count, header);
+        print_text(call, object, count, header, summary);
         return;
     }
     print_json(&call->out, object, count);
+    json_cut_text(&call->out, summary->text);
+    json_object_value(call, "value", &summary->value);
     if (header)
         json_swift_header(&call->out, header, count);
 }

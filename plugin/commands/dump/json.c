@@ -2,6 +2,7 @@
 
 #include "plugin/views/ivar.h"
 #include "plugin/views/object.h"
+#include "plugin/views/object_value.h"
 
 static void json_ivar(invocation *call, const rm_dump *dump, size_t index) {
     json_open_object(&call->out, NULL);
@@ -33,10 +34,8 @@ void print_dump_json(invocation *call, const rm_dump *dump) {
     json_count_if(out, "malloc_size", dump->malloc_size, dump->malloc_size);
     json_bool(out, "malloc_size_is_predicted", dump->malloc_size && dump->why_predicted);
     json_block(out, &dump->block);
-    if (dump->text.bytes)
-        json_text(out, "text", dump->text);
-    if (dump->text.is_cut)
-        json_bool(out, "text_is_cut", true);
+    json_cut_text(out, dump->text);
+    json_object_value(call, "value", &dump->value);
     json_open_array(out, "words");
     for (size_t i = 0; i < dump->word_count; i++) {
         json_open_object(out, NULL);

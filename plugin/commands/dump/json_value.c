@@ -1,6 +1,7 @@
 // A value as JSON. "value" has the plain data, and other keys have what that cannot say.
 #include "plugin/commands/dump/dump.h"
 #include "plugin/views/object.h"
+#include "plugin/views/object_value.h"
 
 static void json_value(invocation *call, const char *key, const rm_value *value);
 
@@ -103,13 +104,6 @@ static void json_value(invocation *call, const char *key, const rm_value *value)
     }
 }
 
-static void json_cut_text(output *out, rm_text text) {
-    if (text.bytes)
-        json_text(out, "text", text);
-    if (text.is_cut)
-        json_bool(out, "text_is_cut", true);
-}
-
 static void json_referent(invocation *call, const rm_referent *referent) {
     output *out = &call->out;
     const rm_object *object = &referent->object;
@@ -122,6 +116,8 @@ static void json_referent(invocation *call, const rm_referent *referent) {
     json_cut_text(out, referent->text);
     if (referent->is_object && object->tagged.value.is_known)
         json_tagged_value(out, "tagged_value", &object->tagged.value);
+    if (referent->value)
+        json_object_value(call, "object_value", referent->value);
     if (referent->symbol)
         json_string(out, "symbol", referent->symbol);
     if (referent->is_seen)

@@ -3,9 +3,10 @@
 #include "plugin/arguments.h"
 #include "plugin/views/ivar.h"
 #include "plugin/views/object.h"
+#include "plugin/views/object_value.h"
 
 // Without --all.
-enum { SHOWN_WORDS_OF_ONE_ROW = 16 };
+enum { SHOWN_WORDS_OF_ONE_ROW = 16, SHOWN_OF_A_STRING = 200 };
 
 enum {
     GAP = 2,
@@ -238,9 +239,11 @@ static void print_heading(printer *p) {
         text_paragraph(&call->out, 2, FORMAT(call, "%s:", p->current.path));
     }
     print_object_heading(call, &dump->object);
-    const char *value = dump->text.bytes ? describe_string(call, dump->text)
-                                         : describe_tagged_value(call, &dump->object.tagged.value);
-    if (dump->text.bytes && dump->object.cls->uses_swift_counts)
+    size_t characters = p->shows_all ? SIZE_MAX : SHOWN_OF_A_STRING;
+    const char *value = describe_summary(call, dump->text, &dump->value, characters);
+    if (!value)
+        value = describe_tagged_value(call, &dump->object.tagged.value);
+    if (dump->text.bytes && dump->object.cls->uses_swift_counts && !dump->object.decoder->has_value)
         value += strlen("@");
     const char *sizes = "";
     if (dump->layout)
@@ -298,7 +301,14 @@ static void add_contents(printer *p) {
     queue_dumps(p, dump->contents, p->current.path);
 }
 
+// A value's bytes may follow its ivars at once.
+static bool may_have_contents(const rm_dump *dump) {
+    return dump->object.decoder->has_value && !dump->contents;
+}
+
 static const char *name_rest_of_block(const rm_dump *dump) {
+    if (may_have_contents(dump))
+        return "contents or malloc slack";
     if (dump->object.decoder->has_tail)
         return dump->text.bytes ? "text, then spare room" : "tail or malloc slack";
     return dump->may_have_extra_bytes ? "extra bytes or malloc slack" : "malloc slack";
@@ -313,7 +323,8 @@ static void print_words(printer *p) {
         add_ivars(p, &dump->groups.items[i]);
     if (dump->contents)
         add_contents(p);
-    fill_to(p, dump->instance_size, "padding", word_limit(p));
+    fill_to(p, dump->instance_size, may_have_contents(dump) ? "contents or padding" : "padding",
+            word_limit(p));
     fill_to(p, dump->malloc_size, name_rest_of_block(dump), word_limit(p));
     fill_to(p, shown_end(p), "beyond the object", SIZE_MAX);
     table_print(&p->rows);

@@ -2,6 +2,7 @@
 
 #include "plugin/views/holding.h"
 #include "plugin/views/object.h"
+#include "plugin/views/object_value.h"
 
 enum { SHOWN_CHARACTERS = 40, SHOWN_BYTES = 8, WIDEST_KEY = 64 };
 
@@ -28,6 +29,30 @@ static bool is_address_shown(const rm_dump *dump, const rm_value *value) {
                                       rm_u64(dump->bytes + value->offset) == value->pointer);
 }
 
+// Within a collection a number is written as its literal, and the class of a value is left out.
+static const char *describe_element(invocation *call, const rm_object_value *value) {
+    const char *described = describe_object_value(call, value, false);
+    if (value->kind == RM_IS_URL)
+        return FORMAT(call, "URL %s", described);
+    return value->kind == RM_IS_DATE || value->kind == RM_IS_DATA ? described
+                                                                  : FORMAT(call, "@%s", described);
+}
+
+static const char *describe_with_value(invocation *call, const rm_dump *dump,
+                                       const rm_value *value) {
+    const rm_referent *referent = value->referent;
+    bool is_collection = referent->value->kind == RM_IS_COLLECTION;
+    if (value->is_element && !is_collection)
+        return describe_element(call, referent->value);
+    const char *name = describe_object(call, &referent->object);
+    const char *described = describe_object_value(call, referent->value, true);
+    if (!is_collection)
+        return FORMAT(call, "%s %s", name, described);
+    if (!is_address_shown(dump, value))
+        name = FORMAT(call, "%s " RM_ADDRESS, name, referent->object.address);
+    return FORMAT(call, "%s (%s)", name, described);
+}
+
 static const char *describe_referent(invocation *call, const rm_dump *dump, const rm_value *value) {
     const rm_referent *referent = value->referent;
     const rm_object *object = &referent->object;
@@ -48,6 +73,8 @@ static const char *describe_referent(invocation *call, const rm_dump *dump, cons
     if (!referent->is_object)
         return FORMAT(call, RM_ADDRESS "%s", value->pointer,
                       referent->problem ? " (see note)" : "");
+    if (referent->value && !referent->is_deinitialized)
+        return describe_with_value(call, dump, value);
     const char *detail = describe_tagged_value(call, &object->tagged.value);
     if (!detail && !is_address_shown(dump, value))
         detail = FORMAT(call, RM_ADDRESS, object->address);
@@ -150,8 +177,14 @@ const char *describe_value(invocation *call, const rm_dump *dump, const rm_value
 static char *path_of_pair(invocation *call, const char *path, const rm_value *whole, size_t index) {
     const rm_value *key = &whole->parts[index / 2 * 2];
     bool is_value = index % 2;
-    if (is_value && key->kind == RM_VALUE_TEXT && key->text.length <= WIDEST_KEY)
-        return FORMAT(call, "%s[%s]", path, text_quote(call->arena, key->text, SIZE_MAX));
+    const rm_referent *object = key->is_element ? rm_referent_of(key) : NULL;
+    rm_text text = object ? object->text : (rm_text){0};
+    if (key->kind == RM_VALUE_TEXT)
+        text = key->text;
+    if (is_value && text.bytes && text.length <= WIDEST_KEY)
+        return FORMAT(call, "%s[%s]", path, text_quote(call->arena, text, SIZE_MAX));
+    if (is_value && object && object->value && object->value->kind == RM_IS_INTEGER)
+        return FORMAT(call, "%s[%s]", path, describe_object_value(call, object->value, false));
     if (is_value && (key->kind == RM_VALUE_SIGNED || key->kind == RM_VALUE_UNSIGNED))
         return FORMAT(call, "%s[%s]", path, describe_integer(call, key));
     return FORMAT(call, "%s.%s[%zu]", path, is_value ? "values" : "keys", index / 2);

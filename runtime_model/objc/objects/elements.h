@@ -22,6 +22,7 @@ typedef struct rm_element {
 
 // Each read refills it, reusing its arrays in the request's arena; start with all zeros.
 typedef struct rm_collection {
+    uint64_t most; // if the caller sets it, entries after that many may be left out
     rm_collection_kind kind;
     uint64_t count;                     // elements, or pairs
     rm_strength strength, key_strength; // the first is of elements and values
@@ -51,6 +52,8 @@ typedef struct rm_element_decoder {
                      uint64_t *count, uint64_t *element);
 } rm_element_decoder;
 
+// `["avatar"]`, or null for a text that is long or would need escapes.
+const char *rm_name_by_key(rm_arena *arena, rm_text key);
 // "[2]", "member", "key" or "value".
 const char *rm_element_label(rm_arena *arena, rm_collection_kind kind, rm_element_role role,
                              uint32_t index);

@@ -6,6 +6,16 @@ bool rm_summarize(rm_request *request, const rm_object *object, rm_summary *summ
     return !object->decoder->summarize || object->decoder->summarize(request, object, summary);
 }
 
+const char *rm_name_by_key(rm_arena *arena, rm_text key) {
+    enum { LONGEST_KEY = 40 };
+    if (key.is_cut || key.length > LONGEST_KEY)
+        return NULL;
+    for (size_t i = 0; i < key.length; i++)
+        if ((uint8_t)key.bytes[i] < ' ' || key.bytes[i] == '"' || key.bytes[i] == '\\')
+            return NULL;
+    return rm_format(arena, "[\"%s\"]", key.bytes);
+}
+
 const char *rm_element_label(rm_arena *arena, rm_collection_kind kind, rm_element_role role,
                              uint32_t index) {
     if (role != RM_ELEMENT)

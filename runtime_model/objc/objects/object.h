@@ -9,6 +9,7 @@
 #include "runtime_model/objc/classes/ivars.h"
 #include "runtime_model/objc/objects/elements.h"
 #include "runtime_model/objc/objects/held.h"
+#include "runtime_model/objc/objects/object_value.h"
 #include "runtime_model/objc/objects/retain_count.h"
 #include "runtime_model/objc/objects/tagged.h"
 
@@ -45,7 +46,8 @@ typedef struct rm_fields {
 
 // What says most about an object, after its class. Any part may be missing.
 typedef struct rm_summary {
-    rm_text text;         // of a string, in UTF-8
+    rm_text text; // of a string, in UTF-8
+    rm_object_value value;
     uint64_t code;        // of a closure
     const char *symbol;   // at `code`
     const char *function; // that the closure is written in
@@ -64,6 +66,7 @@ typedef struct rm_decoder {
     bool has_own_allocator;
     bool has_hidden_fields; // it holds more than its class describes
     bool has_tail;          // an instance may be larger than its class says
+    bool has_value; // its summary may tell what it stands for, and its fields are known without it
 
     // Whether this is the decoder for instances of the class.
     bool (*claims)(rm_request *request, const rm_class *cls);
