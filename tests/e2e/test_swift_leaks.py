@@ -40,7 +40,7 @@ class Lifetimes(Clean):
             "App.Payload": 1,
             "App.Handle": 1,
         }
-        self.assertEqual(in_app(found["classes"]), alive)
+        self.assertEqual(in_app(found["classes"]), {**alive, "App.Dangling": 1})
         remains = {row["owner"]: row["count"] for row in found["buffers"]}
         self.assertEqual(remains["deinitialized App.Ghost"], 2)
 
@@ -54,6 +54,12 @@ class Lifetimes(Clean):
         unowned = ("unowned", "App.Watcher", "ghost")
         self.assertEqual(self.holders("ghost"), [("weak", "App.Watcher", "weakGhost"), unowned])
         self.assertEqual(self.holders("plain ghost"), [unowned])
+
+    def test_a_removed_element_is_no_pointer_to_a_freed_object(self):
+        found = self.json(f"owners {self.address('freed')}")
+        self.assertEqual(found["state"], "freed")
+        self.assertEqual(self.holders("freed"), [("unretained", "App.Dangling", "target")])
+        self.assertNotIn("collection", [owner["kind"] for owner in found["owners"]])
 
     def test_storage_is_listed_under_its_owner(self):
         everything = self.json("heap")

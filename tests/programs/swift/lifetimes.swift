@@ -67,6 +67,19 @@ nonisolated(unsafe) let list = UnsafeMutablePointer<Cell>.allocate(capacity: 1)
     last.initialize(to: Cell())
 }
 
+// Nothing else has a block of this size, so none takes its place.
+final class Freed { var filler = (SIMD16<Int>(), SIMD4<Int>()) }
+final class Dangling { unowned(unsafe) var target: Freed?; var items: [Freed] = [] }
+nonisolated(unsafe) let dangling = Dangling()
+
+@inline(never) func dangle() {
+    let freed = opaque(Freed())
+    note("freed", freed)
+    dangling.target = freed
+    dangling.items.append(freed)
+    dangling.items.removeLast()
+}
+
 @inline(never) func build() {
     makeList()
     slot = .second(makeRing())
@@ -87,6 +100,7 @@ nonisolated(unsafe) let list = UnsafeMutablePointer<Cell>.allocate(capacity: 1)
 @inline(never) func run() {
     let local = opaque(Slot.third(makeRing()))
     build()
+    dangle()
     checkpoint("built")
     die()
     leak()
@@ -96,3 +110,4 @@ nonisolated(unsafe) let list = UnsafeMutablePointer<Cell>.allocate(capacity: 1)
 
 run()
 print(opaque(slot) == nil, opaque(photos).count, opaque(payload), opaque(handle), opaque(list))
+print(opaque(dangling))
