@@ -89,6 +89,8 @@ static const char *describe_change(invocation *call, const rm_fix *fix) {
         return FORMAT(call, "replace the value of %s after use", describe_ivar(call, fix));
     case RM_REMOVE_ELEMENT:
         return FORMAT(call, "remove the %s from %s after use", held, describe_ivar(call, fix));
+    case RM_TEAR_DOWN:
+        return describe_teardown(fix->teardown);
     case RM_REMOVE_ASSOCIATION:
         break;
     }

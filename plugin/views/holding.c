@@ -58,7 +58,7 @@ const char *describe_place(invocation *call, const rm_holding *holding) {
     case RM_HELD_BY_TASK:
         return FORMAT(call, "%s, %s", cls, name);
     case RM_HELD_BY_RUNTIME:
-        return "Swift's runtime, until the task finishes";
+        return name ? name : "Swift's runtime, until the task finishes";
     case RM_HELD_BY_BUFFER:
         break;
     }
@@ -67,6 +67,8 @@ const char *describe_place(invocation *call, const rm_holding *holding) {
 
 const char *describe_holding(invocation *call, const rm_holding *holding) {
     const char *place = describe_place(call, holding);
+    if (holding->is_internal)
+        return FORMAT(call, "%s (not in its retain count)", place);
     return is_closure_without_context(holding)
                ? FORMAT(call, "%s, captured by its %s", place, describe_closure(call, holding))
                : place;
@@ -80,6 +82,20 @@ const char *describe_node(invocation *call, const rm_holding *holding) {
     if (holding->class_name)
         return holding->class_name;
     return holding->kind == RM_HELD_BY_BLOCK ? "__block variable" : "buffer";
+}
+
+const char *describe_teardown(rm_teardown teardown) {
+    static const char *const words[] = {
+        [RM_NO_TEARDOWN] = NULL,
+        [RM_INVALIDATE_TIMER] = "invalidate the timer",
+        [RM_INVALIDATE_OBSERVER] = "invalidate the run loop observer",
+        [RM_INVALIDATE_SOURCE] = "invalidate the run loop source, and release it",
+        [RM_REMOVE_OBSERVER] = "remove the observer, and release its token",
+        [RM_CANCEL_SOURCE] = "cancel the source",
+        [RM_CANCEL_AND_RESUME_SOURCE] = "cancel the source, and resume it",
+        [RM_RESUME_QUEUE] = "resume the queue",
+    };
+    return words[teardown];
 }
 
 const char *describe_source(invocation *call, rm_source_line source) {

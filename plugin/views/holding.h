@@ -13,6 +13,8 @@ const char *describe_node(invocation *call, const rm_holding *holding);
 // "uploads.m:31"
 const char *describe_source(invocation *call, rm_source_line source);
 // "strong", "weak", "unretained", "unowned" or "unknown".
+// "invalidate the timer"; null for none.
+const char *describe_teardown(rm_teardown teardown);
 const char *describe_strength(rm_strength strength);
 // The holder's address, or "" where it has none worth showing.
 const char *describe_holder(invocation *call, const rm_holding *holding);

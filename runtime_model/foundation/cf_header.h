@@ -9,6 +9,7 @@
 
 enum {
     RM_CF_ANY_TYPE = 0, // no object has this ID
+    RM_CF_BAG = 4,
     RM_CF_STRING = 7,
     RM_CF_SET = 17,
     RM_CF_DICTIONARY = 18,
@@ -18,6 +19,11 @@ enum {
     RM_CF_NUMBER = 22,
     RM_CF_URL = 29,
     RM_CF_DATE = 42,
+    RM_CF_RUN_LOOP = 43,
+    RM_CF_RUN_LOOP_MODE = 44,
+    RM_CF_RUN_LOOP_OBSERVER = 45,
+    RM_CF_RUN_LOOP_SOURCE = 46,
+    RM_CF_RUN_LOOP_TIMER = 47,
 
     RM_DARWIN_CF_INFO = 8,
     RM_CORELIBS_CF_INFO = 16,

@@ -114,10 +114,13 @@ static size_t first_member(const adviser *a, const ranked_cycle *ranked) {
     passage best = ranked->passages.items[0];
     size_t first = best.member + best.candidate->proposal.reach + 1;
     size_t length = ranked->cycle.length, last = first + length - 1;
-    while (first < last &&
-           is_part_of_holder(
-               a->graph, rm_cycle_link(a->graph, a->cycles, ranked->cycle, first % length).from))
-        first++;
+    // What follows a timer or a source is its handler, which says less than what that holds.
+    bool needs_instance = best.candidate->proposal.fix.kind == RM_TEAR_DOWN;
+    for (; first < last; first++) {
+        uint32_t node = rm_cycle_link(a->graph, a->cycles, ranked->cycle, first % length).from;
+        if (needs_instance ? rm_is_instance(a->graph, node) : !is_part_of_holder(a->graph, node))
+            break;
+    }
     return first;
 }
 

@@ -11,6 +11,12 @@
 #include "runtime_model/objc/tables/autorelease_pool.h"
 #include "runtime_model/types/swift/value.h"
 
+// An object whose rm_held_list has a keeper.
+typedef struct rm_kept_object {
+    uint64_t address;
+    uint32_t label;
+} rm_kept_object;
+
 typedef struct rm_builder {
     rm_graph *graph;
     const rm_heap *heap;
@@ -26,6 +32,11 @@ typedef struct rm_builder {
     uint8_t *large_block;               // the last that was too large for the stream
     RM_ARRAY(rm_swift_reference) references;
     rm_node_list unfinished_tasks;
+
+    // For the references that decoders list.
+    uint32_t prefetched_until; // a node
+    rm_map edge_names;         // by hash
+    RM_ARRAY(rm_kept_object) kept_objects;
 
     // What the decoders allocate goes in the process's scratch arena, which is cleared now and
     // then.
@@ -53,6 +64,23 @@ typedef struct rm_word {
 
 // Adds the edge, if there is one. `to` is the node around the word's address.
 void rm_link_word(rm_builder *builder, const rm_word *word, uint32_t to);
+
+// For a reference that a decoder vouches for.
+void rm_add_reference(rm_builder *builder, uint64_t pointer, rm_strength strength, rm_role role,
+                      uint64_t label, bool is_shared);
+// Keeps the pointers in a range from becoming edges. Returns whether that had been done before.
+bool rm_claim_range(rm_builder *builder, rm_range range);
+
+static inline bool rm_is_claimed(const rm_builder *builder, size_t pointer) {
+    return builder->claimed[pointer / 8] >> pointer % 8 & 1;
+}
+
+// Adds a list's edges, and claims its slots. It must come before the node's words are linked.
+void rm_link_held(rm_builder *builder, uint32_t from, const rm_held_list *list);
+// The same for an object whose decoder makes such a list.
+void rm_link_listed(rm_builder *builder, uint32_t from);
+// Adds an edge to each node whose list has a keeper.
+void rm_link_kept_objects(rm_builder *builder);
 
 // Pointers lead all over the heap, so the two cache misses of each lookup are started early.
 RM_PREFETCHES void rm_look_ahead(rm_builder *builder, size_t pointer) {

@@ -62,7 +62,7 @@ static bool may_be_held(rm_builder *b, uint32_t index, uint32_t retains, bool is
     if (!is_worth_a_read || !rm_begin_reading(b, index))
         return true;
     rm_retain_count count = rm_node_retains(b->heap, node);
-    return count.certainty != RM_EXACT || count.total != retains;
+    return count.certainty != RM_EXACT || count.total != retains || count.dispatch_internal;
 }
 
 void rm_reconcile_counts(rm_builder *b) {

@@ -2,6 +2,7 @@
 
 #include "runtime_model/graph/closures.h"
 #include "runtime_model/graph/fields.h"
+#include "runtime_model/graph/held.h"
 #include "runtime_model/heap/types.h"
 #include "runtime_model/inspect/identify.h"
 #include "runtime_model/objc/tables/autorelease_pool.h"
@@ -200,6 +201,18 @@ static void describe_association(rm_arena *arena, const rm_graph *graph, size_t 
     }
 }
 
+static void describe_held(const rm_graph *graph, rm_link link, rm_holding *holding) {
+    const rm_named_edge *named = rm_named_edge_of(graph, link);
+    holding->kind = named->slot ? RM_HELD_BY_IVAR : RM_HELD_BY_RUNTIME;
+    holding->name = named->name;
+    holding->slot = named->slot;
+    holding->is_internal = named->slot && link.edge.is_shared;
+    if (named->holder_name)
+        holding->class_name = named->holder_name;
+    if (!named->slot)
+        holding->holder = 0;
+}
+
 uint64_t rm_hash_description(const rm_graph *graph, rm_link link) {
     const rm_node *node = rm_node_at(graph, link.from);
     const rm_heap_type *type = rm_type_of(graph->heap, node);
@@ -220,6 +233,7 @@ rm_holding rm_describe_link(rm_arena *arena, const rm_graph *graph, rm_link link
     rm_holding holding = {.strength = (rm_strength)link.edge.strength,
                           .holder = rm_node_address(node),
                           .is_object = is_object,
+                          .teardown = rm_teardown_of(graph, link),
                           .is_deallocating = rm_is_deallocating(node),
                           .class_name = has_class ? rm_type_of(heap, node)->cls->name : NULL};
     switch ((rm_role)link.edge.role) {
@@ -237,6 +251,9 @@ rm_holding rm_describe_link(rm_arena *arena, const rm_graph *graph, rm_link link
     case RM_ROLE_TASK:
         holding.kind = RM_HELD_BY_RUNTIME;
         holding.holder = 0;
+        break;
+    case RM_ROLE_HELD:
+        describe_held(graph, link, &holding);
         break;
     default:
         describe_element(arena, rm_type_of(heap, node), link.edge, &holding);

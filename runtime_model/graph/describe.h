@@ -22,7 +22,7 @@ typedef enum rm_holder_kind {
     RM_HELD_BY_CLOSURE,
     RM_HELD_BY_BOX, // or by a context whose closure is not known
     RM_HELD_BY_TASK,
-    RM_HELD_BY_RUNTIME, // a task is, until it finishes
+    RM_HELD_BY_RUNTIME, // a task is, until it finishes; anything else has its keeper as `name`
 } rm_holder_kind;
 
 // Parts that do not apply, or are not known, are null or 0.
@@ -41,6 +41,8 @@ typedef struct rm_holding {
     rm_source_line source; // of the block literal
     uint64_t slot;         // where the pointer is stored
     uint32_t thread;
+    bool is_internal; // as in rm_held
+    rm_teardown teardown;
 } rm_holding;
 
 // The strings are in `arena`, or outlive it.

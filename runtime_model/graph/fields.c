@@ -1,6 +1,7 @@
 #include "runtime_model/graph/fields.h"
 
 #include "runtime_model/graph/closures.h"
+#include "runtime_model/graph/held.h"
 
 const rm_ivar *rm_ivar_of(const rm_graph *graph, rm_link link) {
     const rm_heap_type *type = rm_type_at(graph, link.from);
@@ -12,6 +13,12 @@ const rm_ivar *rm_ivar_of(const rm_graph *graph, rm_link link) {
 static uint64_t place_of(const rm_graph *graph, rm_link link) {
     if (link.edge.role == RM_ROLE_ASSOCIATION)
         return rm_mix(RM_ROLE_ASSOCIATION, graph->associations.items[link.edge.label].key);
+    if (link.edge.role == RM_ROLE_HELD) {
+        const rm_named_edge *named = rm_named_edge_of(graph, link);
+        uint64_t holder = named->holder_name ? rm_hash_name(named->holder_name)
+                                             : rm_node_at(graph, link.from)->type;
+        return rm_mix(rm_mix(holder, named->teardown), rm_hash_name(named->name));
+    }
     const rm_heap_type *type = rm_type_at(graph, link.from);
     if (!type)
         return rm_mix(0, rm_kind_at(graph, link.from));

@@ -1,6 +1,7 @@
 #define _GNU_SOURCE // strcasestr
 #include "runtime_model/graph/closures.h"
 #include "runtime_model/graph/fields.h"
+#include "runtime_model/graph/held.h"
 #include "runtime_model/graph/proposer.h"
 #include "runtime_model/target/images.h"
 
@@ -178,6 +179,11 @@ bool rm_propose_fix(rm_arena *arena, const rm_graph *graph, rm_cycle_links links
         return false;
     if (links.link.edge.role == RM_ROLE_ASSOCIATION)
         return propose_for_association(&p, links.link, proposal);
+    rm_teardown teardown = rm_teardown_of(graph, links.link);
+    if (teardown != RM_NO_TEARDOWN && teardown != RM_INVALIDATE_SOURCE) {
+        proposal->fix.teardown = teardown;
+        return rm_finish_fix(proposal, RM_TEAR_DOWN, NULL, RM_LIKELY_TEARDOWN);
+    }
     if (is_in_swift_code(graph, links.link))
         return rm_propose_swift_fix(&p, links, proposal);
     if (type->decoder->is_closure)

@@ -16,10 +16,12 @@ typedef enum rm_fix_kind {
     RM_REPLACE_VALUE, // the same, where it cannot be nil either
     RM_REMOVE_ELEMENT,
     RM_REMOVE_ASSOCIATION,
+    RM_TEAR_DOWN,
 } rm_fix_kind;
 
 typedef struct rm_fix {
     rm_fix_kind kind;
+    rm_teardown teardown;
     // The ivar or the association key, with the class or the struct that has it. For an element,
     // the ivar that holds its collection. For a capture in Swift, the one that holds the closure,
     // if any.

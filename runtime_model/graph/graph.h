@@ -17,6 +17,7 @@ typedef enum rm_role {
     RM_ROLE_ASSOCIATION, // an index in the graph's associations
     RM_ROLE_POOL,        // the number of pending releases
     RM_ROLE_TASK,        // the retain that a Swift task has until it finishes
+    RM_ROLE_HELD,        // an index in the graph's named edges
 } rm_role;
 
 #define RM_EDGE_NODE_MASK ((UINT32_C(1) << 29) - 1)
@@ -27,11 +28,20 @@ typedef struct rm_edge {
     unsigned strength : 3; // an rm_strength
     unsigned label : 27;
     unsigned role : 3;
-    unsigned is_shared : 1; // another collection has the same storage, and with it this retain
+    // It accounts for no retain: another collection has the same storage, and with it this retain,
+    // or it is an rm_held that is internal.
+    unsigned is_shared : 1;
     // It may be no reference at all: it points into the middle of an object, or lies in memory with
     // no sign of use. It makes nothing reachable, and it is no owner.
     unsigned is_doubtful : 1;
 } rm_edge;
+
+// What is kept of an rm_held.
+typedef struct rm_named_edge {
+    const char *holder_name, *name;
+    uint64_t slot; // 0 where `name` is an rm_held_list's keeper
+    rm_teardown teardown;
+} rm_named_edge;
 
 typedef struct rm_edge_span {
     uint32_t first, end;
@@ -60,6 +70,7 @@ typedef struct rm_graph {
     rm_node *added;      // the nodes after the heap's
     RM_ARRAY(rm_edge) edges;
     rm_associations associations;
+    RM_ARRAY(rm_named_edge) named_edges;
     rm_map closure_codes; // of Swift's closures: see closures.h
 
     // These four have an item for each node.

@@ -116,7 +116,8 @@ static uint32_t describe_once(rm_labels *labels, rm_link link) {
 
 rm_edge_label rm_label_edge(rm_labels *labels, rm_link link) {
     rm_node_kind kind = rm_kind_at(labels->graph, link.from);
-    if (link.edge.role == RM_ROLE_ASSOCIATION || kind == RM_NODE_GLOBALS)
+    if (link.edge.role == RM_ROLE_ASSOCIATION || link.edge.role == RM_ROLE_HELD ||
+        kind == RM_NODE_GLOBALS)
         return (rm_edge_label){.value = describe(labels, link)};
     if (link.edge.role == RM_ROLE_POOL)
         return (rm_edge_label){.value = number_of(labels, "pending release")};

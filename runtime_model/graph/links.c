@@ -21,9 +21,8 @@ static void add_edge(rm_builder *b, uint32_t to, rm_strength strength, rm_role r
                       is_shared, is_doubtful});
 }
 
-// For a reference that a decoder vouches for.
-static void add_reference(rm_builder *b, uint64_t pointer, rm_strength strength, rm_role role,
-                          uint64_t label, bool is_shared) {
+void rm_add_reference(rm_builder *b, uint64_t pointer, rm_strength strength, rm_role role,
+                      uint64_t label, bool is_shared) {
     uint64_t address = rm_strip_memory_tag(b->heap->request, pointer);
     uint32_t to = rm_look_up_node(&b->index, address);
     if (to != RM_NO_NODE && rm_address_at(b->graph, to) == address)
@@ -64,21 +63,16 @@ void rm_link_word(rm_builder *b, const rm_word *w, uint32_t to) {
         add_edge(b, to, strength, RM_ROLE_WORD, w->offset / 8, false, is_doubtful);
 }
 
-static bool is_claimed(const rm_builder *b, size_t pointer) {
-    return b->claimed[pointer / 8] >> pointer % 8 & 1;
-}
-
 static void claim_pointer(rm_builder *b, size_t pointer) {
     b->claimed[pointer / 8] |= (uint8_t)(1 << pointer % 8);
 }
 
-// Keeps the pointers in a range from becoming edges. Returns whether that had been done before.
-static bool claim(rm_builder *b, rm_range range) {
+bool rm_claim_range(rm_builder *b, rm_range range) {
     if (!range.size)
         return false;
     size_t first = rm_first_pointer_from(b->heap, range.start);
     size_t end = rm_first_pointer_from(b->heap, rm_range_end(range));
-    bool was_claimed = first < end && is_claimed(b, first);
+    bool was_claimed = first < end && rm_is_claimed(b, first);
     for (size_t i = first; i < end; i++)
         claim_pointer(b, i);
     return was_claimed;
@@ -97,7 +91,7 @@ static void claim_collection(rm_builder *b, uint32_t from, const rm_heap_type *t
     // A guessed node ends with its class's fields.
     uint64_t size = rm_node_size(heap, node);
     if (b->collection.size > size)
-        claim(b, (rm_range){rm_node_address(node) + size, b->collection.size - size});
+        rm_claim_range(b, (rm_range){rm_node_address(node) + size, b->collection.size - size});
 }
 
 static void link_collection(rm_builder *b, uint32_t from, const rm_heap_type *type) {
@@ -112,14 +106,14 @@ static void link_collection(rm_builder *b, uint32_t from, const rm_heap_type *ty
         return;
     }
     claim_collection(b, from, type);
-    bool was_claimed = claim(b, collection->storage[0]);
-    was_claimed |= claim(b, collection->storage[1]);
+    bool was_claimed = rm_claim_range(b, collection->storage[0]);
+    was_claimed |= rm_claim_range(b, collection->storage[1]);
     for (size_t i = 0; i < collection->elements.count; i++) {
         const rm_element *element = &collection->elements.items[i];
-        add_reference(b, element->object,
-                      element->role == RM_KEY ? collection->key_strength : collection->strength,
-                      (rm_role)(RM_ROLE_ELEMENT + (int)element->role), element->index,
-                      was_claimed && collection->may_share_storage);
+        rm_add_reference(b, element->object,
+                         element->role == RM_KEY ? collection->key_strength : collection->strength,
+                         (rm_role)(RM_ROLE_ELEMENT + (int)element->role), element->index,
+                         was_claimed && collection->may_share_storage);
     }
 }
 
@@ -128,8 +122,8 @@ static void link_pool(rm_builder *b, uint32_t from) {
     if (!request || !rm_read_pool_page(request, rm_address_at(b->graph, from), &b->pool))
         return;
     for (size_t i = 0; i < b->pool.entries.count; i++)
-        add_reference(b, b->pool.entries.items[i].object, RM_STRONG, RM_ROLE_POOL,
-                      b->pool.entries.items[i].releases, false);
+        rm_add_reference(b, b->pool.entries.items[i].object, RM_STRONG, RM_ROLE_POOL,
+                         b->pool.entries.items[i].releases, false);
 }
 
 static bool is_skipped(const rm_heap *heap, uint64_t address) {
@@ -165,20 +159,21 @@ static void link_zones(rm_builder *b) {
             continue;
         for (uint64_t slot = roots.start, value; slot < rm_range_end(roots); slot += 8)
             if (rm_read_word(request, slot, "a malloc zone", &value))
-                add_reference(b, value, RM_STRENGTH_UNKNOWN, RM_ROLE_WORD, 0, false);
+                rm_add_reference(b, value, RM_STRENGTH_UNKNOWN, RM_ROLE_WORD, 0, false);
     }
 }
 
 static void link_association(rm_builder *b, size_t index) {
     const rm_association *association = &b->graph->associations.items[index];
-    add_reference(b, association->value, association->retains ? RM_STRONG : RM_UNRETAINED,
-                  RM_ROLE_ASSOCIATION, index, false);
+    rm_add_reference(b, association->value, association->retains ? RM_STRONG : RM_UNRETAINED,
+                     RM_ROLE_ASSOCIATION, index, false);
     // The table's keys, and the values of removed entries, hold nothing either.
     uint32_t table = rm_look_up_node(&b->index, association->value_slot);
     if (table == RM_NO_NODE || rm_kind_at(b->graph, table) != RM_NODE_BUFFER) {
-        claim(b, (rm_range){association->value_slot - RM_ASSOCIATION_VALUE, RM_ASSOCIATION_SIZE});
+        rm_claim_range(
+            b, (rm_range){association->value_slot - RM_ASSOCIATION_VALUE, RM_ASSOCIATION_SIZE});
     } else if (table != b->last_table) {
-        claim(b, (rm_range){rm_address_at(b->graph, table), rm_bytes_at(b->graph, table)});
+        rm_claim_range(b, (rm_range){rm_address_at(b->graph, table), rm_bytes_at(b->graph, table)});
         b->last_table = table;
     }
 }
@@ -201,7 +196,7 @@ static void claim_red_zone(rm_builder *b, const rm_heap_thread *thread) {
     while (first < last && rm_look_up_node(&b->index, rm_pointer_value(heap, first)) == RM_NO_NODE)
         first++;
     if (first < last && !rm_may_use_red_zone(heap->request, thread->thread.number))
-        claim(b, (rm_range){start, end - start});
+        rm_claim_range(b, (rm_range){start, end - start});
 }
 
 static void link_words(rm_builder *b, uint32_t from) {
@@ -214,7 +209,7 @@ static void link_words(rm_builder *b, uint32_t from) {
         rm_look_ahead(b, i);
         rm_word w = {from, rm_pointer_offset(heap, node, i), rm_pointer_value(heap, i),
                      rm_pointer_has_high_bits(heap, i), RM_STRENGTH_UNKNOWN};
-        uint32_t to = is_claimed(b, i) ? RM_NO_NODE : rm_look_up_node(&b->index, w.address);
+        uint32_t to = rm_is_claimed(b, i) ? RM_NO_NODE : rm_look_up_node(&b->index, w.address);
         if (to == RM_NO_NODE)
             continue;
         if (type)
@@ -248,6 +243,8 @@ static void link_object(rm_builder *b, uint32_t from) {
     bool is_proven = rm_kind_of(node) == RM_NODE_OBJECT;
     if (is_proven && type->decoder->elements)
         link_collection(b, from, type);
+    if (is_proven && type->decoder->list_held)
+        rm_link_listed(b, from);
     if (is_proven && type->is_swift)
         rm_link_swift_object(b, from);
     else
@@ -300,6 +297,7 @@ void rm_link_nodes(rm_builder *b) {
     for (size_t i = 0; i < unseen.count; i++)
         link_association(b, unseen.items[i]);
     link_zones(b);
+    rm_link_kept_objects(b);
     for (size_t i = 0; i < b->unfinished_tasks.count; i++)
         add_edge(b, b->unfinished_tasks.items[i], RM_STRONG, RM_ROLE_TASK, 0, false, false);
     graph->spans[last].end = (uint32_t)graph->edges.count;

@@ -145,7 +145,8 @@ typedef struct listing {
 static rm_owner describe_owner(const listing *l, const reference *found, uint32_t times) {
     rm_owner owner = {.holding = rm_describe_link(l->arena, l->graph, found->link),
                       .times = times,
-                      .is_shared = found->link.edge.is_shared};
+                      .is_shared =
+                          found->link.edge.is_shared && found->link.edge.role != RM_ROLE_HELD};
     if (found->through.from != RM_NO_NODE) {
         rm_holding *through = rm_alloc(l->arena, 1, sizeof *through);
         *through = rm_describe_link(l->arena, l->graph, found->through);

@@ -5,6 +5,7 @@
 
 // How likely each kind of fix is to be the right one, and what adds to that or takes from it.
 enum {
+    RM_LIKELY_TEARDOWN = 70,
     RM_LIKELY_CAPTURE = 60,
     RM_LIKELY_BACK_REFERENCE = 50,
     RM_LIKELY_CLEARING = 30,

@@ -195,6 +195,8 @@ static void link_fixed(rm_builder *b, uint32_t from) {
     rm_heap_type *type = rm_type_of(heap, node);
     for (size_t i = node->first_pointer, end = rm_end_of_pointers(heap, from); i < end; i++) {
         rm_look_ahead(b, i);
+        if (rm_is_claimed(b, i) && type->decoder->list_held)
+            continue;
         rm_word w = word_at(heap, from, i);
         const rm_swift_reference *fixed = &b->fixed_words[node->type].references[w.offset / 8];
         if (fixed->pointer) {
@@ -235,6 +237,8 @@ static void link_decoded(rm_builder *b, uint32_t from) {
     size_t next = 0, count = bytes ? b->references.count : 0;
     for (size_t i = node->first_pointer, end = rm_end_of_pointers(heap, from); i < end; i++) {
         rm_look_ahead(b, i);
+        if (rm_is_claimed(b, i) && rm_type_of(heap, node)->decoder->list_held)
+            continue;
         rm_word w = word_at(heap, from, i);
         while (next < count && references[next].offset < w.offset)
             next++;

@@ -1,6 +1,7 @@
 #include "runtime_model/heap/class_index.h"
 
 #include "runtime_model/malloc/layouts.h"
+#include "runtime_model/objc/classes/c_classes.h"
 #include "runtime_model/objc/classes/class_list.h"
 #include "runtime_model/objc/classes/swift_layouts.h"
 #include "runtime_model/swift/counts.h"
@@ -136,6 +137,15 @@ static bool may_be_swift_metadata(const rm_class_index *index, uint64_t address)
     return is_mapped(heap->request, address);
 }
 
+static rm_class_slot *probe_once(rm_class_index *index, uint64_t address) {
+    if (rm_map_get(&index->refuted, address))
+        return NULL;
+    rm_class_slot *slot = add_unlisted(index, address);
+    if (!slot)
+        rm_map_put(index->heap->arena, &index->refuted, address, index);
+    return slot;
+}
+
 static rm_class_slot *probe_swift(rm_class_index *index, uint64_t address) {
     rm_heap *heap = index->heap;
     if (rm_map_get(&index->refuted, address) || !may_be_swift_metadata(index, address))
@@ -146,10 +156,7 @@ static rm_class_slot *probe_swift(rm_class_index *index, uint64_t address) {
             heap->missing_classes = "too many blocks start as Swift's objects do, and are none";
         return NULL;
     }
-    rm_class_slot *slot = add_unlisted(index, address);
-    if (!slot)
-        rm_map_put(heap->arena, &index->refuted, address, index);
-    return slot;
+    return probe_once(index, address);
 }
 
 rm_class_slot *rm_find_class(rm_class_index *index, uint64_t first, uint64_t second) {
@@ -162,6 +169,8 @@ rm_class_slot *rm_find_class(rm_class_index *index, uint64_t first, uint64_t sec
         abi->has_objc ? look_up(index, address) : rm_map_get(&index->slots, address);
     if (slot)
         return slot;
+    if (rm_may_be_c_class(request, address))
+        return probe_once(index, address);
     if (is_usual_swift_header(abi, first, second))
         return probe_swift(index, address);
     if (index->has_all || !abi->has_objc)

@@ -3,6 +3,7 @@
 #include "runtime_model/blocks/blocks.h"
 #include "runtime_model/inspect/identify.h"
 #include "runtime_model/malloc/malloc.h"
+#include "runtime_model/objc/classes/c_classes.h"
 #include "runtime_model/objc/classes/class_state.h"
 #include "runtime_model/objc/classes/sizes.h"
 #include "runtime_model/objc/interface/properties.h"
@@ -44,7 +45,7 @@ uint32_t rm_add_class_type(rm_heap *heap, uint64_t class_address) {
         return RM_NO_TYPE;
     uint64_t header = cls->uses_swift_counts ? RM_SWIFT_HEADER_SIZE : sizeof(uint64_t);
     type.size = rm_max(rm_instance_size(cls), header);
-    type.is_os_object = rm_inherits_from(cls, "OS_object");
+    type.is_os_object = rm_is_os_object(cls);
     type.needs_raw_isa = type.is_os_object || rm_needs_raw_isa(request, cls);
     type.is_system = rm_is_system_class(request, cls);
     type.is_swift = type.decoder->swift || descends_from_swift(cls);

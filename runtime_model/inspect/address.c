@@ -111,7 +111,7 @@ static const char *describe_side_entry(rm_request *request, uint64_t address, ui
 // Unlike a class of Objective-C's, the metadata of such a class has no isa.
 static const char *describe_metadata(rm_request *request, uint64_t address) {
     const rm_class *cls = request->abi->has_swift ? rm_class_at(request, address) : NULL;
-    if (!cls || !cls->is_swift_only || cls->swift_kind != RM_SWIFT_INSTANCE)
+    if (!cls || !cls->is_swift_only || !cls->is_swift || cls->swift_kind != RM_SWIFT_INSTANCE)
         return NULL;
     return rm_format(request->arena, "it is the metadata of the class %.120s", cls->name);
 }

@@ -120,7 +120,7 @@ static rm_dump *dump_one(rm_value_reader *reader, const rm_object *object, size_
     dump->has_doubtful_types = fields.has_doubtful_types;
     find_malloc_size(request, &fields, dump);
     bool is_read = read_bytes(reader, word_count, dump) && read_values(reader, dump) &&
-                   read_contents(reader, dump);
+                   read_contents(reader, dump) && rm_read_held_values(reader, dump);
     return is_read ? dump : NULL;
 }
 

@@ -16,6 +16,14 @@
 #define RM_MAX_DUMP_DEPTH 64
 #define RM_MAX_DUMP_WORDS 65536
 
+// What a decoder's list_held says of an object.
+typedef struct rm_held_values {
+    const char *kind, *state;
+    RM_ARRAY(rm_value) references; // those outside the object's fields, each with its name
+    bool is_cut;
+    const char *problem; // why nothing is known; or null
+} rm_held_values;
+
 typedef struct rm_dump {
     rm_object object;
     rm_retain_count count;
@@ -25,6 +33,7 @@ typedef struct rm_dump {
     rm_ivar_groups groups;            // of the layout's ivars
     const rm_value *values;           // one for each of the layout's ivars
     const rm_value *contents;         // the elements, of a collection or its storage; else null
+    rm_held_values held;
     uint64_t instance_size;
     uint64_t malloc_size;      // 0 when the object starts no malloc block, or its size is unknown
     const char *why_predicted; // why the allocator's records do not give that size; null if they do

@@ -129,6 +129,11 @@ bool rm_open_builtin_reference(rm_value_reader *reader, rm_unopened reference, u
 bool rm_open_elements(rm_value_reader *reader, rm_site site, const rm_object *collection,
                       rm_value *value);
 
+// held_values.c
+
+// Fills in `held`. Fails only when the dump is full.
+bool rm_read_held_values(rm_value_reader *reader, rm_dump *dump);
+
 // referents.c
 
 // Gives a pointer a referent, to be filled in by rm_follow_pointers.

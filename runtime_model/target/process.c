@@ -22,6 +22,7 @@ void rm_forget(rm_process *process, unsigned changes) {
         rm_clear_cache(&process->symbols);
         process->abi = NULL;
         process->glibc = NULL;
+        process->libdispatch = NULL;
         process->size_classes = NULL;
     }
     if (changes & RM_MEMORY_WRITTEN) {

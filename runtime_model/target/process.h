@@ -38,10 +38,11 @@ typedef struct rm_process {
     rm_arena segment_arena;
     struct rm_segment_table *segments;
     rm_cache symbols;
-    // These three are in the arena of `symbols`.
+    // These four are in the arena of `symbols`.
     struct rm_abi *abi;
     const struct rm_glibc_image *glibc;
     const struct rm_size_classes *size_classes;
+    const struct rm_libdispatch *libdispatch;
     rm_class_names class_names;
 
     // Until an image is unloaded, or the debugger writes to memory.

@@ -64,6 +64,8 @@ static const char *describe_answer(invocation *call, const rm_object *object,
     const char *sum = describe_sum(call, object, count);
     if (count->home == RM_COUNTED_BY_CF)
         return FORMAT(call, "%s, in CF's header and not in the isa", sum);
+    if (count->home == RM_COUNTED_BY_DISPATCH)
+        return FORMAT(call, "%s, in dispatch's external count and not in the isa", sum);
     if (!foreign_count_key(count))
         return sum;
     return FORMAT(

@@ -103,7 +103,7 @@ static void print_text(invocation *call, const rm_isa_report *report) {
         text_styled(&call->out, STYLE_NAME, report->cls->name);
         print_superclasses(call, report->cls);
     }
-    if (report->cls && report->cls->is_swift_only) {
+    if (report->cls && report->cls->is_swift_only && report->cls->is_swift) {
         print_metadata_word(call, report->cls);
         return;
     }

@@ -23,6 +23,29 @@ static void json_block(output *out, const rm_malloc_block *block) {
     json_close_object(out);
 }
 
+static void json_held(invocation *call, const rm_dump *dump) {
+    output *out = &call->out;
+    const rm_held_values *held = &dump->held;
+    if (held->kind)
+        json_string(out, "kind", held->kind);
+    if (held->state)
+        json_string(out, "state", held->state);
+    if (held->problem)
+        json_string(out, "held_problem", held->problem);
+    if (held->is_cut)
+        json_bool(out, "held_is_cut", true);
+    if (!held->references.count)
+        return;
+    json_open_array(out, "held");
+    for (size_t i = 0; i < held->references.count; i++) {
+        json_open_object(out, NULL);
+        json_string(out, "name", held->references.items[i].name);
+        json_value_members(call, dump, &held->references.items[i]);
+        json_close_object(out);
+    }
+    json_close_array(out);
+}
+
 void print_dump_json(invocation *call, const rm_dump *dump) {
     output *out = &call->out;
     const rm_instance_layout *layout = dump->layout;
@@ -48,6 +71,7 @@ void print_dump_json(invocation *call, const rm_dump *dump) {
     for (size_t i = 0; layout && i < layout->ivars.count; i++)
         json_ivar(call, dump, i);
     json_close_array(out);
+    json_held(call, dump);
     if (dump->contents) {
         json_open_object(out, "elements");
         json_value_members(call, dump, dump->contents);

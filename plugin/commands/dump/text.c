@@ -277,7 +277,7 @@ static void add_header(printer *p) {
     const char *isa = dump->object.as_class ? FORMAT(p->call, "metaclass %s", cls->name)
                                             : FORMAT(p->call, "%s, retain count %s", cls->name,
                                                      describe_count(p->call, &dump->count));
-    const char *name = cls->is_swift_only ? "metadata" : "isa";
+    const char *name = cls->is_swift_only && cls->is_swift ? "metadata" : "isa";
     add_span(p, 0, 8, 1, (table_row){.cells = {[NAME] = name, [VALUE] = isa}, .spans = true});
     if (dump->count.home != RM_COUNTED_BY_SWIFT || rm_ivar_at(dump->layout, 8))
         return;
@@ -330,6 +330,29 @@ static void print_words(printer *p) {
     table_print(&p->rows);
 }
 
+// What the object holds outside its own words.
+static void print_held(printer *p) {
+    invocation *call = p->call;
+    const rm_dump *dump = p->current.dump;
+    const rm_held_values *held = &dump->held;
+    const char *path = p->current.path;
+    table rows = {.out = &call->out, .styles = {[2] = STYLE_QUIET}};
+    if (held->kind)
+        TABLE_ROW(&rows, "kind", held->kind);
+    if (held->state)
+        TABLE_ROW(&rows, "state", held->state);
+    for (size_t i = 0; i < held->references.count; i++) {
+        const rm_value *value = &held->references.items[i];
+        TABLE_ROW(&rows, value->name, describe_value(call, dump, value, 0), remark_on(p, value));
+        queue_dumps(p, value, FORMAT(call, "%s%s%s", path, path[0] ? "." : "", value->name));
+    }
+    if (held->is_cut)
+        TABLE_ROW(&rows, "...", p->shows_all ? "and more" : "and more (--all)");
+    if (held->problem)
+        TABLE_ROW(&rows, "holds", FORMAT(call, "unknown: %s", held->problem));
+    table_print(&rows);
+}
+
 void print_dump_text(invocation *call, const rm_dump *dump) {
     printer p = {.call = call,
                  .shows_all = shows_all(call),
@@ -344,5 +367,6 @@ void print_dump_text(invocation *call, const rm_dump *dump) {
         print_heading(&p);
         if (p.current.dump->layout)
             print_words(&p);
+        print_held(&p);
     }
 }

@@ -28,6 +28,10 @@ static void json_owner(invocation *call, const rm_owner *owner) {
     json_address_or_null(out, "slot", holding->slot);
     if (named->is_deallocating)
         json_bool(out, "deallocating", true);
+    if (holding->is_internal)
+        json_bool(out, "internal", true);
+    if (holding->teardown)
+        json_string(out, "advice", describe_teardown(holding->teardown));
     if (owner->declared_class)
         json_string(out, "declared_class", owner->declared_class);
     json_close_object(out);

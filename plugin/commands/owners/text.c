@@ -75,6 +75,22 @@ static void print_title(invocation *call, const char *title) {
     text_end_line(&call->out);
 }
 
+static void print_indented(invocation *call, const char *line) {
+    text_pad_to(&call->out, 2);
+    text_paragraph(&call->out, 4, line);
+}
+
+// Of several holders on a path, the one nearest to its end.
+static void print_advice(invocation *call, const rm_path *path) {
+    for (size_t i = path->steps.count; i-- > 0;) {
+        const char *advice = describe_teardown(path->steps.items[i].teardown);
+        if (advice) {
+            print_indented(call, FORMAT(call, "to break this path: %s", advice));
+            return;
+        }
+    }
+}
+
 static void print_path(invocation *call, const char *title, const rm_path *path) {
     table rows = {.out = &call->out, .indent = 2};
     if (title && path->length)
@@ -88,11 +104,7 @@ static void print_path(invocation *call, const char *title, const rm_path *path)
         add_row(call, &rows, step, describe_holding(call, step));
     }
     table_print(&rows);
-}
-
-static void print_indented(invocation *call, const char *line) {
-    text_pad_to(&call->out, 2);
-    text_paragraph(&call->out, 4, line);
+    print_advice(call, path);
 }
 
 static const char *describe_leak_holder(const rm_leak_holder *leak) {

@@ -7,8 +7,8 @@ static void print_parts(output *out, const rm_object *object, const rm_retain_co
     static const char *const homes[] = {
         [RM_COUNTED_NOWHERE] = "nothing", [RM_COUNTED_BY_RUNTIME] = "runtime",
         [RM_COUNTED_BY_SWIFT] = "swift",  [RM_COUNTED_IN_BLOCK] = "block",
-        [RM_COUNTED_BY_CF] = "cf",        [RM_COUNTED_BY_CLASS] = "class",
-        [RM_COUNTED_SOMEWHERE] = NULL,
+        [RM_COUNTED_BY_CF] = "cf",        [RM_COUNTED_BY_DISPATCH] = "dispatch",
+        [RM_COUNTED_BY_CLASS] = "class",  [RM_COUNTED_SOMEWHERE] = NULL,
     };
     bool has_parts = count->home == RM_COUNTED_BY_RUNTIME && !count->is_pinned;
     bool needs_table = object->isa.is_raw || rm_isa_value(&object->isa, RM_HAS_SIDETABLE_RC);
@@ -92,6 +92,8 @@ void print_refcount_json(invocation *call, const rm_refcount_report *answer) {
     print_parts(out, &answer->object, &answer->count);
     if (answer->count.home == RM_COUNTED_BY_SWIFT)
         json_swift_counts(out, &answer->count);
+    if (answer->count.home == RM_COUNTED_BY_DISPATCH)
+        json_count(out, "dispatch_internal", answer->count.dispatch_internal);
 
     print_referrers(out, answer);
     print_associations(out, answer);

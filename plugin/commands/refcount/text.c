@@ -20,6 +20,8 @@ static const char *describe_total(invocation *call, const rm_refcount_report *an
         return FORMAT(call, "%s in the block's flags", sum);
     if (count->home == RM_COUNTED_BY_CF)
         return FORMAT(call, "%s in CF's header", sum);
+    if (count->home == RM_COUNTED_BY_DISPATCH)
+        return FORMAT(call, "%s in dispatch's external count", sum);
     return FORMAT(call, "%s in the isa", sum);
 }
 
@@ -95,6 +97,10 @@ void print_refcount_text(invocation *call, const rm_refcount_report *answer) {
         return;
     if (answer->count.home == RM_COUNTED_BY_SWIFT && answer->count.certainty == RM_EXACT)
         print_swift(call, &answer->count);
+    if (answer->count.home == RM_COUNTED_BY_DISPATCH)
+        print_total(out, "internal references",
+                    FORMAT(call, "%" PRIu32, answer->count.dispatch_internal),
+                    ", which are libdispatch's own");
     if (answer->object.cls->is_swift_only) // none of libobjc's tables can have it
         return;
 

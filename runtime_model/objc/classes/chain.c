@@ -268,7 +268,7 @@ const rm_class *rm_swift_metadata_at(rm_request *request, uint64_t address) {
     rm_error earlier = request->error;
     const rm_class *cls = rm_class_at(request, address);
     request->error = earlier;
-    return cls && cls->is_swift_only ? cls : NULL;
+    return cls && cls->is_swift_only && cls->is_swift ? cls : NULL;
 }
 
 bool rm_link_superclass(rm_request *request, rm_class *cls) {

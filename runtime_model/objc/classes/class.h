@@ -59,7 +59,9 @@ typedef struct rm_class {
     bool is_swift;
     bool is_stable_swift;   // it has the metadata of Swift 5 and later
     bool uses_swift_counts; // not so a Swift subclass of NSObject
-    bool is_swift_only;     // it is no objc_class, so it has no metaclass, `rw`, `ro` or lists
+    // It is no objc_class, so it has no metaclass, `rw`, `ro` or lists. Without `is_swift`, it is
+    // one of those in c_classes.h.
+    bool is_swift_only;
     // For any kind but an instance, `unaligned_size` is only that of the header.
     rm_swift_heap_kind swift_kind;
     // A class's descriptor, a context's capture descriptor, or the metadata of a generic box's

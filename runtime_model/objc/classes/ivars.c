@@ -248,7 +248,8 @@ const rm_instance_layout *rm_own_ivars_of(rm_request *request, const rm_class *c
     static const rm_instance_layout none = {0};
     // NSObject has only its isa, which is not worth the reads.
     bool has_only_isa = !cls->superclass && !cls->is_swift && cls->unaligned_size <= ISA_SIZE;
-    bool has_records = cls->is_swift_only ? cls->swift_kind == RM_SWIFT_INSTANCE : cls->ivars != 0;
+    bool has_records = cls->is_swift_only ? cls->is_swift && cls->swift_kind == RM_SWIFT_INSTANCE
+                                          : cls->ivars != 0;
     if (!has_records || cls->is_metaclass || has_only_isa)
         return &none;
     rm_class_memos *memos = rm_memos_of(cls);

@@ -1,5 +1,6 @@
 // Reading a class from its records. Each record gives the address of the next, so many classes are
 // read in stages, with one batch for each stage.
+#include "runtime_model/objc/classes/c_classes.h"
 #include "runtime_model/objc/classes/swift_layouts.h"
 #include "runtime_model/objc/classes/swift_metadata.h"
 #include "runtime_model/types/swift/abi.h"
@@ -50,6 +51,10 @@ static bool read_swift_part(rm_request *request, uint64_t bits, rm_class *cls) {
 // Each stage reads the record at `*next`, and sets that to the address of the following one.
 
 static bool read_header(rm_request *request, rm_class *cls, uint64_t *next) {
+    if (rm_may_be_c_class(request, *next)) {
+        *next = 0;
+        return rm_read_c_class(request, cls);
+    }
     rm_class_header header;
     if (!rm_read_class_header(request, *next, &header))
         return false;
@@ -131,7 +136,7 @@ static const char *read_stored_name(rm_request *request, uint64_t address) {
 
 static bool read_name(rm_request *request, rm_class *cls, uint64_t *next) {
     if (cls->is_swift_only)
-        return rm_name_swift_only_class(request, cls);
+        return rm_is_c_class(cls) || rm_name_swift_only_class(request, cls);
     uint64_t address = *next;
     if (!address && (cls->is_swift || cls->is_metaclass)) {
         cls->name = rm_name_from_swift_metadata(request, cls);

@@ -9,6 +9,7 @@ typedef enum rm_count_home {
     RM_COUNTED_BY_SWIFT,
     RM_COUNTED_IN_BLOCK,
     RM_COUNTED_BY_CF,
+    RM_COUNTED_BY_DISPATCH,
     RM_COUNTED_BY_CLASS,  // it overrides retain or release
     RM_COUNTED_SOMEWHERE, // which of these is not known
 } rm_count_home;
@@ -52,10 +53,14 @@ typedef struct rm_retain_count {
     uint32_t swift_unowned, swift_weak;
     // With `is_deallocating`: deinit may have ended, and left the memory to unowned references.
     bool may_be_deinitialized;
+
+    // RM_COUNTED_BY_DISPATCH: `total` is the program's references, and these are libdispatch's own.
+    uint32_t dispatch_internal;
 } rm_retain_count;
 
 static inline bool rm_has_custom_retain(const rm_retain_count *count) {
-    return count->home == RM_COUNTED_BY_CLASS || count->home == RM_COUNTED_BY_CF;
+    return count->home == RM_COUNTED_BY_CLASS || count->home == RM_COUNTED_BY_CF ||
+           count->home == RM_COUNTED_BY_DISPATCH;
 }
 
 static inline rm_retain_count rm_no_count(const char *reason) {

@@ -1,0 +1,12 @@
+// The edges of the references that decoders list, and what would make their holders let go.
+#pragma once
+
+#include "runtime_model/graph/describe.h"
+
+// For a link whose role is RM_ROLE_HELD.
+static inline const rm_named_edge *rm_named_edge_of(const rm_graph *graph, rm_link link) {
+    return &graph->named_edges.items[link.edge.label];
+}
+
+// For any link.
+rm_teardown rm_teardown_of(const rm_graph *graph, rm_link link);
