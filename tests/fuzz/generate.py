@@ -44,6 +44,7 @@ def memory_commands(world):
     for cls in world.classes:
         yield f"class {cls.address:#x};class {cls.meta.address:#x}"
         yield f"layout {cls.address:#x} --all"
+    yield f"decode {world.dictionary:#x}[key];decode {world.dictionary:#x}[3]"
     for address in world.objects:
         yield f"decode {address:#x};refcount {address:#x};trace start {address:#x};trace report"
         yield f"dump {address:#x} --depth 2"

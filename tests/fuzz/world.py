@@ -5,11 +5,12 @@ import struct
 import samples
 from macho import Core, Ivar, Method, Property, Runtime, swift, words
 from macho.cache import DIRECT_SELECTORS, DIRECT_TYPES, SharedCache
-from macho.foundation import ARRAYS, DICTIONARIES, SETS, Foundation, fitting_count
+from macho.foundation import ARRAYS, DICTIONARIES, SETS, fitting_count
 from macho.heap import Blocks, add_pool_page
 from macho.metadata import Metadata
 from macho.runtime import FAST_HAS_DEFAULT_RR, RO_IS_ARC
 from macho.tables import write_associations, write_weak_tables
+from macho.values import STRING_FORMS, Values
 
 FRAMES, FRAME_SIZE, TEXT_SIZE = 6, 64, 4096  # As in world.h.
 
@@ -232,7 +233,7 @@ class World:
         block(mixed, *[self.leaf] * 4, flags=1 << 24 | 2)
 
     def _add_collections(self):
-        foundation = Foundation(self.objc)
+        foundation = Values(self.objc)
         members = [self.leaf, self.nodes[20], self.nodes[1]]
         made = {}
         for name in [*ARRAYS, *DICTIONARIES, *SETS]:
@@ -250,6 +251,20 @@ class World:
         custom = foundation.array(members, "__NSCFArray", callbacks="custom", deque=False)
         self.arrays = [made[name] for name in ARRAYS] + [custom]
         self.objects += [self.array, foundation.frozen_copy(self.array), made["__NSCFDictionary"]]
+        self._add_values(foundation)
+
+    def _add_values(self, values):
+        text = self.core.app.string(b"q")
+        strings = [values.string("key", form) for form in STRING_FORMS] + [values.path("/é")]
+        strings += [values.plain("NSSimpleCString", bytes=text, numBytes=1)]
+        others = [values.number(3, kind) for kind in "bqfdt"] + [values.boolean(False)]
+        others += [values.plain("NSConstantIntegerNumber", _encoding=text, _value=1)]
+        others += [values.plain("NSConstantFloatNumber"), values.plain("__NSDate", _time=1.0)]
+        for name in ("inline", "__NSCFData", "NSConcreteData", "_NSInlineData"):
+            others.append(values.data(b"bytes", name))
+        url = values.url(strings[0], values.url(strings[1]))
+        self.dictionary = values.dictionary(dict(zip(others, strings)) | {strings[0]: url})
+        self.objects += [strings[0], url, self.dictionary, values.array(strings + others)]
 
     def _add_odd_objects(self):
         objc, core, app = self.objc, self.core, self.core.app

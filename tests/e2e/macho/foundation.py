@@ -13,6 +13,7 @@ import struct
 
 from .memory import words
 from .metadata import Ivar
+from .runtime import FAST_HAS_DEFAULT_RR
 
 # The instance size of each class.
 ARRAYS = {
@@ -45,6 +46,16 @@ SETS = {
 _TABLE_SIZES = [0, 3, 7, 13, 23, 41, 71, 127, 191, 251, 383, 631, 1087, 1723, 2803, 4523, 7351]
 _CF_CALLBACKS = {"strong": (3, 2), "unretained": (0, 0), "custom": (8, 9)}  # Retain, release.
 _CF_ARRAY_CALLBACKS = {"strong": 1, "unretained": 0, "custom": 3}
+_CF_TYPE_IDS = {
+    "__NSCFString": 7,
+    "__NSCFSet": 17,
+    "__NSCFDictionary": 18,
+    "__NSCFArray": 19,
+    "__NSCFData": 20,
+    "__NSCFBoolean": 21,
+    "__NSCFNumber": 22,
+    "NSURL": 29,
+}
 _FRAMEWORKS = "/System/Library/Frameworks"
 
 
@@ -70,25 +81,30 @@ class Foundation:
         self._by_name = {}
         self._random = random.Random(seed)
 
+    def ivars_of(self, name):
+        size = {**ARRAYS, **DICTIONARIES, **SETS}.get(name, 8)
+        return [Ivar(f"_word{i}", "Q", 8) for i in range(1, size // 8)]
+
     def class_named(self, name):
         """A concrete class; any other name gives an abstract one, such as NSArray."""
         if name not in self._by_name:
-            superclass, size = self.objc.NSObject, 8
-            for base, sizes in {
-                "NSArray": ARRAYS,
-                "NSDictionary": DICTIONARIES,
-                "NSSet": SETS,
-            }.items():
-                if name in sizes:
-                    superclass, size = self.class_named(base), sizes[name]
-            ivars = [Ivar(f"_word{i}", "Q", 8) for i in range(1, size // 8)]
-            self._by_name[name] = self.objc.add_class(
-                name, superclass, ivars=ivars, flags=0, image=self.image
+            bases = {"NSArray": ARRAYS, "NSDictionary": DICTIONARIES, "NSSet": SETS}
+            base = next((base for base, names in bases.items() if name in names), None)
+            superclass = self.class_named(base) if base else self.objc.NSObject
+            cls = self._by_name[name] = self.objc.add_class(
+                name, superclass, ivars=self.ivars_of(name), flags=0, image=self.image
             )
+            if name in _CF_TYPE_IDS:
+                bits = cls.address + 32
+                self.core.write(bits, words(self.core.word(bits) & ~FAST_HAS_DEFAULT_RR))
         return self._by_name[name]
 
     def _object(self, name, body, count):
+        """A CF object's body starts with its own bits of the info word."""
         cls = self.class_named(name)
+        if name in _CF_TYPE_IDS:
+            body = words(body[0] | 0x80 | _CF_TYPE_IDS[name] << 8 | count << 32) + body[8:]
+            count = 1
         address = self.objc.instance(cls, count, extra=bytes(max(0, 8 + len(body) - cls.size)))
         self.core.write(address + 8, body)
         self.classes[address] = cls
