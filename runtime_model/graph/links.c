@@ -78,14 +78,22 @@ bool rm_claim_range(rm_builder *b, rm_range range) {
     return was_claimed;
 }
 
+static bool is_collections_own(rm_node_kind kind) {
+    return kind == RM_NODE_BUFFER || kind == RM_NODE_SIDE_ENTRY;
+}
+
 // Of a collection's own words, only the fields that lead to its buffers become edges.
 static void claim_collection(rm_builder *b, uint32_t from, const rm_heap_type *type) {
     const rm_heap *heap = b->heap;
     const rm_node *node = &heap->nodes.items[from];
     for (size_t i = node->first_pointer; i < rm_end_of_pointers(heap, from); i++) {
-        uint32_t to = rm_look_up_node(&b->index, rm_pointer_value(heap, i));
-        if (to == RM_NO_NODE || rm_kind_at(b->graph, to) != RM_NODE_BUFFER ||
-            rm_pointer_offset(heap, node, i) >= type->size)
+        uint64_t pointer = rm_pointer_value(heap, i);
+        uint32_t to = rm_look_up_node(&b->index, pointer);
+        // CF's classes do not declare the fields that lead to their storage.
+        bool is_field = rm_pointer_offset(heap, node, i) < type->size ||
+                        pointer == b->collection.storage[0].start ||
+                        pointer == b->collection.storage[1].start;
+        if (to == RM_NO_NODE || !is_field || !is_collections_own(rm_kind_at(b->graph, to)))
             claim_pointer(b, i);
     }
     // A guessed node ends with its class's fields.
@@ -245,7 +253,7 @@ static void link_object(rm_builder *b, uint32_t from) {
         link_collection(b, from, type);
     if (is_proven && type->decoder->list_held)
         rm_link_listed(b, from);
-    if (is_proven && type->is_swift)
+    if (is_proven && type->is_swift && !type->decoder->elements)
         rm_link_swift_object(b, from);
     else
         link_words(b, from);

@@ -4,7 +4,7 @@ import unittest
 
 from harness.config import MACOS
 from harness.link import RemoteProgram
-from trace_case import TraceTest, counts, kinds, sites
+from trace_case import TraceTest, counts, kinds
 
 ENVIRONMENTS = ["live"]
 
@@ -21,7 +21,8 @@ class Live(TraceTest):
         self.assertEqual(trace["state"], "deallocated")
         self.assertEqual(kinds(trace), ["retain"] * 2 + ["release"] * 3 + ["dealloc"])
         self.assertEqual(counts(trace), [2, 3, 2, 1, 0, 0])
-        self.assertEqual(sites(trace), {"hold": (2, 0), "drop": (0, 3)})
+        callers = [event["frames"][1] for event in trace["events"][:5]]
+        self.assertEqual(callers, ["hold"] * 2 + ["drop"] * 3)
 
     def test_inline_text_must_fit_its_block(self):
         self.start("cf_objects")
@@ -45,6 +46,5 @@ class Live(TraceTest):
                 [entry["text"] for entry in items["object"]["elements"]["references"]],
                 [f"the text of element {i}" for i in range(100)],
             )
-            print(traffic.round_trips)
             self.assertLessEqual(traffic.round_trips, 30, when)
             program.run_to()

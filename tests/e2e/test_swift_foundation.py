@@ -88,6 +88,15 @@ class Values(ProgramTest):
         self.assert_has(value, path='["avatar"]', count=1)
         self.assert_has(value["object"]["elements"], value=[self.address("screen")])
 
+    def test_each_collection_holds_an_element_once(self):
+        found = self.json(f"owners {self.address('word')}")
+        holders = [owner for owner in found["owners"] if owner["kind"] != "stack"]
+        self.assertCountEqual(
+            [(owner["holder"], owner["strength"]) for owner in holders],
+            [(self.address(label), "strong") for label in ("array", "deque", "set", "dictionary")],
+        )
+        self.assertEqual(found["unexplained"], 0)
+
     def test_cycle_through_collections(self):
-        (group,) = [g for g in self.json("leaks")["groups"] if g["class"] == "App.Screen"]
-        self.assertEqual(group["cause"], "cycle")
+        (group,) = self.json("leaks")["groups"]
+        self.assert_has(group, cause="cycle", count=1)

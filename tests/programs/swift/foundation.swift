@@ -3,6 +3,7 @@ import CoreFoundation
 import Foundation
 
 var kept: [AnyObject] = []
+var buffers: [UnsafeRawPointer] = []
 
 func pointer(_ object: AnyObject) -> UnsafeRawPointer {
     UnsafeRawPointer(Unmanaged.passUnretained(object).toOpaque())
@@ -23,6 +24,7 @@ func noteString(_ label: String, _ string: CFString) {
 func forever<T>(_ items: [T]) -> UnsafeMutablePointer<T> {
     let copy = UnsafeMutablePointer<T>.allocate(capacity: items.count + 1)
     copy.initialize(from: items, count: items.count)
+    buffers.append(UnsafeRawPointer(copy))
     return copy
 }
 
@@ -118,6 +120,7 @@ final class Screen {
 var arrayCallbacks = kCFTypeArrayCallBacks
 var keyCallbacks = kCFTypeDictionaryKeyCallBacks
 var valueCallbacks = kCFTypeDictionaryValueCallBacks
+weak var weakDeque: AnyObject?
 var setCallbacks = kCFTypeSetCallBacks
 
 func makeCollections() {
@@ -127,6 +130,7 @@ func makeCollections() {
     let deque = CFArrayCreateMutable(nil, 0, &arrayCallbacks)!
     pointers.reversed().forEach { CFArrayInsertValueAtIndex(deque, 0, $0) }
     keep("deque", deque)
+    weakDeque = deque
     let set = CFSetCreateMutable(nil, 0, &setCallbacks)!
     let dictionary = CFDictionaryCreateMutable(nil, 0, &keyCallbacks, &valueCallbacks)!
     for (index, word) in words.enumerated() {
@@ -142,6 +146,7 @@ func makeCollections() {
     let plain = CFArrayCreateMutable(nil, 0, nil)!
     [0, 7].forEach { CFArrayAppendValue(plain, UnsafeRawPointer(bitPattern: $0)) }
     keep("plain", plain)
+    note("word", words[0])
     withExtendedLifetime(words) {}
 }
 
