@@ -6,6 +6,7 @@ from macho import Core, Ivar, Method, Property, Runtime, swift, words
 from macho.cache import DIRECT_SELECTORS, DIRECT_TYPES, SharedCache
 from macho.case import MachOTest
 from macho.metadata import Metadata
+from macho.values import Values
 
 ENVIRONMENTS = ["offline"]
 
@@ -342,6 +343,25 @@ class Swift(MachOTest):
         frame = {"origin": {"x": 1, "y": 2}, "size": {"width": 3, "height": 4}}
         self.assertEqual(column(ivars, "value"), ["Lee", hex(other), hex(array), frame])
         self.assertEqual(column(ivars[1:3], "class"), ["NSPathStore2", "OwnArray"])
+
+    def test_dump_reads_bridged_strings_and_collections(self):
+        values = Values(self.objc)
+        title, seven = values.string("héllo", "mutable UTF-16"), values.number(7, "q")
+        user = self.add_user({"name": (16, "SS"), "ids": (8, "SaySiG"), "ages": (8, "SDySSSiG")})
+        bridged = 1 << 62
+        address = self.objc.instance(
+            user,
+            name=words(5, bridged | title),
+            ids=bridged | values.array([seven, seven], "__NSArrayM"),
+            ages=bridged | values.dictionary({title: seven}),
+        )
+        self.open(self.core)
+        name, ids, ages = self.json(f"dump {address}")["ivars"]
+        self.assertEqual(name["value"], "héllo")
+        self.assertEqual(column(ids["references"], "object_value"), [7, 7])
+        self.assert_has(ages["references"][1], path='ages["héllo"]', object_value=7)
+        self.assertRegex(self.text(f"dump {address}"), r'(?s)\[@7, @7\].*\[@"héllo": @7\]')
+        self.assert_has(self.json(f"decode {address}.ages[héllo]"), value=7)
 
     def test_dump_reads_only_what_is_certain(self):
         peer = self.objc.instance(self.objc.NSObject)

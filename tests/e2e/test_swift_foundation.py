@@ -30,7 +30,9 @@ class Values(ProgramTest):
             start = units[:LONGEST_TEXT]
             with self.subTest(label):
                 shown = self.shown(label)
-                self.assertEqual(shown["text"], struct.pack(f"{len(start)}H", *start).decode("utf-16"))
+                self.assertEqual(
+                    shown["text"], struct.pack(f"{len(start)}H", *start).decode("utf-16")
+                )
                 self.assertEqual(shown.get("text_is_cut", False), len(units) > LONGEST_TEXT)
             forms.add(answer["form"])
         # Mutable, length byte, NUL, UTF-16 and the two bits of an external buffer.
