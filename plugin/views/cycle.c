@@ -42,7 +42,8 @@ const char *describe_cycle(invocation *call, const rm_explained_cycle *cycle) {
             line = FORMAT(call, "%s%s", line, suffix);
         } else {
             line = FORMAT(call, "%s%s%s", line, i ? " -> " : "", describe_step(call, holding));
-            is_in_path = holding->kind == RM_HELD_BY_IVAR;
+            // An index cannot follow an offset, as in "_lock + 8".
+            is_in_path = holding->kind == RM_HELD_BY_IVAR && !strstr(holding->name, " + ");
         }
         if (is_closure_without_context(holding)) {
             line = FORMAT(call, "%s -> %s", line, describe_closure(call, holding));
@@ -122,6 +123,13 @@ void json_fix(invocation *call, const char *key, const rm_fix *fix) {
     json_string(out, "file", fix->source.file);
     json_count_if(out, "line", fix->source.line, fix->source.line);
     json_close_object(out);
+}
+
+const char *describe_count_evidence(const rm_explained_cycle *cycle) {
+    return cycle->is_suggested_by_counts
+               ? "the retain counts point to this cycle: each of its unknown references matches a "
+                 "retain that nothing else explains. That is evidence, not proof"
+               : NULL;
 }
 
 const char *describe_leak(rm_leak leak) {

@@ -13,3 +13,5 @@ void json_fix(invocation *call, const char *key, const rm_fix *fix);
 const char *describe_leak(rm_leak leak);
 // true, null or false.
 void json_leak(output *out, const char *key, rm_leak leak);
+// What the counts say for a possible cycle, or null.
+const char *describe_count_evidence(const rm_explained_cycle *cycle);

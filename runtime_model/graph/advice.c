@@ -143,6 +143,10 @@ static void describe_steps(const adviser *a, const ranked_cycle *ranked,
 
 static rm_explained_cycle explain_cycle(const adviser *a, const ranked_cycle *ranked) {
     rm_explained_cycle explained = {.fix_count = rm_min(ranked->passages.count, RM_FIXES_OFFERED)};
+    const uint32_t *steps = a->cycles->steps.items + ranked->cycle.first_step;
+    explained.is_certain = a->cycles->is_certain;
+    explained.is_suggested_by_counts =
+        rm_counts_point_to_cycle(a->graph, steps, ranked->cycle.length);
     describe_steps(a, ranked, &explained);
     for (size_t i = 0; i < explained.fix_count; i++)
         explained.fixes[i] = ranked->passages.items[i].candidate->proposal.fix;

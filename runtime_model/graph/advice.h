@@ -22,6 +22,8 @@ typedef struct rm_explained_cycle {
     rm_fix fixes[RM_FIXES_OFFERED]; // the likeliest first; none for a possible cycle
     size_t fix_count;
     bool repeats_fix; // the first fix of an earlier cycle breaks this one too, and comes first
+    bool is_certain;  // all of its references are known to be strong
+    bool is_suggested_by_counts; // as rm_counts_point_to_cycle says
 } rm_explained_cycle;
 
 // The cycle with the likeliest fix comes first.

@@ -105,5 +105,6 @@ void rm_finish_swift_links(rm_builder *builder);
 
 // Fills in the graph's edges and spans.
 void rm_link_nodes(rm_builder *builder);
-// Fills in `may_be_held`, and marks the edges that the weak table knows to be weak.
+// Fills in `may_be_held` and `has_matching_count`, and marks the edges that the weak table knows to
+// be weak.
 void rm_reconcile_counts(rm_builder *builder);

@@ -1,6 +1,7 @@
 #include "runtime_model/graph/dangling.h"
 
 #include "runtime_model/heap/buffers.h"
+#include "runtime_model/heap/strengths.h"
 #include "runtime_model/heap/types.h"
 #include "runtime_model/memory/pointers.h"
 #include "runtime_model/objc/tables/autorelease_pool.h"

@@ -5,6 +5,7 @@
 #include "runtime_model/graph/held.h"
 #include "runtime_model/heap/types.h"
 #include "runtime_model/inspect/identify.h"
+#include "runtime_model/inspect/keys.h"
 #include "runtime_model/objc/tables/autorelease_pool.h"
 #include "runtime_model/swift/counts.h"
 #include "runtime_model/swift/references.h"
@@ -220,11 +221,12 @@ uint64_t rm_hash_description(const rm_graph *graph, rm_link link) {
                    (uint64_t)(rm_kind_of(node) == RM_NODE_OBJECT) << 28 | link.edge.label;
     if (type->is_swift && !type->has_fixed_references)
         return 0;
+    key = rm_mix(key, link.edge.strength);
     uint64_t codes = rm_mix(rm_code_of_link(graph, link), rm_code_of_context(graph, link.from));
     return rm_mix(codes, key) | 1;
 }
 
-rm_holding rm_describe_link(rm_arena *arena, const rm_graph *graph, rm_link link) {
+rm_holding rm_describe_field(rm_arena *arena, const rm_graph *graph, rm_link link) {
     const rm_heap *heap = graph->heap;
     const rm_node *node = rm_node_at(graph, link.from);
     bool is_object =
@@ -236,6 +238,8 @@ rm_holding rm_describe_link(rm_arena *arena, const rm_graph *graph, rm_link link
                           .teardown = rm_teardown_of(graph, link),
                           .is_deallocating = rm_is_deallocating(node),
                           .class_name = has_class ? rm_type_of(heap, node)->cls->name : NULL};
+    holding.is_strength_from_property = rm_is_strength_from_property(graph, link);
+    holding.is_suggested_by_count = rm_count_points_to(graph, link.edge);
     switch ((rm_role)link.edge.role) {
     case RM_ROLE_WORD:
         holding.slot = holding.holder + UINT64_C(8) * link.edge.label;
@@ -258,5 +262,23 @@ rm_holding rm_describe_link(rm_arena *arena, const rm_graph *graph, rm_link link
     default:
         describe_element(arena, rm_type_of(heap, node), link.edge, &holding);
     }
+    return holding;
+}
+
+static const char *name_by_key(rm_arena *arena, const rm_graph *graph, rm_link link) {
+    rm_request *request = graph->heap->request;
+    rm_object dictionary =
+        rm_object_of_type(rm_type_at(graph, link.from), rm_address_at(graph, link.from));
+    rm_arena *results = rm_switch_arena(request, arena);
+    const char *name = rm_name_dictionary_value(request, &dictionary, link.edge.label);
+    rm_switch_arena(request, results);
+    return name;
+}
+
+rm_holding rm_describe_link(rm_arena *arena, const rm_graph *graph, rm_link link) {
+    rm_holding holding = rm_describe_field(arena, graph, link);
+    const char *name = link.edge.role == RM_ROLE_VALUE ? name_by_key(arena, graph, link) : NULL;
+    if (name)
+        holding.name = name;
     return holding;
 }

@@ -29,7 +29,9 @@ typedef enum rm_holder_kind {
 typedef struct rm_holding {
     rm_holder_kind kind;
     rm_strength strength;
-    uint64_t holder; // the object, the cell, the pool page or the buffer
+    bool is_strength_from_property;
+    bool is_suggested_by_count; // as rm_count_points_to says
+    uint64_t holder;            // the object, the cell, the pool page or the buffer
     bool is_object;
     bool is_deallocating; // it holds on until its dealloc has run
     const char *class_name;
@@ -47,9 +49,12 @@ typedef struct rm_holding {
 
 // The strings are in `arena`, or outlive it.
 rm_holding rm_describe_link(rm_arena *arena, const rm_graph *graph, rm_link link);
+// The same, but a dictionary's value is not named by its key, which takes reads for each link.
+rm_holding rm_describe_field(rm_arena *arena, const rm_graph *graph, rm_link link);
 
-// For a link from a node with a type: a hash that is equal where rm_describe_link gives the same,
-// apart from addresses. 0 where that depends on the holder's value, which is then read.
+// For a link from a node with a type: a hash that is equal where rm_describe_field gives the same,
+// apart from addresses and what counts suggest. 0 where that depends on the holder's value, which
+// is then read.
 uint64_t rm_hash_description(const rm_graph *graph, rm_link link);
 
 // Null when the address is in no part of a stack that is in use.

@@ -3,6 +3,7 @@
 // root.
 #include "runtime_model/graph/dominators.h"
 
+#include "runtime_model/graph/components.h"
 #include "runtime_model/graph/predecessors.h"
 #include "runtime_model/graph/search.h"
 
@@ -122,6 +123,25 @@ static void solve(rm_arena *arena, solver *s) {
     rm_release(arena, s->buckets);
 }
 
+static uint32_t *find_tangle_leaders(rm_arena *arena, const rm_graph *graph) {
+    uint32_t *leaders = rm_reserve_large(arena, (size_t)graph->node_count + 1, sizeof *leaders);
+    for (uint32_t node = 0; node <= graph->node_count; node++)
+        leaders[node] = node;
+    if (!graph->leaders.count)
+        return leaders;
+    uint32_t *components = rm_find_components(arena, graph, false);
+    uint32_t *by_component = rm_reserve_large(arena, graph->node_count, sizeof *by_component);
+    memset(by_component, 0xff, graph->node_count * sizeof *by_component); // RM_NO_NODE
+    for (size_t i = 0; i < graph->leaders.count; i++)
+        by_component[components[graph->leaders.items[i]]] = graph->leaders.items[i];
+    for (uint32_t node = 0; node < graph->node_count; node++)
+        if (by_component[components[node]] != RM_NO_NODE)
+            leaders[node] = by_component[components[node]];
+    rm_release(arena, by_component);
+    rm_release(arena, components);
+    return leaders;
+}
+
 rm_dominators rm_find_dominators(rm_arena *arena, const rm_graph *graph) {
     uint32_t root = graph->node_count;
     size_t count = (size_t)root + 1;
@@ -139,7 +159,10 @@ rm_dominators rm_find_dominators(rm_arena *arena, const rm_graph *graph) {
     solve(arena, &s);
     rm_release(arena, s.forest);
 
-    rm_dominators result = {s.ranks, rm_alloc_large(arena, count, sizeof(uint64_t)), s.nodes};
+    rm_dominators result = {.parent = s.ranks,
+                            .retained = rm_alloc_large(arena, count, sizeof(uint64_t)),
+                            .order = s.nodes,
+                            .leader = find_tangle_leaders(arena, graph)};
     for (uint32_t node = 0; node < root; node++)
         result.retained[node] = rm_bytes_at(graph, node);
     result.parent[root] = root;

@@ -2,12 +2,18 @@
 
 #include "runtime_model/graph/closures.h"
 #include "runtime_model/graph/held.h"
+#include "runtime_model/objc/interface/property_strength.h"
 
 const rm_ivar *rm_ivar_of(const rm_graph *graph, rm_link link) {
     const rm_heap_type *type = rm_type_at(graph, link.from);
     if (!type || link.edge.role != RM_ROLE_WORD)
         return NULL;
     return rm_ivar_at(type->layout, UINT64_C(8) * link.edge.label);
+}
+
+bool rm_is_strength_from_property(const rm_graph *graph, rm_link link) {
+    const rm_ivar *ivar = link.edge.strength ? rm_ivar_of(graph, link) : NULL;
+    return ivar && rm_strength_by_property(graph->heap->request, ivar) == link.edge.strength;
 }
 
 static uint64_t place_of(const rm_graph *graph, rm_link link) {

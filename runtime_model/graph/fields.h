@@ -13,6 +13,8 @@ bool rm_is_field_of_type(const rm_graph *graph, rm_link link);
 
 // The ivar or the capture that the link is stored in, or null.
 const rm_ivar *rm_ivar_of(const rm_graph *graph, rm_link link);
+// Whether it is the property behind that ivar that gives the link its strength.
+bool rm_is_strength_from_property(const rm_graph *graph, rm_link link);
 
 static inline uint64_t rm_mix(uint64_t hash, uint64_t value) {
     uint64_t product = rm_hash_word(rm_hash_word(hash) ^ value);

@@ -1,6 +1,7 @@
 #include "runtime_model/graph/builder.h"
 #include "runtime_model/graph/search.h"
 #include "runtime_model/graph/verdicts.h"
+#include "runtime_model/heap/strengths.h"
 
 enum { USES_OF_ONE_SCRATCH = 256 };
 
@@ -68,6 +69,7 @@ void rm_build_graph(const rm_heap *heap, rm_graph *graph) {
     add_nodes(arena, graph);
 
     rm_switch_arena(request, &request->process->scratch);
+    rm_read_properties_at_stake(heap);
     rm_link_nodes(&b);
     rm_reconcile_counts(&b);
     rm_arena_clear(request->arena);

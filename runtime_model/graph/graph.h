@@ -73,13 +73,15 @@ typedef struct rm_graph {
     RM_ARRAY(rm_named_edge) named_edges;
     rm_map closure_codes; // of Swift's closures: see closures.h
 
-    // These four have an item for each node.
+    // These five have an item for each node.
     rm_edge_span *spans;
     uint8_t *kinds;    // an rm_node_kind: the graph tells cells and all side entries from buffers
     uint8_t *verdicts; // an rm_verdict
     // It has retains that no strong reference accounts for, or no count to tell. Only then can a
     // pointer of unknown strength be what keeps it alive.
     bool *may_be_held;
+    // It is an object with exactly as many such retains as it has candidates: see rm_is_candidate.
+    bool *has_matching_count;
 
     // The root's children. From them, edges that rm_may_hold lead to every node.
     rm_node_list roots; // globals, stacks, registers and pools
@@ -154,6 +156,17 @@ static inline uint32_t rm_retains_of(rm_edge edge) {
     if (edge.strength != RM_STRONG || edge.is_shared)
         return 0;
     return edge.role == RM_ROLE_POOL ? edge.label : 1;
+}
+
+// A reference that may or may not hold a retain, in memory that is in use.
+static inline bool rm_is_candidate(rm_edge edge) {
+    return edge.strength == RM_STRENGTH_UNKNOWN && !edge.is_doubtful;
+}
+
+// Whether the target's count suggests that the edge holds a retain. That is evidence and no proof:
+// an old pointer and a missing release give the same count. So no verdict rests on it.
+static inline bool rm_count_points_to(const rm_graph *graph, rm_edge edge) {
+    return rm_is_candidate(edge) && graph->has_matching_count[edge.to];
 }
 
 // Strong, or not known to be anything else. Paths, dominators and leaks follow only such edges.

@@ -7,12 +7,12 @@
 static rm_instance instance_at(const rm_usage_question *question, const rm_node *node) {
     const rm_heap *heap = question->heap;
     uint32_t number = (uint32_t)(node - heap->nodes.items);
-    return (rm_instance){.address = rm_node_address(node),
-                         .type = rm_type_of(heap, node),
-                         .bytes = rm_node_bytes(heap, node),
-                         .retained =
-                             question->dominators ? question->dominators->retained[number] : 0,
-                         .node = number};
+    return (rm_instance){
+        .address = rm_node_address(node),
+        .type = rm_type_of(heap, node),
+        .bytes = rm_node_bytes(heap, node),
+        .retained = question->dominators ? rm_bytes_kept_by(question->dominators, number) : 0,
+        .node = number};
 }
 
 static int by_retained(const void *left, const void *right) {

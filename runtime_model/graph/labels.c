@@ -94,7 +94,7 @@ static uint32_t describe(rm_labels *labels, rm_link link) {
     const rm_heap_type *type = rm_type_at(labels->graph, link.from);
     if (type && type->is_swift && link.edge.role == RM_ROLE_WORD)
         return number_of(labels, name_swift_word(labels, type, UINT64_C(8) * link.edge.label));
-    rm_holding holding = rm_describe_link(labels->arena, labels->graph, link);
+    rm_holding holding = rm_describe_field(labels->arena, labels->graph, link);
     if (link.edge.role == RM_ROLE_ASSOCIATION)
         return number_of(labels, rm_format(labels->arena, "association %s", holding.name));
     return number_of(labels, holding.name ? holding.name : "unnamed");

@@ -35,7 +35,8 @@ static void add_member(set_hash *set, uint64_t member) {
 
 // Adds the group if it is new.
 static rm_leak_group *find_group(rm_leak_sorter *s, uint64_t detail, rm_leak_group like) {
-    uint64_t key = rm_mix(rm_mix(like.cause, like.is_certain), detail);
+    uint64_t evidence = rm_mix(like.cycle.is_certain, like.cycle.is_suggested_by_counts);
+    uint64_t key = rm_mix(rm_mix(like.cause, evidence), detail);
     rm_leak_group *group = rm_map_get(&s->groups, key);
     if (!group) {
         group = rm_alloc(s->arena, 1, sizeof *group);
@@ -63,7 +64,9 @@ static uint64_t outline_of(rm_leak_sorter *s, const rm_leak_parts *leak) {
     for (size_t i = 0; i < rm_min(leak->count, LARGEST_LEAK_STUDIED); i++)
         if (rm_type_at(graph, leak->nodes[i]))
             add_member(&set, rm_mix(UINT64_MAX, rm_node_at(graph, leak->nodes[i])->type));
-    return rm_mix(set.sum, leak->is_certain) | 1;
+    bool is_suggested =
+        !leak->is_certain && rm_counts_point_to_cycle(graph, leak->cycle.items, leak->cycle.count);
+    return rm_mix(rm_mix(set.sum, leak->is_certain), is_suggested) | 1;
 }
 
 static rm_explained_cycle explain_shortest_cycle(rm_leak_sorter *s, const rm_leak_parts *leak) {
@@ -106,8 +109,7 @@ static rm_leak_group *group_of_cycle(rm_leak_sorter *s, const rm_leak_parts *lea
     rm_leak_group *group = rm_map_get(&s->by_outline, outline);
     if (group)
         return group;
-    rm_leak_group like = {
-        .cause = RM_CAUSE_CYCLE, .cycle = explain(s, leak), .is_certain = leak->is_certain};
+    rm_leak_group like = {.cause = RM_CAUSE_CYCLE, .cycle = explain(s, leak)};
     like.type = type_of_cycle(s->graph, &like.cycle);
     set_hash fields = begin_set(s);
     for (size_t i = 0; i < like.cycle.steps.count; i++)

@@ -8,36 +8,52 @@ const rm_routes *rm_routes_of(rm_leak_finder *finder) {
     return &finder->routes;
 }
 
-static void index_tangles(rm_leak_finder *finder) {
+static rm_tangle_index *index_of(rm_leak_finder *finder, bool is_certain) {
     const rm_graph *graph = finder->graph;
-    const rm_cycles *cycles = &finder->cycles;
-    finder->components = rm_find_components(finder->arena, graph, true);
-    finder->cycles = rm_find_cycles(finder->arena, graph, true, RM_NO_NODE);
+    rm_tangle_index *index = is_certain ? &finder->certain : &finder->possible;
+    if (index->components)
+        return index;
+    const rm_cycles *cycles = &index->cycles;
+    index->components = rm_find_components(finder->arena, graph, is_certain);
+    index->cycles = rm_find_cycles(finder->arena, graph, is_certain, RM_NO_NODE);
     for (size_t i = 0; i < cycles->tangles.count; i++) {
         const rm_tangle *tangle = &cycles->tangles.items[i];
         rm_link link = rm_cycle_link(graph, cycles, cycles->cycles.items[tangle->first_cycle], 0);
-        rm_map_put(finder->arena, &finder->tangles, finder->components[link.from], tangle);
+        rm_map_put(finder->arena, &index->tangles, index->components[link.from], tangle);
     }
+    return index;
+}
+
+static const rm_tangle *tangle_in(const rm_tangle_index *index, uint32_t node) {
+    return rm_map_get(&index->tangles, index->components[node]);
 }
 
 const rm_tangle *rm_tangle_of(rm_leak_finder *finder, uint32_t node) {
-    if (!finder->components)
-        index_tangles(finder);
-    return rm_map_get(&finder->tangles, finder->components[node]);
+    return tangle_in(index_of(finder, true), node);
+}
+
+// Goes up the node's route to the first member of a tangle, or else to the route's start. Returns
+// that node, and sets `cycle` if it is a member.
+static uint32_t climb_to_cycle(rm_leak_finder *finder, bool is_certain, uint32_t node,
+                               const rm_explained_cycle **cycle) {
+    const uint32_t *before = rm_routes_of(finder)->before;
+    const rm_tangle_index *index = index_of(finder, is_certain);
+    while (!tangle_in(index, node) && before[node] != node && before[node] != RM_NO_NODE)
+        node = before[node];
+    const rm_tangle *tangle = tangle_in(index, node);
+    if (tangle)
+        *cycle = rm_explain_tangle(finder->arena, finder->graph, &index->cycles, tangle).items;
+    return node;
 }
 
 rm_leak_holder rm_find_leak_holder(rm_leak_finder *finder, uint32_t node, uint64_t most_steps) {
     rm_leak_holder holder = {.verdict = rm_verdict_at(finder->graph, node)};
     if (holder.verdict == RM_VERDICT_REACHABLE)
         return holder;
-    const uint32_t *before = rm_routes_of(finder)->before;
-    uint32_t start = node;
-    while (!rm_tangle_of(finder, start) && before[start] != start && before[start] != RM_NO_NODE)
-        start = before[start];
-    const rm_tangle *tangle = rm_tangle_of(finder, start);
-    if (tangle)
-        holder.cycle =
-            rm_explain_tangle(finder->arena, finder->graph, &finder->cycles, tangle).items;
-    holder.path = rm_describe_path(finder->arena, finder->graph, before, start, node, most_steps);
+    uint32_t start = climb_to_cycle(finder, true, node, &holder.cycle);
+    if (!holder.cycle && finder->graph->unknown_references)
+        start = climb_to_cycle(finder, false, node, &holder.cycle);
+    holder.path = rm_describe_path(finder->arena, finder->graph, rm_routes_of(finder)->before,
+                                   start, node, most_steps);
     return holder;
 }

@@ -25,10 +25,7 @@ typedef struct rm_leak_group {
     uint64_t count;                      // of leaks
     rm_block_total retained;             // what no other group holds
     uint64_t examples[RM_LEAK_EXAMPLES]; // one address from each of the first leaks
-
-    // Only for a cycle.
-    rm_explained_cycle cycle;
-    bool is_certain; // all of its references are known to be strong
+    rm_explained_cycle cycle;            // where that is the cause
 } rm_leak_group;
 
 typedef struct rm_leaked_class {

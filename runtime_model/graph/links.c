@@ -1,5 +1,6 @@
 // Makes edges of the scan's pointers, and of what collections, pools and associations hold.
 #include "runtime_model/graph/builder.h"
+#include "runtime_model/heap/strengths.h"
 #include "runtime_model/heap/types.h"
 #include "runtime_model/malloc/allocator.h"
 #include "runtime_model/objc/tables/layouts.h"

@@ -184,6 +184,13 @@ static void consider(listing *l, const reference *found) {
     }
 }
 
+// The graph also counts a few pointers that are not listed here.
+static bool is_count_matched(const rm_graph *graph, const rm_subject *subject,
+                             const rm_owners *found) {
+    return subject->node != RM_NO_NODE && graph->has_matching_count[subject->node] &&
+           subject->count.total == found->retains + found->candidates;
+}
+
 static void list_owners(listing *l, const rm_paths *paths) {
     static const rm_strength order[] = {RM_STRONG, RM_WEAK, RM_UNOWNED, RM_UNRETAINED,
                                         RM_STRENGTH_UNKNOWN};
@@ -193,6 +200,7 @@ static void list_owners(listing *l, const rm_paths *paths) {
         for (size_t j = 0; j < found.count; j++)
             if (found.items[j].link.edge.strength == order[i])
                 consider(l, &found.items[j]);
+    l->result.is_count_matched = is_count_matched(l->graph, l->subject, &l->result);
     // A leftover is listed only when nothing else could explain a retain.
     uint32_t node = l->subject->node;
     if (l->leftover && !l->result.candidates && node != RM_NO_NODE && l->graph->may_be_held[node])

@@ -23,6 +23,7 @@ typedef struct rm_owners {
     uint64_t times;            // the sum of theirs, without the limit
     uint64_t retains;          // that the strong ones account for
     uint64_t candidates;       // owners of unknown strength
+    bool is_count_matched;     // there is one candidate for each unexplained retain
     uint64_t abandoned;        // pointers in memory that nothing points to, which are no owners
     uint64_t first_abandoned;
 

@@ -40,8 +40,6 @@ static void keep_held_from_elsewhere(trial *t) {
     const rm_graph *graph = t->graph;
     for (size_t i = 0; i < graph->roots.count; i++)
         keep(t, graph->roots.items[i]);
-    for (size_t i = 0; i < graph->leaders.count; i++)
-        keep(t, graph->leaders.items[i]);
     for (uint32_t from = 0; from < graph->node_count; from++)
         if (t->fates[from] == UNSEEN)
             keep_held_by(t, from);

@@ -6,6 +6,7 @@
 #include "runtime_model/graph/builder.h"
 #include "runtime_model/graph/closures.h"
 #include "runtime_model/graph/search.h"
+#include "runtime_model/heap/strengths.h"
 #include "runtime_model/heap/types.h"
 #include "runtime_model/swift/counts.h"
 #include "runtime_model/swift/references.h"

@@ -1,5 +1,6 @@
 // What points to a candidate decides whether it is an object.
 #include "runtime_model/heap/scanner.h"
+#include "runtime_model/heap/strengths.h"
 
 #include <stdlib.h>
 

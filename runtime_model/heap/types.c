@@ -6,11 +6,8 @@
 #include "runtime_model/objc/classes/c_classes.h"
 #include "runtime_model/objc/classes/class_state.h"
 #include "runtime_model/objc/classes/sizes.h"
-#include "runtime_model/objc/interface/properties.h"
 #include "runtime_model/swift/references.h"
 #include "runtime_model/swift/swift.h"
-
-enum { MEMO_WORDS = 512 };
 
 static uint32_t add_type(rm_heap *heap, rm_heap_type type) {
     type.malloc_size = rm_malloc_size(heap->request, heap->request->abi->is_device, type.size);
@@ -66,47 +63,6 @@ uint32_t rm_add_block_type(rm_heap *heap, uint32_t class_type, uint64_t address)
         return RM_NO_TYPE;
     type.size = rm_round_up(block.size, 8);
     return add_type(heap, type);
-}
-
-// Without ARC no layout says which ivars are strong, but the property that one backs may. The
-// system's classes are too many to ask.
-static bool backs_retaining_property(rm_request *request, const rm_ivar *ivar) {
-    const rm_class *owner = ivar->owner;
-    if (!owner || owner->ro_flags & RM_RO_IS_ARC || owner->is_swift || ivar->encoding[0] != '@' ||
-        rm_is_system_class(request, owner))
-        return false;
-    rm_member_budget budget = {0};
-    rm_properties properties = {0};
-    if (!rm_read_own_properties(request, &budget, owner, &properties))
-        return false;
-    for (size_t i = 0; i < properties.count; i++) {
-        const rm_property *property = &properties.items[i];
-        const char *backing = rm_property_attribute(request->arena, property, 'V');
-        if (backing && strcmp(backing, ivar->name) == 0)
-            return rm_property_attribute(request->arena, property, '&') ||
-                   rm_property_attribute(request->arena, property, 'C');
-    }
-    return false;
-}
-
-static rm_strength find_strength(const rm_heap *heap, const rm_heap_type *type, uint64_t offset) {
-    rm_strength strength = rm_word_strength(type->layout, offset);
-    if (strength != RM_STRENGTH_UNKNOWN || type->decoder->is_closure)
-        return strength;
-    const rm_ivar *ivar = rm_ivar_at(type->layout, offset);
-    return ivar && backs_retaining_property(heap->request, ivar) ? RM_STRONG : strength;
-}
-
-rm_strength rm_strength_in_type(const rm_heap *heap, rm_heap_type *type, uint64_t offset) {
-    uint64_t words = rm_min(type->size / 8, MEMO_WORDS);
-    if (offset / 8 >= words)
-        return rm_word_strength(type->layout, offset);
-    if (!type->strengths) {
-        type->strengths = rm_alloc(heap->arena, words, 1);
-        for (uint64_t i = 0; i < words; i++)
-            type->strengths[i] = (uint8_t)find_strength(heap, type, 8 * i);
-    }
-    return type->strengths[offset / 8];
 }
 
 void rm_prepare_type(rm_heap *heap, rm_heap_type *type) {

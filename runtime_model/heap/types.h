@@ -32,6 +32,3 @@ static inline uint64_t rm_largest_block_for(const rm_heap_type *type) {
 void rm_prepare_type(rm_heap *heap, rm_heap_type *type);
 // The same for each type that has an object or a possible one.
 void rm_prepare_types(rm_heap *heap);
-
-// How an instance holds what its word at `offset` points to. The type is prepared.
-rm_strength rm_strength_in_type(const rm_heap *heap, rm_heap_type *type, uint64_t offset);

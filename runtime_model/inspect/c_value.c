@@ -22,6 +22,7 @@ static void add_referent(const source *from, rm_value *value) {
         referent->strength = type == from->ivar->type
                                  ? from->ivar->strength
                                  : rm_strength_at(from->layout, from->ivar, value->offset);
+        referent->is_strength_from_property = from->ivar->is_strength_from_property;
     } else if (!value->pointer) {
         return;
     } else if (type->kind == RM_TYPE_C_STRING) {

@@ -5,6 +5,7 @@
 #include "runtime_model/inspect/value_reader.h"
 #include "runtime_model/malloc/malloc.h"
 #include "runtime_model/objc/classes/sizes.h"
+#include "runtime_model/objc/interface/property_strength.h"
 #include "runtime_model/swift/contents.h"
 
 // How much of a malloc block is shown past its object, unless a number of words is asked for.
@@ -113,7 +114,7 @@ static rm_dump *dump_one(rm_value_reader *reader, const rm_object *object, size_
     if (!object->decoder->read_fields(request, object, &fields))
         return NULL;
     dump->shape = fields.cls;
-    dump->layout = fields.layout;
+    dump->layout = rm_apply_properties(request, fields.layout);
     dump->groups = rm_group_ivars(request, fields.cls, fields.layout);
     dump->instance_size = fields.size;
     dump->caveat = fields.caveat;

@@ -46,6 +46,7 @@ typedef struct rm_referent {
     const char *problem;          // why it could not be followed
     const char *expected_class;   // the declared one, where the object is not of that kind
     rm_strength strength;
+    bool is_strength_from_property;
     struct rm_dump *dump; // when the depth reaches it
     bool is_seen;         // dumped elsewhere in this result
 } rm_referent;

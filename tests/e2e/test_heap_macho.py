@@ -9,10 +9,12 @@ from pathlib import Path
 
 import lldb
 from harness.heap import check_tangles, counts, loops, reachable
-from macho import Core, Ivar, Runtime, words
+from macho import Core, Ivar, Property, Runtime, words
+from macho.cache import SharedCache
 from macho.case import MachOTest
 from macho.foundation import ARRAYS, DICTIONARIES, SETS, Foundation, fitting_count
 from macho.heap import Blocks, add_pool_page
+from macho.metadata import Metadata
 from macho.swift import describe_fields, descriptor
 from macho.tables import write_associations
 
@@ -84,6 +86,37 @@ class Guesses(HeapTest):
         for case in ("heap", "cycles", f"owners {node:#x}"):
             self.assertRegex(self.text(case), "^best guess: no allocator's records confirm 1 ")
             self.assert_has(self.json(case), guessed=True, partial="<absent>")
+
+
+class SystemClassesWithoutArc(HeapTest):
+    def forge_views(self, properties):
+        """Two views hold each other as `_next`, and point to a third as `_delegate`."""
+        ivars = [Ivar("_next", "@"), Ivar("_delegate", "@")]
+        cls = self.objc.add_class(
+            "UIView", ivars=ivars, properties=properties, flags=0, image=self.objc.image
+        )
+        self.first, self.second, self.third = (self.objc.instance(cls) for _ in range(3))
+        self.objc.store(cls, self.first, _next=self.second, _delegate=self.third)
+        self.objc.store(cls, self.second, _next=self.first)
+        self.open(self.core)
+
+    def test_the_own_list_among_the_shared_caches_decides(self):
+        self.forge()
+        cache, emit = SharedCache(self.objc, loaded=(True, True)), Metadata(self.objc.image)
+        category = emit.properties([Property("delegate", "T@,&,N")])
+        own = [Property("next", "T@,&,N,V_next"), Property("delegate", "T@,N,V_delegate")]
+        self.forge_views(cache.list_of_lists((1, category), (0, emit.properties(own))) | 1)
+        self.assertEqual(self.owners(self.second), [("ivar", "strong", self.first)])
+        self.assertEqual(self.owners(self.third), [("ivar", "unretained", self.first)])
+        self.assertEqual(self.leaks(), [True])
+
+    def test_a_list_that_cannot_be_read_leaves_strengths_unknown(self):
+        self.forge()
+        self.forge_views(0x7000_0000)
+        self.assertEqual(self.owners(self.second), [("ivar", "unknown", self.first)])
+        self.assertEqual(self.leaks(), [])
+        ivars = self.json(f"dump {self.first}")["ivars"]
+        self.assertEqual([ivar["strength"] for ivar in ivars], [None, None])
 
 
 class RandomGraphs(HeapTest):

@@ -43,6 +43,16 @@ class Snapshot:
                     self.holds.setdefault(number, []).append(to)
         assert next(edges, None) is None
 
+    def leader_or_itself(self, node):
+        """The file hangs a leaked tangle from one member, to which only the others lead."""
+        held = reachable(self.holds, [node["number"]])
+        for group in self.nodes:
+            if group["name"] in ("(Leaked)", "(Perhaps leaked)"):
+                for leader in self.holds.get(group["number"], []):
+                    if leader in held:
+                        return self.nodes[leader]
+        return node
+
     def retained(self, node):
         """By the definition: what the root no longer reaches without the node."""
         stays = reachable({**self.holds, node["number"]: []}, [0]) - {node["number"]}
@@ -71,9 +81,8 @@ class Snapshots(DebuggerTest):
                         self.assertIn((kind, field, target["number"]), node["edges"])
             for each in self.json("heap Node --subclasses --retained")["instances"]:
                 node = snapshot.by_address[each["object"]]
-                self.assert_has(
-                    each, bytes=node["self_size"], retained_bytes=snapshot.retained(node)
-                )
+                kept = snapshot.retained(snapshot.leader_or_itself(node))
+                self.assert_has(each, bytes=node["self_size"], retained_bytes=kept)
                 alone = self.json(f"owners {each['object']}")
                 self.assertEqual(alone["retained_bytes"], each["retained_bytes"])
 

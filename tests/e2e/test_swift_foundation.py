@@ -102,3 +102,4 @@ class Values(ProgramTest):
     def test_cycle_through_collections(self):
         (group,) = self.json("leaks")["groups"]
         self.assert_has(group, cause="cycle", count=1)
+        self.assertIn('["avatar"]', group["cycle"])

@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include "runtime_model/graph/dominators.h"
+#include "runtime_model/graph/groups.h"
 #include "runtime_model/graph/search.h"
 #include "runtime_model/graph/verdicts.h"
 
@@ -48,6 +49,23 @@ static uint64_t bytes_without(const rm_graph *graph, uint32_t removed) {
     return bytes;
 }
 
+// Nothing outside a leader's tangle holds the leader, so a node that leads to one is in its tangle.
+static uint32_t leader_or_itself(const rm_graph *graph, uint32_t node) {
+    bool *is_seen = rm_alloc(test_arena, graph->node_count, sizeof(bool));
+    rm_node_list seen = {0};
+    RM_PUSH(test_arena, seen, node);
+    for (size_t i = 0; i < seen.count; i++)
+        RM_EACH_EDGE (edge, graph, seen.items[i])
+            if (!is_seen[edge->to]) {
+                is_seen[edge->to] = true;
+                RM_PUSH(test_arena, seen, (uint32_t)edge->to);
+            }
+    for (size_t i = 0; i < graph->leaders.count; i++)
+        if (is_seen[graph->leaders.items[i]])
+            return graph->leaders.items[i];
+    return node;
+}
+
 TEST(retained_bytes_are_what_removing_a_node_frees) {
     uint64_t seed = 1;
     for (int round = 0; round < 400; round++) {
@@ -64,7 +82,12 @@ TEST(retained_bytes_are_what_removing_a_node_frees) {
         for (uint32_t node = 0; node < count; node++) {
             uint64_t freed = all - bytes_without(&graph, node);
             CHECK_EQUAL(dominators.retained[node], freed);
-            CHECK_EQUAL(rm_retained_bytes(test_arena, &graph, node), freed);
+            uint64_t kept = all - bytes_without(&graph, leader_or_itself(&graph, node));
+            CHECK_EQUAL(rm_bytes_kept_by(&dominators, node), kept);
+            CHECK_EQUAL(rm_retained_bytes(test_arena, &graph, node), kept);
+            uint32_t *group_of = rm_new_grouping(test_arena, &graph);
+            group_of[node] = 0;
+            CHECK_EQUAL(*rm_retained_by_groups(test_arena, &graph, &dominators, group_of, 1), kept);
         }
     }
 }

@@ -3,6 +3,7 @@
 #include "plugin/answer.h"
 #include "plugin/views/cycle.h"
 #include "plugin/views/holding.h"
+#include "plugin/views/ivar.h"
 
 typedef struct writer {
     invocation *call;
@@ -20,12 +21,13 @@ static const output *describe_member(writer *w, rm_link link) {
         return description;
     description = rm_alloc(arena, 1, sizeof *description);
     *description = (output){.arena = arena, .needs_comma = true};
-    rm_holding holding = rm_describe_link(arena, w->graph, link);
+    rm_holding holding = rm_describe_field(arena, w->graph, link);
     json_string(description, "class", holding.class_name);
     json_string(description, "via", holding.name);
     json_string(description, "kind", holder_kind_name(holding.kind));
     if (holding.function)
         json_string(description, "function", holding.function);
+    json_strength_source(description, holding.is_strength_from_property);
     if (key)
         rm_map_put(arena, &w->descriptions, key, description);
     return description;
@@ -63,8 +65,13 @@ static void json_cycles(writer *w, const char *key, const rm_cycles *found) {
         for (size_t j = 0; j < tangle->cycle_count; j++) {
             if (tangle->first_cycle + j >= fetched)
                 fetched = rm_prefetch_members(w->graph, found, fetched);
+            rm_cycle cycle = found->cycles.items[tangle->first_cycle + j];
             json_open_object(out, NULL);
-            json_members(w, found, found->cycles.items[tangle->first_cycle + j]);
+            json_members(w, found, cycle);
+            if (!found->is_certain)
+                json_bool(out, "suggested_by_counts",
+                          rm_counts_point_to_cycle(w->graph, found->steps.items + cycle.first_step,
+                                                   cycle.length));
             json_leak(out, "leaked", tangle->shape->leak);
             json_count(out, "shape", tangle->shape->number);
             json_count(out, "tangle", i + 1);

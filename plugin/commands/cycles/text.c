@@ -27,13 +27,19 @@ static void print_fixes(invocation *call, const rm_explained_cycle *cycle) {
     }
 }
 
+static const char *remark_on_strength(const rm_holding *holding) {
+    if (holding->strength == RM_STRONG)
+        return holding->is_strength_from_property ? "(strong by property)" : "";
+    return holding->is_suggested_by_count ? "(strength unknown; the count points to it)"
+                                          : "(strength unknown)";
+}
+
 static void print_cycle(invocation *call, const rm_explained_cycle *cycle) {
     table rows = {.out = &call->out, .indent = 2, .styles = {STYLE_QUIET, STYLE_ADDRESS}};
     for (size_t i = 0; i < cycle->steps.count; i++) {
         const rm_step *step = &cycle->steps.items[i];
         TABLE_ROW(&rows, i ? "->" : "", describe_holder(call, &step->holding),
-                  describe_holding(call, &step->holding),
-                  step->holding.strength == RM_STRONG ? "" : "(strength unknown)");
+                  describe_holding(call, &step->holding), remark_on_strength(&step->holding));
         if (step->skipped)
             table_add(&rows, (table_row){{"..", describe_amount(call, step->skipped, "more step")},
                                          STYLE_QUIET,
@@ -41,6 +47,10 @@ static void print_cycle(invocation *call, const rm_explained_cycle *cycle) {
     }
     TABLE_ROW(&rows, "->", describe_holder(call, &cycle->steps.items[0].holding), "again");
     table_print(&rows);
+    if (cycle->is_suggested_by_counts) {
+        text_pad_to(&call->out, 2);
+        text_paragraph(&call->out, 2, describe_count_evidence(cycle));
+    }
     print_fixes(call, cycle);
 }
 

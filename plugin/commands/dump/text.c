@@ -111,7 +111,8 @@ static const char *remark_on(printer *p, const rm_value *value) {
         bool is_plain = is_swift_value(value) && value->offset % 8 == 0 && value->size > 8;
         return is_plain ? NULL : describe_span(p, value->offset, value->size);
     }
-    const char *strength = rm_strength_name(referent->strength);
+    const char *strength =
+        describe_known_strength(p->call, referent->strength, referent->is_strength_from_property);
     if (!referent->is_seen)
         return strength;
     return strength ? FORMAT(p->call, "%s, already shown", strength) : "already shown";

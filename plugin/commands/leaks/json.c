@@ -60,7 +60,9 @@ static void json_group(invocation *call, const rm_leak_group *group) {
         json_count(out, "block_size", group->block_size);
     if (group->cause == RM_CAUSE_CYCLE) {
         json_string(out, "cycle", describe_cycle(call, &group->cycle));
-        json_bool(out, "certain", group->is_certain);
+        json_bool(out, "certain", group->cycle.is_certain);
+        if (!group->cycle.is_certain)
+            json_bool(out, "suggested_by_counts", group->cycle.is_suggested_by_counts);
     }
     json_string(out, "fix", has_fix ? describe_fix(call, &group->cycle.fixes[0]) : NULL);
     json_string(out, "next", has_fix ? NULL : describe_next_step(call, group));

@@ -30,14 +30,14 @@ const char *describe_next_step(invocation *call, const rm_leak_group *group) {
         return FORMAT(call, "isa trace start on a new %s", describe_subject(call, group));
     if (group->cause == RM_CAUSE_MALLOC)
         return FORMAT(call, "memory read " RM_ADDRESS ", to tell what it is", group->examples[0]);
-    if (!group->is_certain)
+    if (!group->cycle.is_certain)
         return "see which of these references retain; if one does not, look for a missing release";
     return FORMAT(call, "isa cycles " RM_ADDRESS, group->examples[0]);
 }
 
 static const char *describe_cause(const rm_leak_group *group) {
     if (group->cause == RM_CAUSE_CYCLE)
-        return group->is_certain ? "in a retain cycle" : "in a possible retain cycle";
+        return group->cycle.is_certain ? "in a retain cycle" : "in a possible retain cycle";
     return group->cause == RM_CAUSE_UNBALANCED ? "retained once too often" : "never freed";
 }
 
@@ -69,6 +69,8 @@ static void print_group(invocation *call, const rm_leak_group *group) {
         text_pad_to(out, CYCLE_INDENT);
         text_paragraph(out, CYCLE_INDENT, describe_cycle(call, &group->cycle));
     }
+    if (group->cycle.is_suggested_by_counts)
+        print_labelled(out, "", describe_count_evidence(&group->cycle));
     if (group->cycle.fix_count)
         print_labelled(out, "fix: ", describe_fix(call, &group->cycle.fixes[0]));
     else

@@ -3,6 +3,7 @@
 #include "plugin/answer.h"
 #include "plugin/views/cycle.h"
 #include "plugin/views/holding.h"
+#include "plugin/views/ivar.h"
 #include "plugin/views/limit.h"
 #include "plugin/views/object.h"
 
@@ -16,6 +17,7 @@ static void json_owner(invocation *call, const rm_owner *owner) {
     json_open_object(out, NULL);
     json_string(out, "kind", holder_kind_name(holding->kind));
     json_string(out, "strength", describe_strength(holding->strength));
+    json_strength_source(out, holding->is_strength_from_property);
     json_address_or_null(out, "holder", is_object ? named->holder : 0);
     json_string(out, "class", is_object ? named->class_name : NULL);
     json_string(out, "name", (through ? through : holding)->name);
@@ -62,6 +64,9 @@ static void json_cycle(invocation *call, const rm_explained_cycle *cycle) {
     }
     json_open_object(out, "cycle");
     json_string(out, "text", describe_cycle(call, cycle));
+    json_bool(out, "certain", cycle->is_certain);
+    if (!cycle->is_certain)
+        json_bool(out, "suggested_by_counts", cycle->is_suggested_by_counts);
     json_open_array(out, "steps");
     for (size_t i = 0; i < cycle->steps.count; i++)
         json_owner(call, &(rm_owner){.holding = cycle->steps.items[i].holding});
@@ -110,6 +115,7 @@ void print_owners_json(invocation *call, const owners_answer *answer) {
         json_integer(out, "unexplained", (__int128)subject->count.total - found->retains, true);
     else
         json_null(out, "unexplained");
+    json_bool(out, "count_points_to_candidates", found->is_count_matched);
     json_owners(call, found, answer->limit);
     json_path(call, "path", &found->path);
     json_path(call, "global_path", &found->global_path);

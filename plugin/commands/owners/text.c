@@ -9,6 +9,8 @@
 static void add_row(invocation *call, table *rows, const rm_holding *holding, const char *what) {
     const char *strength = describe_strength(holding->strength);
     const char *holder = describe_holder(call, holding);
+    if (holding->is_strength_from_property)
+        what = FORMAT(call, "%s (by property)", what);
     if (holding->is_deallocating)
         what = FORMAT(call, "%s (deallocating)", what);
     if (holder[0])
@@ -108,6 +110,9 @@ static void print_path(invocation *call, const char *title, const rm_path *path)
 }
 
 static const char *describe_leak_holder(const rm_leak_holder *leak) {
+    if (leak->cycle && !leak->cycle->is_certain)
+        return leak->path.length ? "a possible retain cycle holds it"
+                                 : "it is part of a possible retain cycle";
     if (leak->cycle)
         return leak->path.length ? "a retain cycle holds it" : "it is part of a retain cycle";
     return leak->path.length ? "it is held by something that no global or stack leads to"
@@ -124,6 +129,8 @@ static void print_leak_holder(invocation *call, const rm_leak_holder *leak) {
     print_title(call, title);
     if (leak->cycle) {
         print_indented(call, describe_cycle(call, leak->cycle));
+        if (leak->cycle->is_suggested_by_counts)
+            print_indented(call, describe_count_evidence(leak->cycle));
         if (leak->cycle->fix_count)
             print_indented(call, FORMAT(call, "fix: %s", describe_fix(call, leak->cycle->fixes)));
     }
@@ -147,6 +154,11 @@ static const char *account_for_count(invocation *call, const rm_retain_count *co
                describe_amount(call, total, "retain"), known == 1 || total == 1 ? "has" : "have");
     if (known == total)
         return sum;
+    if (found->is_count_matched)
+        return FORMAT(
+            call, "%s; the count points to the %s above for the rest, but is no proof", sum,
+            found->candidates == 1 ? "candidate"
+                                   : describe_amount(call, found->candidates, "candidate"));
     return FORMAT(call, "%s; %s %s unexplained (%s)", sum, describe_number(call, total - known),
                   total - known == 1 ? "is" : "are",
                   found->candidates ? FORMAT(call, "%s above",

@@ -1,6 +1,6 @@
 // The file's nodes are a few of its own, and then the graph's. Its strings are the address of each
 // of the graph's nodes, and then the names. An edge that holds nothing is "weak", which viewers
-// leave out of their dominators, so their retained sizes are those of dominators.h.
+// leave out of their dominators, so their retained sizes are the `retained` of dominators.h.
 #include "plugin/commands/snapshot/snapshot.h"
 
 // Change these bytes, and older snapshots need --force.
