@@ -1,4 +1,4 @@
-"""Darwin's values and CF's counts on forged cores, with LLDB's own formatters as a second opinion."""
+"""Darwin's values and CF's counts on forged cores, beside LLDB's own formatters."""
 
 import struct
 

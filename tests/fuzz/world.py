@@ -251,9 +251,9 @@ class World:
         custom = foundation.array(members, "__NSCFArray", callbacks="custom", deque=False)
         self.arrays = [made[name] for name in ARRAYS] + [custom]
         self.objects += [self.array, foundation.frozen_copy(self.array), made["__NSCFDictionary"]]
-        self._add_values(foundation)
+        self._add_foundation_values(foundation)
 
-    def _add_values(self, values):
+    def _add_foundation_values(self, values):
         text = self.core.app.string(b"q")
         strings = [values.string("key", form) for form in STRING_FORMS] + [values.path("/é")]
         strings += [values.plain("NSSimpleCString", bytes=text, numBytes=1)]
