@@ -1,6 +1,6 @@
-// The state of rm_build_graph, which first makes the edges (links.c and swift_links.c), then sets
-// them against the retain counts (counts.c), and then gives the verdicts (verdicts.c). Private to
-// it.
+// The state of rm_build_graph, which first makes the edges (links.c, held.c and *_links.c), then
+// sets them against the retain counts (counts.c), and then gives the verdicts (verdicts.c). Private
+// to it.
 #pragma once
 
 #include "runtime_model/blocks/captures.h"
@@ -74,6 +74,20 @@ bool rm_claim_range(rm_builder *builder, rm_range range);
 static inline bool rm_is_claimed(const rm_builder *builder, size_t pointer) {
     return builder->claimed[pointer / 8] >> pointer % 8 & 1;
 }
+
+static inline void rm_claim_pointer(rm_builder *builder, size_t pointer) {
+    builder->claimed[pointer / 8] |= (uint8_t)(1 << pointer % 8);
+}
+
+void rm_link_collection(rm_builder *builder, uint32_t from, const rm_heap_type *type);
+
+void rm_link_pool(rm_builder *builder, uint32_t from);
+void rm_link_registers(rm_builder *builder, uint32_t from);
+void rm_claim_red_zone(rm_builder *builder, const rm_heap_thread *thread);
+
+void rm_link_zones(rm_builder *builder);
+// For one of the graph's associations.
+void rm_link_association(rm_builder *builder, size_t index);
 
 // Adds a list's edges, and claims its slots. It must come before the node's words are linked.
 void rm_link_held(rm_builder *builder, uint32_t from, const rm_held_list *list);

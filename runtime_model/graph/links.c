@@ -1,9 +1,7 @@
-// Makes edges of the scan's pointers, and of what collections, pools and associations hold.
+// Gives each node its edges: first those that a decoder or a table vouches for, and then one for
+// each of the scan's pointers that none of them has claimed.
 #include "runtime_model/graph/builder.h"
 #include "runtime_model/heap/strengths.h"
-#include "runtime_model/heap/types.h"
-#include "runtime_model/malloc/allocator.h"
-#include "runtime_model/objc/tables/layouts.h"
 #include "runtime_model/target/images.h"
 #include "runtime_model/target/threads.h"
 
@@ -64,10 +62,6 @@ void rm_link_word(rm_builder *b, const rm_word *w, uint32_t to) {
         add_edge(b, to, strength, RM_ROLE_WORD, w->offset / 8, false, is_doubtful);
 }
 
-static void claim_pointer(rm_builder *b, size_t pointer) {
-    b->claimed[pointer / 8] |= (uint8_t)(1 << pointer % 8);
-}
-
 bool rm_claim_range(rm_builder *b, rm_range range) {
     if (!range.size)
         return false;
@@ -75,116 +69,8 @@ bool rm_claim_range(rm_builder *b, rm_range range) {
     size_t end = rm_first_pointer_from(b->heap, rm_range_end(range));
     bool was_claimed = first < end && rm_is_claimed(b, first);
     for (size_t i = first; i < end; i++)
-        claim_pointer(b, i);
+        rm_claim_pointer(b, i);
     return was_claimed;
-}
-
-static bool is_collections_own(rm_node_kind kind) {
-    return kind == RM_NODE_BUFFER || kind == RM_NODE_SIDE_ENTRY;
-}
-
-// Of a collection's own words, only the fields that lead to its buffers become edges.
-static void claim_collection(rm_builder *b, uint32_t from, const rm_heap_type *type) {
-    const rm_heap *heap = b->heap;
-    const rm_node *node = &heap->nodes.items[from];
-    for (size_t i = node->first_pointer; i < rm_end_of_pointers(heap, from); i++) {
-        uint64_t pointer = rm_pointer_value(heap, i);
-        uint32_t to = rm_look_up_node(&b->index, pointer);
-        // CF's classes do not declare the fields that lead to their storage.
-        bool is_field = rm_pointer_offset(heap, node, i) < type->size ||
-                        pointer == b->collection.storage[0].start ||
-                        pointer == b->collection.storage[1].start;
-        if (to == RM_NO_NODE || !is_field || !is_collections_own(rm_kind_at(b->graph, to)))
-            claim_pointer(b, i);
-    }
-    // A guessed node ends with its class's fields.
-    uint64_t size = rm_node_size(heap, node);
-    if (b->collection.size > size)
-        rm_claim_range(b, (rm_range){rm_node_address(node) + size, b->collection.size - size});
-}
-
-static void link_collection(rm_builder *b, uint32_t from, const rm_heap_type *type) {
-    rm_collection *collection = &b->collection;
-    rm_request *request = rm_begin_reading(b, from);
-    if (!request)
-        return;
-    rm_object object = rm_object_of_type(type, rm_address_at(b->graph, from));
-    if (!type->decoder->elements->read_all(request, &object, collection)) {
-        if (!b->graph->unread_collections++)
-            b->graph->collection_problem = rm_format(b->arena, "%s", request->error.message);
-        return;
-    }
-    claim_collection(b, from, type);
-    bool was_claimed = rm_claim_range(b, collection->storage[0]);
-    was_claimed |= rm_claim_range(b, collection->storage[1]);
-    for (size_t i = 0; i < collection->elements.count; i++) {
-        const rm_element *element = &collection->elements.items[i];
-        rm_add_reference(b, element->object,
-                         element->role == RM_KEY ? collection->key_strength : collection->strength,
-                         (rm_role)(RM_ROLE_ELEMENT + (int)element->role), element->index,
-                         was_claimed && collection->may_share_storage);
-    }
-}
-
-static void link_pool(rm_builder *b, uint32_t from) {
-    rm_request *request = rm_begin_reading(b, from);
-    if (!request || !rm_read_pool_page(request, rm_address_at(b->graph, from), &b->pool))
-        return;
-    for (size_t i = 0; i < b->pool.entries.count; i++)
-        rm_add_reference(b, b->pool.entries.items[i].object, RM_STRONG, RM_ROLE_POOL,
-                         b->pool.entries.items[i].releases, false);
-}
-
-static bool is_skipped(const rm_heap *heap, uint64_t address) {
-    for (size_t i = 0; i < heap->skipped.count; i++)
-        if (rm_range_has(heap->skipped.items[i].range, address))
-            return true;
-    return false;
-}
-
-static void link_registers(rm_builder *b, uint32_t from) {
-    const rm_thread *thread = rm_thread_of_registers(b->heap, rm_node_at(b->graph, from));
-    uint64_t values[RM_REGISTERS_KEPT] = {0};
-    if (!rm_read_registers(b->heap->request, thread->number, values))
-        return;
-    for (size_t i = 0; i < RM_REGISTERS_KEPT; i++) {
-        rm_word w = {from, 8 * i, values[i] % RM_ADDRESS_LIMIT, .strength = RM_STRENGTH_UNKNOWN};
-        uint32_t to = rm_look_up_node(&b->index, w.address);
-        if (to != RM_NO_NODE)
-            rm_link_word(b, &w, to);
-        else if (is_skipped(b->heap, w.address))
-            b->graph->has_register_into_skipped = true;
-    }
-}
-
-// A zone holds blocks of its own, such as its name. The scan has no node for a zone that lies among
-// its allocator's records, as xzone's does.
-static void link_zones(rm_builder *b) {
-    rm_request *request = b->heap->request;
-    const rm_zones *zones = rm_find_zones(request);
-    for (size_t i = 0; i < zones->zones.count; i++) {
-        rm_range roots = zones->zones.items[i].roots;
-        if (rm_look_up_node(&b->index, roots.start) != RM_NO_NODE)
-            continue;
-        for (uint64_t slot = roots.start, value; slot < rm_range_end(roots); slot += 8)
-            if (rm_read_word(request, slot, "a malloc zone", &value))
-                rm_add_reference(b, value, RM_STRENGTH_UNKNOWN, RM_ROLE_WORD, 0, false);
-    }
-}
-
-static void link_association(rm_builder *b, size_t index) {
-    const rm_association *association = &b->graph->associations.items[index];
-    rm_add_reference(b, association->value, association->retains ? RM_STRONG : RM_UNRETAINED,
-                     RM_ROLE_ASSOCIATION, index, false);
-    // The table's keys, and the values of removed entries, hold nothing either.
-    uint32_t table = rm_look_up_node(&b->index, association->value_slot);
-    if (table == RM_NO_NODE || rm_kind_at(b->graph, table) != RM_NODE_BUFFER) {
-        rm_claim_range(
-            b, (rm_range){association->value_slot - RM_ASSOCIATION_VALUE, RM_ASSOCIATION_SIZE});
-    } else if (table != b->last_table) {
-        rm_claim_range(b, (rm_range){rm_address_at(b->graph, table), rm_bytes_at(b->graph, table)});
-        b->last_table = table;
-    }
 }
 
 static void recognize_cell(rm_builder *b, uint32_t node) {
@@ -192,20 +78,6 @@ static void recognize_cell(rm_builder *b, uint32_t node) {
     rm_byref cell;
     if ((kind == RM_NODE_BUFFER || kind == RM_NODE_INFERRED) && rm_read_cell(b, node, &cell))
         b->graph->kinds[node] = RM_NODE_CELL;
-}
-
-// What lies below a stack pointer is dead, unless the function there is a leaf. That takes a
-// disassembly to tell, so it is asked only where a pointer is at stake.
-static void claim_red_zone(rm_builder *b, const rm_heap_thread *thread) {
-    const rm_heap *heap = b->heap;
-    uint64_t start = thread->stack.start, end = thread->thread.stack_pointer;
-    if (!thread->stack.size || start >= end)
-        return;
-    size_t first = rm_first_pointer_from(heap, start), last = rm_first_pointer_from(heap, end);
-    while (first < last && rm_look_up_node(&b->index, rm_pointer_value(heap, first)) == RM_NO_NODE)
-        first++;
-    if (first < last && !rm_may_use_red_zone(heap->request, thread->thread.number))
-        rm_claim_range(b, (rm_range){start, end - start});
 }
 
 static void link_words(rm_builder *b, uint32_t from) {
@@ -251,7 +123,7 @@ static void link_object(rm_builder *b, uint32_t from) {
     const rm_heap_type *type = rm_type_of(b->heap, node);
     bool is_proven = rm_kind_of(node) == RM_NODE_OBJECT;
     if (is_proven && type->decoder->elements)
-        link_collection(b, from, type);
+        rm_link_collection(b, from, type);
     if (is_proven && type->decoder->list_held)
         rm_link_listed(b, from);
     if (is_proven && type->is_swift && !type->decoder->elements)
@@ -280,7 +152,7 @@ static void link_objects(rm_builder *b, index_list *unseen) {
                associations->items[next].holder <= rm_node_address(node);
              next++)
             if (associations->items[next].holder == rm_node_address(node))
-                link_association(b, next);
+                rm_link_association(b, next);
             else
                 RM_PUSH(b->arena, *unseen, next);
         graph->spans[i].end = (uint32_t)graph->edges.count;
@@ -299,13 +171,13 @@ void rm_link_nodes(rm_builder *b) {
     graph->edges.capacity = b->heap->pointers.count + RM_REGISTERS_KEPT * b->heap->threads.count;
     graph->edges.items = rm_reserve_large(b->arena, graph->edges.capacity, sizeof(rm_edge));
     for (size_t i = 0; i < b->heap->threads.count; i++)
-        claim_red_zone(b, &b->heap->threads.items[i]);
+        rm_claim_red_zone(b, &b->heap->threads.items[i]);
     link_objects(b, &unseen);
 
     graph->spans[last].first = (uint32_t)graph->edges.count;
     for (size_t i = 0; i < unseen.count; i++)
-        link_association(b, unseen.items[i]);
-    link_zones(b);
+        rm_link_association(b, unseen.items[i]);
+    rm_link_zones(b);
     rm_link_kept_objects(b);
     for (size_t i = 0; i < b->unfinished_tasks.count; i++)
         add_edge(b, b->unfinished_tasks.items[i], RM_STRONG, RM_ROLE_TASK, 0, false, false);
@@ -319,9 +191,9 @@ void rm_link_nodes(rm_builder *b) {
             continue;
         graph->spans[i].first = (uint32_t)graph->edges.count;
         if (kind == RM_NODE_POOL)
-            link_pool(b, i);
+            rm_link_pool(b, i);
         else if (kind == RM_NODE_REGISTERS)
-            link_registers(b, i);
+            rm_link_registers(b, i);
         else if (kind == RM_NODE_SIDE_ENTRY)
             rm_link_side_entry(b, i);
         else
