@@ -71,7 +71,7 @@ static bool check_fields(const item *it) {
     if (it->request->target->is_darwin &&
         !rm_read_u32(it->request, it->object->address + it->lock, "a lock", &signature))
         return false;
-    if (signature != RM_DARWIN_MUTEX_SIGNATURE)
+    if ((signature & ~(uint32_t)RM_DARWIN_MUTEX_IS_FAST) != RM_DARWIN_MUTEX_SIGNATURE)
         return fail_to_fit(it, "lock");
     for (const rm_run_loop_field *field = it->layout->fields; field->name; field++)
         if (!fits(it, field))

@@ -40,6 +40,7 @@ enum {
 
     RM_DARWIN_MUTEX_SIZE = 64,
     RM_DARWIN_MUTEX_SIGNATURE = 0x4d555458, // its first word, from libpthread
+    RM_DARWIN_MUTEX_IS_FAST = 2,            // may be set in that word
     RM_GLIBC_X86_64_MUTEX_SIZE = 40,
     RM_GLIBC_ARM64_MUTEX_SIZE = 48,
 };

@@ -40,7 +40,7 @@ bool rm_read_held_values(rm_value_reader *reader, rm_dump *dump) {
                             .size = sizeof(uint64_t),
                             .pointer = reference->pointer};
         // A word of unknown strength need not be an object at all.
-        if (reference->strength != RM_STRENGTH_UNKNOWN)
+        if (reference->is_object || reference->strength != RM_STRENGTH_UNKNOWN)
             rm_add_referent(reader, value->name, RM_TO_OBJECT, value)->strength =
                 reference->strength;
     }

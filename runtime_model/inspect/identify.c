@@ -3,6 +3,7 @@
 #include "runtime_model/blocks/blocks.h"
 #include "runtime_model/dispatch/dispatch.h"
 #include "runtime_model/foundation/foundation.h"
+#include "runtime_model/foundation/pointer_tables.h"
 #include "runtime_model/foundation/run_loop.h"
 #include "runtime_model/inspect/address.h"
 #include "runtime_model/inspect/freed.h"
@@ -11,15 +12,34 @@
 
 // The first that claims a class decodes its instances.
 static const rm_decoder *const decoders[] = {
-    &rm_swift_context_decoder,    &rm_swift_box_decoder,      &rm_swift_error_decoder,
-    &rm_swift_nserror_decoder,    &rm_swift_task_decoder,     &rm_swift_array_decoder,
-    &rm_swift_table_decoder,      &rm_swift_string_decoder,   &rm_swift_buffer_decoder,
-    &rm_dispatch_wrapper_decoder, &rm_corelibs_type_decoder,  &rm_corelibs_collection_decoder,
-    &rm_corelibs_cf_decoder,      &rm_corelibs_value_decoder, &rm_swift_decoder,
-    &rm_zombie_decoder,           &rm_block_decoder,          &rm_dispatch_queue_decoder,
-    &rm_dispatch_source_decoder,  &rm_dispatch_decoder,       &rm_darwin_type_decoder,
-    &rm_constant_string_decoder,  &rm_cf_collection_decoder,  &rm_cf_decoder,
-    &rm_collection_decoder,       &rm_constant_value_decoder, &rm_value_decoder,
+    &rm_swift_context_decoder,
+    &rm_swift_box_decoder,
+    &rm_swift_error_decoder,
+    &rm_swift_nserror_decoder,
+    &rm_swift_task_decoder,
+    &rm_swift_array_decoder,
+    &rm_swift_table_decoder,
+    &rm_swift_string_decoder,
+    &rm_swift_buffer_decoder,
+    &rm_dispatch_wrapper_decoder,
+    &rm_corelibs_type_decoder,
+    &rm_corelibs_collection_decoder,
+    &rm_corelibs_cf_decoder,
+    &rm_corelibs_value_decoder,
+    &rm_swift_decoder,
+    &rm_zombie_decoder,
+    &rm_block_decoder,
+    &rm_dispatch_queue_decoder,
+    &rm_dispatch_source_decoder,
+    &rm_dispatch_decoder,
+    &rm_darwin_type_decoder,
+    &rm_pointer_table_decoder,
+    &rm_constant_string_decoder,
+    &rm_cf_collection_decoder,
+    &rm_cf_decoder,
+    &rm_collection_decoder,
+    &rm_constant_value_decoder,
+    &rm_value_decoder,
 };
 
 const rm_decoder *rm_decoder_for(rm_request *request, const rm_class *cls) {

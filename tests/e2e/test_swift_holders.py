@@ -103,6 +103,11 @@ class Holders:
             with self.subTest(label):
                 self.assert_has(self.json(f"owners {self.address(label)}"), unexplained=0)
 
+    def test_caches_and_ordered_sets(self):
+        for label, name in (("cached", "NSCache<"), ("in ordered set", "NSMutableOrderedSet")):
+            self.assert_has(self.json(f"owners {self.address(label)}"), unexplained=0)
+            self.assertIn(name, " ".join(step["class"] or "" for step in self.path_to(label)))
+
     def test_look_alikes_hold_nothing(self):
         self.assertEqual([self.answers[label]["alive"] for label in LET_GO], [0] * len(LET_GO))
         alive = {notes["address"] for notes in self.answers.values() if notes.get("alive")}

@@ -7,6 +7,7 @@ from macho import Core, Ivar, Method, Property, Runtime, swift, words
 from macho.cache import DIRECT_SELECTORS, DIRECT_TYPES, SharedCache
 from macho.foundation import ARRAYS, DICTIONARIES, SETS, fitting_count
 from macho.heap import Blocks, add_pool_page
+from macho.holders import WEAK_MEMORY, Dispatch, PointerTables, RunLoops
 from macho.metadata import Metadata
 from macho.runtime import FAST_HAS_DEFAULT_RR, RO_IS_ARC
 from macho.tables import write_associations, write_weak_tables
@@ -252,6 +253,7 @@ class World:
         self.arrays = [made[name] for name in ARRAYS] + [custom]
         self.objects += [self.array, foundation.frozen_copy(self.array), made["__NSCFDictionary"]]
         self._add_foundation_values(foundation)
+        self._add_holders(foundation)
 
     def _add_foundation_values(self, values):
         text = self.core.app.string(b"q")
@@ -265,6 +267,18 @@ class World:
         url = values.url(strings[0], values.url(strings[1]))
         self.dictionary = values.dictionary(dict(zip(others, strings)) | {strings[0]: url})
         self.objects += [strings[0], url, self.dictionary, values.array(strings + others)]
+
+    def _add_holders(self, foundation):
+        dispatch, loops = Dispatch(self.objc), RunLoops(foundation)
+        queue = dispatch.queue("work", [self.leaf, self.nodes[3]], internal=1)
+        source = dispatch.source("timer", self.nodes[22], target=queue, suspended=True)
+        self.objc.store(self.node, self.nodes[22], _action=source)
+        timer = loops.timer(self.nodes[23])
+        self.core.app.variable("gRunLoop", words(loops.run_loop([timer])))
+        tables = PointerTables(foundation)
+        self.objects += [queue, source, timer, tables.hash_table([self.leaf], WEAK_MEMORY)]
+        self.objects.append(tables.map_table({self.hub: self.leaf}))
+        self.counted.append(queue)
 
     def _add_odd_objects(self):
         objc, core, app = self.objc, self.core, self.core.app

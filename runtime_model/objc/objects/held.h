@@ -22,6 +22,7 @@ typedef struct rm_held {
     uint64_t slot;    // where the pointer is stored, in the object or outside it
     uint64_t pointer; // never 0
     rm_strength strength;
+    bool is_object;       // certainly, though its strength may be unknown
     bool is_internal;     // it holds, but is no part of the retain count of what it holds
     rm_teardown teardown; // that gives up this reference
 } rm_held;

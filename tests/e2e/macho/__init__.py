@@ -17,6 +17,7 @@
 | runtime  | Classes, categories and instances                                  |
 | swift    | Swift's context and field descriptors                              |
 | cache    | Method lists and lists of lists as the shared cache has them       |
+| holders  | Dispatch objects, run loops, hash and map tables                   |
 | case     | Inside LLDB: `MachOTest`, whose `open(core)` selects a core        |
 | cocoa    | Inside LLDB: what LLDB's Foundation formatters make of an object   |
 

@@ -171,6 +171,12 @@ func dataSource() -> DispatchSource { DispatchSource.makeUserDataAddSource(queue
     NotificationCenter.default.removeObserver(observe("removed observer").1)
 }
 
+@inline(never) func useCollections() {
+    let cache = NSCache<NSString, Screen>()
+    cache.setObject(Screen("cached"), forKey: "key")
+    kept += [cache, NSMutableOrderedSet(array: [Screen("in ordered set")])]
+}
+
 @inline(never) func leak() {
     tie("idle source", dataSource()).resume()
     _ = tie("inactive source", timerSource())
@@ -200,6 +206,7 @@ func settle() { usleep(200_000) }
 useRunLoop()
 useDispatch()
 useNotifications()
+useCollections()
 settle()
 checkpoint("held")
 leak()
