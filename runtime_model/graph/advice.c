@@ -2,6 +2,7 @@
 
 #include "runtime_model/graph/closures.h"
 #include "runtime_model/graph/fields.h"
+#include "runtime_model/graph/held.h"
 
 #include <stdlib.h>
 
@@ -48,7 +49,9 @@ static candidate *candidate_at(adviser *a, rm_cycle cycle, size_t member) {
     size_t before = (member + cycle.length - 1) % cycle.length, after = (member + 1) % cycle.length;
     rm_cycle_links links = {rm_cycle_link(a->graph, a->cycles, cycle, before), link,
                             rm_cycle_link(a->graph, a->cycles, cycle, after)};
-    c->has_fix = a->cycles->is_certain && rm_propose_fix(a->arena, a->graph, links, &c->proposal);
+    // A timer lets go when it is invalidated, however strongly it held on.
+    bool may_advise = a->cycles->is_certain || rm_breaks_cycle(rm_teardown_of(a->graph, link));
+    c->has_fix = may_advise && rm_propose_fix(a->arena, a->graph, links, &c->proposal);
     rm_map_put(a->arena, &a->candidates, field, c);
 
     const rm_heap_type *from = rm_type_at(a->graph, link.from);

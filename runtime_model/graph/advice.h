@@ -19,7 +19,7 @@ typedef struct rm_explained_cycle {
     // A long cycle loses its middle. Unless the cycles go through a given node, the last step is
     // the one that the first fix removes.
     RM_ARRAY(rm_step) steps;
-    rm_fix fixes[RM_FIXES_OFFERED]; // the likeliest first; none for a possible cycle
+    rm_fix fixes[RM_FIXES_OFFERED]; // the likeliest first; for a possible cycle, only teardowns
     size_t fix_count;
     bool repeats_fix; // the first fix of an earlier cycle breaks this one too, and comes first
     bool is_certain;  // all of its references are known to be strong

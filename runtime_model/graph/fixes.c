@@ -180,7 +180,7 @@ bool rm_propose_fix(rm_arena *arena, const rm_graph *graph, rm_cycle_links links
     if (links.link.edge.role == RM_ROLE_ASSOCIATION)
         return propose_for_association(&p, links.link, proposal);
     rm_teardown teardown = rm_teardown_of(graph, links.link);
-    if (teardown != RM_NO_TEARDOWN && teardown != RM_INVALIDATE_SOURCE) {
+    if (rm_breaks_cycle(teardown)) {
         proposal->fix.teardown = teardown;
         return rm_finish_fix(proposal, RM_TEAR_DOWN, NULL, RM_LIKELY_TEARDOWN);
     }

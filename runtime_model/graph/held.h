@@ -10,3 +10,8 @@ static inline const rm_named_edge *rm_named_edge_of(const rm_graph *graph, rm_li
 
 // For any link.
 rm_teardown rm_teardown_of(const rm_graph *graph, rm_link link);
+
+// A run loop source keeps its context until it is freed, which a cycle prevents.
+static inline bool rm_breaks_cycle(rm_teardown teardown) {
+    return teardown != RM_NO_TEARDOWN && teardown != RM_INVALIDATE_SOURCE;
+}

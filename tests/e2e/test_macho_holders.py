@@ -82,7 +82,7 @@ class DispatchObjects(HoldersTest):
         self.keep(Dispatch(self.objc).source("data-add", self.block()))
         self.open(self.core)
         text = self.text("cycles")
-        self.assertIn("leaked", text.splitlines()[0])
+        self.assertIn("cycle of 3 objects, leaked", text)
         self.assertRegex(text, r"to break it, cancel the source\s+or capture the Screen weakly")
 
     def test_pending_blocks(self):
@@ -140,9 +140,13 @@ class Timers(HoldersTest):
     def test_a_target_in_a_struct_of_foundations(self):
         loops = RunLoops(self.foundation)
         timer = loops.timer(self.core.heap.add(words(1, self.screen, 0, 0)))
+        self.core.write(self.keep(timer) + 12, b"\2")  # its count
         self.core.app.variable("gTimer", words(timer))
         self.open(self.core)
         self.assertIn(("CFRunLoopTimer", "info", "invalidate the timer"), self.last_steps())
+        self.assertRegex(
+            self.text("cycles"), r"(?s)possible cycle.*to break it, invalidate the timer"
+        )
 
     def test_only_the_systems_callbacks_are_known_to_retain(self):
         loops = RunLoops(self.foundation)

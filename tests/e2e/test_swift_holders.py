@@ -1,10 +1,15 @@
 """Timers, run loop items, dispatch objects and observers, in the Swift toolchain's own libraries."""
 
-from harness.case import ProgramTest
-from harness.config import config
+import unittest
+
+from harness.case import DebuggerTest, ProgramTest
+from harness.config import MACOS, config
+from harness.link import RemoteProgram
 from harness.programs import Swift
 
 ENVIRONMENTS = ["live", "core"]
+
+ONLY_ON_LINUX = unittest.skipIf(MACOS, "the program uses the insides of swift-corelibs")
 
 CANCEL, INVALIDATE = "cancel the source", "invalidate the timer"
 REMOVE = "remove the observer, and release its token"
@@ -188,9 +193,23 @@ class Holders:
         self.assert_has(trace, retains=2, releases=1, retain_count=2)
 
 
+@ONLY_ON_LINUX
 class Plain(Holders, ProgramTest):
     program = Swift("holders")
 
 
+@ONLY_ON_LINUX
 class Optimized(Holders, ProgramTest):
     program = Swift("holders", is_optimized=True, is_stripped=True)
+
+
+@unittest.skipIf(MACOS or config().environment != "live", "needs lldb-server")
+class RoundTrips(DebuggerTest):
+    def test_many_sources_are_read_in_bulk(self):
+        sources = 5000
+        program = RemoteProgram(self.debugger, Optimized.program, arguments=[sources])
+        self.addCleanup(program.close)
+        with program.link.recording() as traffic:
+            found = self.json("leaks")
+        self.assertLessEqual(traffic.round_trips, 300)
+        self.assertEqual(found["leaks"], sources)

@@ -4,15 +4,16 @@ import CoreFoundation
 import Foundation
 
 final class Screen: @unchecked Sendable {
-    let name: String
+    let name: String?
     var kept: AnyObject?
     var runs = 0
-    init(_ name: String) {
+    init(_ name: String?) {
         self.name = name
+        guard let name else { return }
         note(name, self)
         note(name, "alive", 1)
     }
-    deinit { note(name, "alive", 0) }
+    deinit { if let name { note(name, "alive", 0) } }
 }
 
 typealias Pointer = UnsafeMutableRawPointer
@@ -203,6 +204,14 @@ func dataSource() -> DispatchSource { DispatchSource.makeUserDataAddSource(queue
 // Lets the other threads come to rest.
 func settle() { usleep(200_000) }
 
+if let count = CommandLine.arguments.dropFirst().first.flatMap(Int.init) {
+    for _ in 0..<count {
+        let screen = Screen(nil), source = dataSource()
+        source.setEventHandler { screen.runs += 1 }
+        screen.kept = source
+    }
+    checkpoint("many")
+}
 useRunLoop()
 useDispatch()
 useNotifications()
