@@ -81,6 +81,8 @@ static const char *describe_change(invocation *call, const rm_fix *fix) {
     case RM_CLEAR_BLOCK_VARIABLE:
         return "clear the __block variable after its last use";
     case RM_MAKE_WEAK:
+        if (fix->is_without_arc)
+            return FORMAT(call, "make the property of %s weak or assign", describe_ivar(call, fix));
         return FORMAT(call, "make %s %s%s", describe_ivar(call, fix),
                       fix->is_constant ? "a `weak var`" : "weak",
                       fix->needs_class_bound ? ", and its protocol `AnyObject`" : "");

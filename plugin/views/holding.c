@@ -58,7 +58,7 @@ const char *describe_place(invocation *call, const rm_holding *holding) {
     case RM_HELD_BY_TASK:
         return FORMAT(call, "%s, %s", cls, name);
     case RM_HELD_BY_RUNTIME:
-        return name ? name : "Swift's runtime, until the task finishes";
+        return name;
     case RM_HELD_BY_BUFFER:
         break;
     }

@@ -11,10 +11,11 @@
 #include "runtime_model/objc/tables/autorelease_pool.h"
 #include "runtime_model/types/swift/value.h"
 
-// An object whose rm_held_list has a keeper.
+// An object that a runtime keeps alive without a pointer.
 typedef struct rm_kept_object {
     uint64_t address;
     uint32_t label;
+    bool is_internal; // as in rm_held
 } rm_kept_object;
 
 typedef struct rm_builder {
@@ -31,7 +32,6 @@ typedef struct rm_builder {
     rm_stream stream;                   // opened when first needed
     uint8_t *large_block;               // the last that was too large for the stream
     RM_ARRAY(rm_swift_reference) references;
-    rm_node_list unfinished_tasks;
 
     // For the references that decoders list.
     uint32_t prefetched_until; // a node
@@ -93,7 +93,8 @@ void rm_link_association(rm_builder *builder, size_t index);
 void rm_link_held(rm_builder *builder, uint32_t from, const rm_held_list *list);
 // The same for an object whose decoder makes such a list.
 void rm_link_listed(rm_builder *builder, uint32_t from);
-// Adds an edge to each node whose list has a keeper.
+// `keeper` is as in rm_held_list. rm_link_kept_objects adds these edges, once all are known.
+void rm_note_kept_object(rm_builder *builder, uint32_t node, const char *keeper, bool is_internal);
 void rm_link_kept_objects(rm_builder *builder);
 
 // Pointers lead all over the heap, so the two cache misses of each lookup are started early.

@@ -252,10 +252,6 @@ rm_holding rm_describe_field(rm_arena *arena, const rm_graph *graph, rm_link lin
         holding.kind = RM_HELD_BY_POOL;
         holding.thread = thread_of_pool(heap, holding.holder);
         break;
-    case RM_ROLE_TASK:
-        holding.kind = RM_HELD_BY_RUNTIME;
-        holding.holder = 0;
-        break;
     case RM_ROLE_HELD:
         describe_held(graph, link, &holding);
         break;

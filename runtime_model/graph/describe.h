@@ -22,7 +22,7 @@ typedef enum rm_holder_kind {
     RM_HELD_BY_CLOSURE,
     RM_HELD_BY_BOX, // or by a context whose closure is not known
     RM_HELD_BY_TASK,
-    RM_HELD_BY_RUNTIME, // a task is, until it finishes; anything else has its keeper as `name`
+    RM_HELD_BY_RUNTIME, // without a pointer; `name` says by what, and for how long
 } rm_holder_kind;
 
 // Parts that do not apply, or are not known, are null or 0.

@@ -99,6 +99,7 @@ static bool begin_ivar_fix(const rm_proposer *p, rm_link link, rm_proposal *prop
         return false;
     rm_source_line source = source_of_ivar(p, ivar);
     proposal->fix = (rm_fix){.class_name = ivar->owner->name,
+                             .is_without_arc = rm_is_strength_from_property(p->graph, link),
                              .name = rm_path_in_ivar(p->arena, ivar, UINT64_C(8) * link.edge.label),
                              .source = source.line ? source : (rm_source_line){0}};
     proposal->likelihood = likelihood_of_origin(p, ivar->owner->address, source);

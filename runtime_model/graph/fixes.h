@@ -30,7 +30,8 @@ typedef struct rm_fix {
     const char *function;  // that the closure is written in; may be null
     rm_source_line source; // of the closure or the property
     bool is_swift;
-    bool may_be_self; // only debug info that the debugger does not read could confirm it
+    bool is_without_arc; // the ivar's class is, and so may not be able to have weak ivars
+    bool may_be_self;    // only debug info that the debugger does not read could confirm it
     // What else must change for a Swift property to be weak.
     bool is_constant, needs_class_bound;
 } rm_fix;

@@ -16,7 +16,6 @@ typedef enum rm_role {
     RM_ROLE_VALUE,
     RM_ROLE_ASSOCIATION, // an index in the graph's associations
     RM_ROLE_POOL,        // the number of pending releases
-    RM_ROLE_TASK,        // the retain that a Swift task has until it finishes
     RM_ROLE_HELD,        // an index in the graph's named edges
 } rm_role;
 

@@ -48,6 +48,12 @@ static void prefetch_holders(rm_builder *b, rm_request *request, uint32_t from) 
     rm_fetch(request, &batch);
 }
 
+void rm_note_kept_object(rm_builder *b, uint32_t node, const char *keeper, bool is_internal) {
+    uint32_t label = name_edge(b, NULL, &(rm_held){.name = keeper});
+    RM_PUSH(b->arena, b->kept_objects,
+            (rm_kept_object){rm_address_at(b->graph, node), label, is_internal});
+}
+
 void rm_link_held(rm_builder *b, uint32_t from, const rm_held_list *list) {
     if (b->graph->named_edges.count + list->references.count >= RM_EDGE_LABEL_MASK)
         return;
@@ -64,10 +70,8 @@ void rm_link_held(rm_builder *b, uint32_t from, const rm_held_list *list) {
         rm_add_reference(b, address, held->strength, RM_ROLE_HELD,
                          name_edge(b, list->holder_name, held), held->is_internal);
     }
-    if (list->keeper) {
-        uint32_t label = name_edge(b, NULL, &(rm_held){.name = list->keeper});
-        RM_PUSH(b->arena, b->kept_objects, (rm_kept_object){rm_address_at(b->graph, from), label});
-    }
+    if (list->keeper)
+        rm_note_kept_object(b, from, list->keeper, true);
 }
 
 void rm_link_listed(rm_builder *b, uint32_t from) {
@@ -87,7 +91,7 @@ void rm_link_listed(rm_builder *b, uint32_t from) {
 void rm_link_kept_objects(rm_builder *b) {
     for (size_t i = 0; i < b->kept_objects.count; i++) {
         rm_kept_object kept = b->kept_objects.items[i];
-        rm_add_reference(b, kept.address, RM_STRONG, RM_ROLE_HELD, kept.label, true);
+        rm_add_reference(b, kept.address, RM_STRONG, RM_ROLE_HELD, kept.label, kept.is_internal);
     }
     rm_release(b->arena, b->kept_objects.items);
     rm_release(b->arena, b->edge_names.entries);

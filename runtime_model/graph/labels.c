@@ -121,8 +121,6 @@ rm_edge_label rm_label_edge(rm_labels *labels, rm_link link) {
         return (rm_edge_label){.value = describe(labels, link)};
     if (link.edge.role == RM_ROLE_POOL)
         return (rm_edge_label){.value = number_of(labels, "pending release")};
-    if (link.edge.role == RM_ROLE_TASK)
-        return (rm_edge_label){.value = number_of(labels, "unfinished task")};
     if (kind == RM_NODE_OBJECT && link.edge.role != RM_ROLE_ELEMENT)
         return (rm_edge_label){.value = describe_once(labels, link)};
     return (rm_edge_label){.is_index = true, .value = link.edge.label};

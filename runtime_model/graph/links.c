@@ -179,8 +179,6 @@ void rm_link_nodes(rm_builder *b) {
         rm_link_association(b, unseen.items[i]);
     rm_link_zones(b);
     rm_link_kept_objects(b);
-    for (size_t i = 0; i < b->unfinished_tasks.count; i++)
-        add_edge(b, b->unfinished_tasks.items[i], RM_STRONG, RM_ROLE_TASK, 0, false, false);
     graph->spans[last].end = (uint32_t)graph->edges.count;
 
     bool has_deinitialized = false;

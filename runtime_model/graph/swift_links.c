@@ -127,7 +127,7 @@ static const uint8_t *decode(rm_builder *b, uint32_t from) {
     const uint8_t *bytes =
         request && size <= LARGEST_DECODED ? read_block(b, request, from, size) : NULL;
     if (type->decoder->is_root && (!bytes || type->decoder->is_root(request, &object, bytes, size)))
-        RM_PUSH(b->arena, b->unfinished_tasks, from);
+        rm_note_kept_object(b, from, "Swift's runtime, until the task finishes", false);
     b->references.count = 0;
     rm_swift_visitor visitor = {b, keep_reference};
     return bytes && rm_each_reference_in(request, &object, bytes, size, visitor) ? bytes : NULL;
@@ -330,8 +330,7 @@ void rm_link_deinitialized(rm_builder *b) {
 void rm_finish_swift_links(rm_builder *b) {
     for (size_t i = 0; b->fixed_words && i < b->heap->types.count; i++)
         rm_release(b->arena, b->fixed_words[i].references);
-    void *finished[] = {b->fixed_words, b->stream.bytes, b->large_block, b->references.items,
-                        b->unfinished_tasks.items};
+    void *finished[] = {b->fixed_words, b->stream.bytes, b->large_block, b->references.items};
     for (size_t i = 0; i < RM_COUNT_OF(finished); i++)
         rm_release(b->arena, finished[i]);
 }

@@ -72,6 +72,8 @@ class Properties(ManualTest):
         possible = {each["class"] for cycle in found["possible"] for each in cycle["members"]}
         self.assertEqual(possible, set(SUGGESTED))
         self.assertRegex(self.text("cycles"), r"Twin._twin +\(strong by property\)")
+        (fix,) = found["shapes"][0]["fixes"]
+        self.assertRegex(fix["text"], "^make the property of Twin._twin weak or assign")
 
     def test_leaks(self):
         found = self.json("leaks")
