@@ -1,4 +1,5 @@
-// The strings that a program makes while it runs.
+// The strings that a program makes while it runs. The closed classes' ivars are those in NSString.h
+// and in published dumps of iOS 13 and later.
 #include "runtime_model/foundation/value_layouts.h"
 #include "runtime_model/foundation/value_readers.h"
 #include "runtime_model/swift/contents.h"
@@ -83,6 +84,18 @@ bool rm_read_simple_string(const rm_value_source *source, rm_summary *summary) {
         return false;
     characters.address = rm_strip(source->request, characters.address);
     return rm_read_characters(source->request, characters, &summary->text);
+}
+
+bool rm_read_localized_string(const rm_value_source *source, rm_summary *summary) {
+    return rm_read_value_ivar(source, "original", 8, &summary->text_object);
+}
+
+bool rm_read_attributed_string(const rm_value_source *source, rm_summary *summary) {
+    return rm_read_value_ivar(source, "string", 8, &summary->text_object);
+}
+
+bool rm_read_mutable_attributed_string(const rm_value_source *source, rm_summary *summary) {
+    return rm_read_value_ivar(source, "mutableString", 8, &summary->text_object);
 }
 
 bool rm_read_corelibs_string(const rm_value_source *source, rm_summary *summary) {

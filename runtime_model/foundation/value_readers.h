@@ -32,6 +32,9 @@ bool rm_find_cf_characters(const rm_value_source *source, rm_characters *charact
 bool rm_read_cf_string(const rm_value_source *source, rm_summary *summary);
 bool rm_read_path_store(const rm_value_source *source, rm_summary *summary);
 bool rm_read_simple_string(const rm_value_source *source, rm_summary *summary);
+bool rm_read_localized_string(const rm_value_source *source, rm_summary *summary);
+bool rm_read_attributed_string(const rm_value_source *source, rm_summary *summary);
+bool rm_read_mutable_attributed_string(const rm_value_source *source, rm_summary *summary);
 bool rm_read_corelibs_string(const rm_value_source *source, rm_summary *summary);
 
 // numbers.c

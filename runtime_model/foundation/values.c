@@ -39,6 +39,9 @@ static const value_class classes[] = {
     {"NSPathStore2", rm_read_path_store, false},
     {"NSSimpleCString", rm_read_simple_string, false},
     {"NSConstantString", rm_read_simple_string, true},
+    {"__NSLocalizedString", rm_read_localized_string, false},
+    {"NSConcreteAttributedString", rm_read_attributed_string, false},
+    {"NSConcreteMutableAttributedString", rm_read_mutable_attributed_string, false},
     {"NSConstantIntegerNumber", rm_read_constant_integer, true},
     {"NSConstantFloatNumber", rm_read_constant_float, true},
     {"NSConstantDoubleNumber", rm_read_constant_double, true},
@@ -71,6 +74,14 @@ bool rm_is_value_class(const rm_class *cls) {
     return reader_of_cf_class(cls) || find_class(cls);
 }
 
+// Only Swift's count is read for this: the runtime's may be in a side table.
+static bool is_deallocating(const rm_value_source *source) {
+    const rm_object *object = source->object;
+    if (object->cls->uses_swift_counts)
+        return rm_count_retains(source->request, object).is_deallocating;
+    return source->cf.is_deallocating || rm_isa_is_deallocating(&object->isa);
+}
+
 bool rm_summarize_value(rm_request *request, const rm_object *object, rm_summary *summary) {
     rm_value_source source = {.request = request, .object = object};
     const value_class *cls = find_class(object->cls);
@@ -79,7 +90,7 @@ bool rm_summarize_value(rm_request *request, const rm_object *object, rm_summary
         return true;
     if (!cls && !rm_read_cf_header(request, object, &source.cf))
         return false;
-    if (rm_count_retains(request, object).is_deallocating)
+    if (is_deallocating(&source))
         return rm_fail(request, RM_ABSENT, object->address,
                        "the %s at " RM_ADDRESS " is deallocating, so its value may be gone",
                        object->cls->name, object->address);

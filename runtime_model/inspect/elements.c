@@ -83,8 +83,8 @@ bool rm_open_elements(rm_value_reader *reader, rm_site site, const rm_object *co
     *facts = (rm_collection_facts){found.kind, found.count, collection->address};
     value->kind = RM_VALUE_COLLECTION;
     value->collection = facts;
-    reader->bytes += sizeof(uint64_t) * found.words.count;
     bool is_added = add_elements(reader, site, &found, value);
+    reader->bytes += sizeof(uint64_t) * found.words.count;
     rm_release(request->arena, found.elements.items);
     rm_release(request->arena, found.words.items);
     return is_added;

@@ -5,6 +5,8 @@
 
 // CFURL makes a base absolute, so one is all that a URL normally has.
 enum { MOST_BASES = 4 };
+// An attributed string may have a localized one, which has the text.
+enum { MOST_WRAPPERS = 2 };
 
 static bool summarize_pointer(rm_request *request, uint64_t pointer, rm_summary *summary) {
     rm_object object;
@@ -13,7 +15,14 @@ static bool summarize_pointer(rm_request *request, uint64_t pointer, rm_summary 
 
 rm_text rm_text_of_object(rm_request *request, uint64_t pointer) {
     rm_summary summary;
-    return summarize_pointer(request, pointer, &summary) ? summary.text : (rm_text){0};
+    for (unsigned wrappers = 0; wrappers <= MOST_WRAPPERS; wrappers++) {
+        if (!summarize_pointer(request, pointer, &summary))
+            break;
+        if (!summary.text_object)
+            return summary.text;
+        pointer = summary.text_object;
+    }
+    return (rm_text){0};
 }
 
 static rm_text join_to_base(rm_arena *arena, rm_text relative, rm_text base) {
@@ -49,6 +58,8 @@ static bool spell_url(rm_request *request, rm_object_value url, rm_text *text) {
 bool rm_summarize_whole(rm_request *request, const rm_object *object, rm_summary *summary) {
     if (!rm_summarize(request, object, summary))
         return false;
+    if (summary->text_object)
+        summary->text = rm_text_of_object(request, summary->text_object);
     if (summary->value.kind != RM_IS_URL || spell_url(request, summary->value, &summary->value.url))
         return true;
     *summary = (rm_summary){0};

@@ -3,7 +3,7 @@
 
 #include "runtime_model/objc/objects/object.h"
 
-// As rm_summarize, with the text of a URL.
+// As rm_summarize, with the text of a URL, and of a string that wraps another.
 bool rm_summarize_whole(rm_request *request, const rm_object *object, rm_summary *summary);
 // As rm_prefetch_objects, with the characters of those that are strings.
 void rm_prefetch_summaries(rm_request *request, const uint64_t *pointers, size_t count);

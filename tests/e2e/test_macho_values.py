@@ -51,6 +51,16 @@ class Formatters(ValueTest):
             self.assertEqual(shown["text"], text)
             self.assertEqual(summary.lstrip("@"), f'"{text}"')
 
+    def test_attributed_strings(self):
+        text = self.values.string("bold")
+        objects = {
+            self.values.plain("NSConcreteAttributedString", string=text): "bold",
+            self.values.plain("NSConcreteMutableAttributedString", mutableString=text): "bold",
+        }
+        for summary, shown, text in self.compare("NSAttributedString", objects):
+            self.assertEqual(shown["text"], text)
+            self.assertEqual(summary.lstrip("@"), f'"{text}"')
+
     def test_numbers(self):
         numbers = {"b": -128, "h": -300, "i": -(2**31), "q": 2**62, "f": 0.5, "d": -2.25}
         objects = {self.values.number(value, kind): value for kind, value in numbers.items()}
@@ -114,6 +124,15 @@ class Shown(ValueTest):
         self.assert_has(size, object_value=7, value_type="int")
         self.assert_has(self.json(f"decode {screen:#x}->_cache[avatar][2]"), value=2.5)
         self.assert_has(self.json(f"decode {screen:#x}->_cache[7]"), text="avatar")
+
+    def test_a_string_that_wraps_another(self):
+        localized = self.values.plain("__NSLocalizedString", original=self.values.string("Done"))
+        title = self.values.plain("NSConcreteAttributedString", string=localized)
+        endless = self.values.plain("__NSLocalizedString")
+        self.core.write(endless + 8, words(endless))
+        self.open(self.core)
+        self.assertEqual(self.shown(title)["text"], "Done")
+        self.assertNotIn("text", self.shown(endless))
 
     def test_what_does_not_fit_has_no_value(self):
         values, write = self.values, self.core.write

@@ -259,6 +259,7 @@ class World:
         text = self.core.app.string(b"q")
         strings = [values.string("key", form) for form in STRING_FORMS] + [values.path("/é")]
         strings += [values.plain("NSSimpleCString", bytes=text, numBytes=1)]
+        strings += [values.plain("__NSLocalizedString", original=strings[0])]
         others = [values.number(3, kind) for kind in "bqfdt"] + [values.boolean(False)]
         others += [values.plain("NSConstantIntegerNumber", _encoding=text, _value=1)]
         others += [values.plain("NSConstantFloatNumber"), values.plain("__NSDate", _time=1.0)]

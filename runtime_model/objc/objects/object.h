@@ -46,7 +46,8 @@ typedef struct rm_fields {
 
 // What says most about an object, after its class. Any part may be missing.
 typedef struct rm_summary {
-    rm_text text; // of a string, in UTF-8
+    rm_text text;         // of a string, in UTF-8
+    uint64_t text_object; // the string whose text it has, which the caller has to identify
     rm_object_value value;
     uint64_t code;        // of a closure
     const char *symbol;   // at `code`

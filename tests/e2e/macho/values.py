@@ -27,6 +27,9 @@ NUMBER_TYPES = "bhiqfd"
 _IVARS = {
     "NSPathStore2": [Ivar("_lengthAndRefCount", "I", 4), Ivar("_characters", "[0S]", 0, offset=12)],
     "NSSimpleCString": [Ivar("bytes", "*"), Ivar("numBytes", "i", 4)],
+    "__NSLocalizedString": [Ivar("original", "@"), Ivar("config", "@")],
+    "NSConcreteAttributedString": [Ivar("string", "@"), Ivar("attributes", "@")],
+    "NSConcreteMutableAttributedString": [Ivar("mutableString", "@")],
     "NSConstantIntegerNumber": [Ivar("_encoding", "r*"), Ivar("_value", "q")],
     "NSConstantFloatNumber": [Ivar("_value", "f", 4)],
     "NSConstantDoubleNumber": [Ivar("_value", "d")],
