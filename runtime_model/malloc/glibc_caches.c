@@ -117,6 +117,14 @@ bool rm_list_stack_ends(rm_request *request, rm_glibc *glibc, rm_glibc_addresses
     return false;
 }
 
+static uint64_t offset_of_dynamic_section(rm_request *request, const rm_glibc *glibc) {
+    rm_image image = {0};
+    rm_range section = {0};
+    rm_image_at(request, glibc->image->index, &image);
+    rm_image_section(request, glibc->image->index, ".dynamic", &section);
+    return section.start - image.header;
+}
+
 // Where libc's thread-local variables lie, from the start of struct pthread. Its global offset
 // table has their distances from the thread pointer, as the only small numbers among addresses.
 static bool find_variables(rm_request *request, const rm_glibc *glibc, const thread_layout *layout,
@@ -124,6 +132,7 @@ static bool find_variables(rm_request *request, const rm_glibc *glibc, const thr
     // On arm64 they lie above the thread pointer, which is where struct pthread ends.
     bool is_above = request->target->cpu == RM_CPU_ARM64;
     int64_t lowest = INT64_MAX, highest = INT64_MIN;
+    uint64_t dynamic = offset_of_dynamic_section(request, glibc);
     rm_range table = {0};
     rm_image_section(request, glibc->image->index, ".got", &table);
     table.size = rm_min(table.size, LARGEST_OFFSET_TABLE);
@@ -135,10 +144,10 @@ static bool find_variables(rm_request *request, const rm_glibc *glibc, const thr
         uint64_t distance = is_above ? word : -word;
         if (distance == 0 || distance > FARTHEST_VARIABLE)
             continue;
-        // On arm64 the table's first word is an address in libc's file, and a program that is not
+        // On arm64 the table has the offset of libc's dynamic section, and a program that is not
         // position-independent has low addresses too.
         rm_region segment;
-        if (is_above && (at == table.start || rm_segment_at(request, word, &segment)))
+        if (is_above && (word == dynamic || rm_segment_at(request, word, &segment)))
             continue;
         lowest = (int64_t)word < lowest ? (int64_t)word : lowest;
         highest = (int64_t)word > highest ? (int64_t)word : highest;
