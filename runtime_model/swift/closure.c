@@ -60,8 +60,13 @@ static bool is_arm64_prologue(const uint8_t *code) {
         {0xff8003ff, 0xd10003ff}, // sub sp, sp, #n
         {0xffc003e0, 0xa98003e0}, // stp x, x, [sp, #-n]!
         {0xffc003e0, 0x6d8003e0}, // stp d, d, [sp, #-n]!
+        {0xfbf00fe0, 0xf8100fe0}, // str x, [sp, #-n]!, or d
         {0xffffffff, 0xd503237f}, // pacibsp
         {0xffffffff, 0xb24403bd}, // orr x29, x29, #1 << 60, which marks an async frame
+        // An async function may need no stack: it saves its arguments in its frame, at x22.
+        {0xffc003f8, 0xf90002c0}, // str x0...x7, [x22, #n]
+        {0xffc003f8, 0xa90002c0}, // stp x0...x7, x, [x22, #n]
+        {0xffc003ff, 0xf90002d4}, // str x20, [x22, #n]
     };
     for (size_t i = 0; i < RM_COUNT_OF(instructions); i++)
         if ((rm_u32(code) & instructions[i].mask) == instructions[i].bits)

@@ -6,7 +6,7 @@
 
 enum { WORD = 8, POINTER_SIZE = 4 };
 // How much of an accessor's code is looked at, and how far before the metadata it may point.
-enum { ACCESSOR_SIZE = 64, LONGEST_PREFIX = 16 };
+enum { ACCESSOR_SIZE = 128, LONGEST_PREFIX = 16 };
 
 bool rm_is_completed_on_first_use(const rm_swift_declaration *declaration) {
     return !declaration->generic_header &&
