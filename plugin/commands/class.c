@@ -21,7 +21,10 @@ static void note_report(invocation *call, const rm_class_report *report) {
         mark_partial(call, report->ivar_problem);
     note_class(call, cls, report->size);
     if (cls->is_swift_only) {
-        note(call, "Swift's metadata has no metaclass, and no names for methods");
+        note(call, "%s",
+             cls->is_swift
+                 ? "Swift's metadata has no metaclass, and no names for methods"
+                 : "here this is the type of a C struct, under the name of Darwin's class");
         return;
     }
     if (report->interface.problem)

@@ -22,10 +22,17 @@ static bool mark(invocation *call, const rm_heap *heap) {
     return true;
 }
 
-// "Swift task" and the like. No class has a space in such a place.
-static bool names_swift_kind(invocation *call) {
-    return call->operands.count &&
-           strncmp(joined_operands(call, 0), "Swift ", strlen("Swift ")) == 0;
+static bool starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+// "Swift task" and the like, and dispatch's objects where they are C structs. Only a scan finds
+// these.
+static bool names_scanned_kind(invocation *call) {
+    const char *name = call->operands.count ? joined_operands(call, 0) : "";
+    bool is_dispatch = starts_with(name, "OS_dispatch_") && !strpbrk(name, "*?[") &&
+                       !has_option(call, "--subclasses");
+    return starts_with(name, "Swift ") || is_dispatch;
 }
 
 static bool read_question(invocation *call, rm_usage_question *question) {
@@ -34,7 +41,7 @@ static bool read_question(invocation *call, rm_usage_question *question) {
         if (!question->since)
             return false;
     }
-    if (names_swift_kind(call))
+    if (names_scanned_kind(call))
         return true;
     if (call->operands.count)
         return select_classes_or_glob(call, joined_operands(call, 0), &question->selection);
@@ -65,7 +72,7 @@ static void answer(invocation *call, const rm_usage_question *question, uint64_t
     rm_usage usage = rm_find_usage(call->arena, question);
     print_usage(call, question, &usage, limit);
     const char *glob = question->selection.glob;
-    if (glob && !usage.rows.count && !names_swift_kind(call))
+    if (glob && !usage.rows.count && !names_scanned_kind(call))
         note(call, "a glob must match a class's whole name; `isa classes` lists those that do");
 }
 
@@ -75,7 +82,7 @@ static bool run(invocation *call) {
     if (!check_scan_options(call) || !read_list_limit(call, TEXT_LIMIT, &limit) ||
         !read_question(call, &question) || !open_for(call, &question))
         return false;
-    if (names_swift_kind(call))
+    if (names_scanned_kind(call))
         question.selection = rm_select_name(call->arena, question.heap, joined_operands(call, 0));
     bool marks = has_option(call, "--mark");
     bool only_marks = marks && !call->operands.count && !question.since && !question.dominators;

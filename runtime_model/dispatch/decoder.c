@@ -101,15 +101,17 @@ static bool read_lane_fields(rm_request *request, const rm_object *object, rm_fi
         {"context", "^v", RM_DISPATCH_CONTEXT, 8},
         {"finalizer", "^?", RM_DISPATCH_FINALIZER, 8},
         {"items_tail", "^v", RM_LANE_TAIL, 8},
-        {"state_bits", "", RM_LANE_STATE, 8},
+        {"state_bits", "Q", RM_LANE_STATE, 8},
         {"serial_number", "Q", RM_LANE_SERIAL_NUMBER, 8},
         {"label", "*", RM_LANE_LABEL, 8},
-        {"flags", "", RM_LANE_FLAGS, 4},
-        {"priority", "", RM_LANE_PRIORITY, 4},
+        {"flags", "I", RM_LANE_FLAGS, 4},
+        {"priority", "I", RM_LANE_PRIORITY, 4},
         {"refs", "^v", RM_LANE_REFS, 8},
-        {"private", "", RM_LANE_REFS + 8, 8},
+        {"sref_cnt", "i", RM_LANE_STORAGE_COUNT, 4},
+        {"side_lock", "I", RM_LANE_SIDE_LOCK, 4},
         {"items_head", "^v", RM_LANE_HEAD, 8},
-        {"private", "", RM_LANE_HEAD + 8, 8},
+        {"side_suspends", "I", RM_LANE_SIDE_SUSPENDS, 4},
+        {"source_flags", "I", RM_LANE_SOURCE_FLAGS, 4},
     };
     if (!rm_check_lane_layout(request, object)) {
         read_header_fields(request, object, fields);

@@ -22,7 +22,11 @@ enum {
     RM_LANE_FLAGS = 80,
     RM_LANE_PRIORITY = 84,
     RM_LANE_REFS = 88, // a source's refs, or a queue's specific values
+    RM_LANE_STORAGE_COUNT = 96,
+    RM_LANE_SIDE_LOCK = 100,
     RM_LANE_HEAD = 104,
+    RM_LANE_SIDE_SUSPENDS = 112,
+    RM_LANE_SOURCE_FLAGS = 116, // padding in a queue
     RM_LANE_SIZE = 120,
 
     RM_SOURCE_IS_CANCELLED = 0x10000000, // in the flags

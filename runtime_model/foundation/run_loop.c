@@ -163,7 +163,7 @@ static void use_own_fields(rm_request *request, const rm_object *object, rm_fiel
         return;
     uint64_t body = it.header.body - object->address;
     const rm_fixed_field start[] = {
-        {"cfinfo", "", body - sizeof(uint64_t), sizeof(uint64_t)},
+        {"cfinfo", "Q", body - sizeof(uint64_t), sizeof(uint64_t)},
         {"bits", "", body, it.lock - body},
         {"lock", "", it.lock, it.fields - it.lock},
     };

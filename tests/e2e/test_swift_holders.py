@@ -1,4 +1,4 @@
-"""Timers, run loop items, dispatch objects and observers, in the Swift toolchain's own libraries."""
+"""Timers, run loop items, dispatch objects and observers, in the Swift toolchain's libraries."""
 
 import unittest
 
@@ -168,6 +168,8 @@ class Holders:
         self.assertIn(self.holder("active source"), internal)
 
     def test_other_commands_take_them(self):
+        sources = [row["object"] for row in self.json("heap OS_dispatch_source")["instances"]]
+        self.assertIn(self.holder("active source"), sources)
         block = self.json(f"dump {self.holder('active source')}")["held"][0]["value"]
         for address, name in (
             (self.address("queue"), "OS_dispatch_queue_serial"),
