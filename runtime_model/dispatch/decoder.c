@@ -69,11 +69,23 @@ static rm_retain_count count_retains(rm_request *request, const rm_object *objec
         .certainty = RM_EXACT,
         .total = (uint64_t)external,
         .dispatch_internal = (uint32_t)(internal - (external > 0)),
+        .has_uncounted_holders = internal > (external > 0),
         .is_deallocating = internal == 0,
         .caveat = !external && internal ? "the program has released it, and only libdispatch's "
                                           "own references keep it"
                                         : NULL,
         .word = {object->address + RM_DISPATCH_EXTERNAL_COUNT, sizeof(uint32_t), STEADY_BYTE}};
+}
+
+// Nothing targets a source. So while it is idle, its internal references are only those that it
+// takes itself, for being registered or suspended.
+static rm_retain_count count_source(rm_request *request, const rm_object *object) {
+    rm_retain_count count = count_retains(request, object);
+    uint64_t state;
+    if (count.total && rm_find_libdispatch(request).has_known_lanes &&
+        rm_read_word(request, object->address + RM_LANE_STATE, "a dispatch source", &state))
+        count.has_uncounted_holders = state & RM_LANE_BUSY;
+    return count;
 }
 
 static bool looks_alive(rm_request *request, const rm_object *object) {
@@ -128,15 +140,15 @@ static bool read_lane_fields(rm_request *request, const rm_object *object, rm_fi
 
 #define DISPATCH_OBJECT                                                                            \
     .trait = "dispatch", .has_own_allocator = true, .has_hidden_fields = true, .has_tail = true,   \
-    .count = count_retains, .decode_count_word = decode_count_word, .looks_alive = looks_alive
+    .decode_count_word = decode_count_word, .looks_alive = looks_alive
 
-const rm_decoder rm_dispatch_queue_decoder = {DISPATCH_OBJECT, .claims = claims_queue,
-                                              .read_fields = read_lane_fields,
-                                              .list_held = rm_list_held_by_queue};
+const rm_decoder rm_dispatch_queue_decoder = {
+    DISPATCH_OBJECT, .claims = claims_queue, .count = count_retains,
+    .read_fields = read_lane_fields, .list_held = rm_list_held_by_queue};
 
-const rm_decoder rm_dispatch_source_decoder = {DISPATCH_OBJECT, .claims = claims_source,
-                                               .read_fields = read_lane_fields,
-                                               .list_held = rm_list_held_by_source};
+const rm_decoder rm_dispatch_source_decoder = {
+    DISPATCH_OBJECT, .claims = claims_source, .count = count_source,
+    .read_fields = read_lane_fields, .list_held = rm_list_held_by_source};
 
 const rm_decoder rm_dispatch_decoder = {DISPATCH_OBJECT, .claims = claims_any,
-                                        .read_fields = read_header_fields};
+                                        .count = count_retains, .read_fields = read_header_fields};

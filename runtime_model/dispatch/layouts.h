@@ -55,4 +55,5 @@ enum {
 #define RM_DISPATCH_IMMORTAL INT32_MAX
 // In a lane's state.
 #define RM_LANE_SUSPENDED UINT64_C(0xfe00000000000000)
+#define RM_LANE_BUSY UINT64_C(0x00000040ffffffff) // it is on a queue, or a thread is draining it
 #define RM_LANE_INACTIVE UINT64_C(0x0180000000000000)

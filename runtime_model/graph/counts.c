@@ -65,7 +65,7 @@ static bool may_be_held(rm_builder *b, uint32_t index, uint32_t retains, bool is
     if (!is_worth_a_read || !rm_begin_reading(b, index))
         return true;
     rm_retain_count count = rm_node_retains(b->heap, node);
-    return count.certainty != RM_EXACT || count.total != retains || count.dispatch_internal;
+    return count.certainty != RM_EXACT || count.total != retains || count.has_uncounted_holders;
 }
 
 static bool has_exact_count(rm_builder *b, uint32_t index, uint64_t expected) {

@@ -64,6 +64,7 @@ LET_GO = ["invalidated timer", "weak timer", "cancelled source", "weak source", 
 LEAKED = {
     "idle source": CANCEL,
     "inactive source": f"{CANCEL}, and resume it",
+    "suspended source": f"{CANCEL}, and resume it",
     "unscheduled timer": INVALIDATE,
     "kept token": REMOVE,
     "never resumed": "resume the queue",
@@ -181,7 +182,7 @@ class Holders:
     def test_later(self):
         program = self.start(self.program, "leaked")
         found = self.json("leaks")
-        fixes = {group["examples"][0]: group["fix"] for group in found["groups"]}
+        fixes = {e: group["fix"] for group in found["groups"] for e in group["examples"]}
         expected = {program.answers[label]["address"]: fix for label, fix in LEAKED.items()}
         self.assertEqual((fixes, found["perhaps"]), (expected, []))
         self.assertIn(f"to break it, {CANCEL}\n", self.text("cycles"))
@@ -189,10 +190,13 @@ class Holders:
             self.check_trace(program)
 
     def check_trace(self, program):
-        self.text(f"trace start {program.answers['queue']['address']} --keep-running")
+        addresses = [program.answers[label]["address"] for label in ("queue", "last")]
+        for address in addresses:
+            self.text(f"trace start {address} --keep-running")
         program.run_to("traced")
-        (trace,) = self.json("trace report")["traces"]
-        self.assert_has(trace, retains=2, releases=1, retain_count=2)
+        traces = {trace["object"]: trace for trace in self.json("trace report")["traces"]}
+        self.assert_has(traces[addresses[0]], retains=2, releases=1, retain_count=2)
+        self.assert_has(traces[addresses[1]], retains=0, releases=1, state="deallocated")
 
 
 @ONLY_ON_LINUX

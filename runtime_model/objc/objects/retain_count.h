@@ -56,6 +56,7 @@ typedef struct rm_retain_count {
 
     // RM_COUNTED_BY_DISPATCH: `total` is the program's references, and these are libdispatch's own.
     uint32_t dispatch_internal;
+    bool has_uncounted_holders; // a pointer may stand for one of those
 } rm_retain_count;
 
 static inline bool rm_has_custom_retain(const rm_retain_count *count) {

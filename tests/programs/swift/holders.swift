@@ -181,6 +181,10 @@ func dataSource() -> DispatchSource { DispatchSource.makeUserDataAddSource(queue
 @inline(never) func leak() {
     tie("idle source", dataSource()).resume()
     _ = tie("inactive source", timerSource())
+    let suspended = tie("suspended source", dataSource())
+    suspended.resume()
+    settle()
+    suspended.suspend()
 
     let (screen, timer) = makeTimer("unscheduled timer", schedules: false)
     screen.kept = timer
@@ -219,8 +223,11 @@ useCollections()
 settle()
 checkpoint("held")
 leak()
+var last: DispatchGroup? = DispatchGroup()
+note("last", "address", pointer: wrapped(last!))
 settle()
 checkpoint("leaked")
 borrow(wrapped(queue))
 forget(wrapped(queue))
+last = nil
 checkpoint("traced")
