@@ -2,6 +2,7 @@
 
 #include "runtime_model/inspect/identify.h"
 #include "runtime_model/malloc/layouts.h"
+#include "runtime_model/objc/interface/property_strength.h"
 
 // How far the search goes on after a raw isa, which may be just a word inside a larger object.
 enum { SEARCH_PAST_RAW_ISA = 1024 };
@@ -9,14 +10,17 @@ enum { SEARCH_PAST_RAW_ISA = 1024 };
 typedef enum verdict { NO_OBJECT, ENDS_BEFORE, COVERS, HOLDER } verdict;
 
 // The weak table has said that this word is weak; the question is whether the object agrees.
-static bool may_be_weak(const rm_object *object, const rm_instance_layout *layout,
-                        const rm_ivar *ivar, uint64_t offset) {
+static bool may_be_weak(rm_request *request, const rm_object *object,
+                        const rm_instance_layout *layout, const rm_ivar *ivar, uint64_t offset) {
     if (object->decoder->is_closure)
         return ivar->label != NULL; // any capture
     // A Swift class may record no strengths.
     if (ivar->owner->is_swift)
         return offset == ivar->offset;
-    return rm_strength_at(layout, ivar, offset) == RM_WEAK;
+    // Without ARC, a handwritten setter may register an ivar whose property does not retain.
+    rm_strength declared = rm_strength_by_property(request, ivar);
+    return declared == RM_WEAK || declared == RM_UNRETAINED ||
+           rm_strength_at(layout, ivar, offset) == RM_WEAK;
 }
 
 static verdict judge(rm_request *request, uint64_t address, uint64_t variable,
@@ -36,8 +40,9 @@ static verdict judge(rm_request *request, uint64_t address, uint64_t variable,
     if (offset >= fields.size)
         return ENDS_BEFORE;
     holder->ivar = rm_ivar_at(fields.layout, offset);
-    return holder->ivar && may_be_weak(object, fields.layout, holder->ivar, offset) ? HOLDER
-                                                                                    : COVERS;
+    return holder->ivar && may_be_weak(request, object, fields.layout, holder->ivar, offset)
+               ? HOLDER
+               : COVERS;
 }
 
 // Following every pointer would cost a read each. malloc aligns objects, and a raw isa's class is

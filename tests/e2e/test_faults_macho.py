@@ -2,7 +2,7 @@
 
 from harness import faults
 from harness.fault_case import FaultTest
-from macho import Core, Ivar, Runtime
+from macho import Core, Ivar, Property, Runtime
 from macho.case import loaded
 from macho.foundation import Foundation
 from macho.heap import Blocks, Region, add_pool_page
@@ -15,7 +15,9 @@ class Sweeps(FaultTest):
         core = Core("arm64e", "ios")
         objc = Runtime(core, signed=True)
         foundation = Foundation(objc)
-        holder = objc.add_class("Holder", ivars=[Ivar("_items", "@", strength="strong")])
+        # Without ARC, so that only its property closes the cycles.
+        items = Property("items", "T@,&,V_items")
+        holder = objc.add_class("Holder", ivars=[Ivar("_items", "@")], properties=[items], flags=0)
         region = Region(core, 0x1_5000_0000, tiny=True)
         subject = objc.instance(holder, 300, address=region.add(16))
         block = Blocks(objc).add("invoke", subject)

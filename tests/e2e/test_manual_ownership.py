@@ -63,6 +63,12 @@ class Properties(ManualTest):
         self.assertEqual(strengths(screen["owners"])["_controller"], ("unretained", "property"))
         self.assertRegex(self.text("owners gScreen"), r"View._controller \(by property\)")
 
+    def test_the_weak_table_knows_better_than_a_property(self):
+        self.assertEqual(
+            strengths(self.json("owners gShared")["owners"])["_watched"], ("weak", None)
+        )
+        self.assertIn("Watcher._watched", self.text("refcount gShared"))
+
     def test_retaining_properties_make_a_cycle_and_an_assigned_one_none(self):
         found = self.json("cycles")
         (cycle,) = found["cycles"]

@@ -90,6 +90,12 @@ class World:
         lazy = self._class("Lazy", self.node, ivars=loose, methods=_METHODS, realized=False)
         self.core.write(lazy.ro + 4, struct.pack("<I", 8))  # Compiled against a smaller superclass.
         objc.add_category(lazy, "Waiting", methods=_METHODS)
+        forms = {"_held": "&", "_back": "N", "_shown": "R"}
+        declared = [Property(name[1:], f"T@,{form},V{name}") for name, form in forms.items()]
+        plain = [Ivar(name, "@") for name in forms]
+        manual = self._class("Manual", ivars=plain, properties=declared, flags=0)
+        ring = self._object(manual, 2)
+        objc.store(manual, ring, **dict.fromkeys(forms, ring))
         bits = [Ivar(f"_b{i}", f"b{n}", 4, None, 8 + i // 2) for i, n in enumerate((1, 7, 9))]
         self._object(self._class("Bits", ivars=bits))
 

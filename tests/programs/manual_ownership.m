@@ -62,6 +62,15 @@
 @implementation View
 @end
 
+@interface Watcher : NSObject
+@property(nonatomic, assign) id watched;
+@end
+@implementation Watcher
+- (void)setWatched:(id)object {
+    objc_storeWeak(&_watched, object);
+}
+@end
+
 @interface Screen : NSObject
 @property(retain) View *view;
 @end
@@ -104,6 +113,7 @@
 
 Subforms *gForms;
 Screen *gScreen;
+Watcher *gWatcher;
 Plain *gShared;
 __weak id gWeak;
 
@@ -154,6 +164,8 @@ __attribute__((noinline)) static void build(void) {
     gForms = [Subforms new];
     gShared = [Plain new];
     gForms.retained = gShared;
+    gWatcher = [Watcher new];
+    gWatcher.watched = gShared;
     make_screen();
     leak_twins();
     leak_through_ivars();
