@@ -29,6 +29,23 @@ static void print_cell(output *out, size_t start, style style, const char *cell,
     text_wrapped_styled(out, start, style, cell);
 }
 
+// Breaks the name only after a bracket or a comma.
+static void print_type(output *out, size_t start, style style, const char *name) {
+    text_pad_to(out, start);
+    while (*name) {
+        size_t length = strcspn(name, "<,");
+        length += name[length] != '\0';
+        const char *part = rm_copy_string(out->arena, name, length);
+        if (out->column > start + GAP && !text_fits(out, out->column + text_width(part))) {
+            text_end_line(out);
+            text_pad_to(out, start + GAP);
+            part += strspn(part, " ");
+        }
+        text_wrapped_styled(out, start + GAP, style, part);
+        name += length;
+    }
+}
+
 // The columns that a row's cells take from `first` on, with no more than a gap between them.
 static size_t packed_width(const size_t *cell_widths, size_t first, size_t count) {
     size_t total = 0;
@@ -44,6 +61,7 @@ static void print_row(const table *table, const table_row *row, const size_t *wi
     for (size_t i = 0; i < count; i++)
         cell_widths[i] = row->cells[i] ? text_width(row->cells[i]) : 0;
 
+    bool has_type = table->ends_with_type && count > 0 && strchr(row->cells[count - 1], '<');
     size_t column_start = table->indent;
     for (size_t i = 0; i < count; i++) {
         size_t start = column_start, width = cell_widths[i];
@@ -52,12 +70,18 @@ static void print_row(const table *table, const table_row *row, const size_t *wi
             continue;
         if (table->aligns_right[i] && width < widths[i])
             start += widths[i] - width;
+        style style = row->style ? row->style : table->styles[i];
+        if (has_type && i == count - 1 && !text_fits(out, start + width) &&
+            start < out->width / 2) {
+            print_type(out, start, style, row->cells[i]);
+            break;
+        }
         // A cell starts left of its column if that keeps the rest of the row on this line.
         size_t rest = packed_width(cell_widths, i, count);
-        if (!text_fits(out, start + rest) && text_fits(out, out->column + GAP + rest) &&
-            out->column > 0)
+        if (!has_type && !text_fits(out, start + rest) &&
+            text_fits(out, out->column + GAP + rest) && out->column > 0)
             start = out->width - rest;
-        print_cell(out, start, row->style ? row->style : table->styles[i], row->cells[i], width);
+        print_cell(out, start, style, row->cells[i], width);
     }
     text_end_line(out);
 }

@@ -17,6 +17,7 @@ typedef struct table {
     size_t indent;
     style styles[TABLE_MAX_COLUMNS];
     bool aligns_right[TABLE_MAX_COLUMNS];
+    bool ends_with_type; // a generic type in a row's last cell wraps within its column
     RM_ARRAY(table_row) rows;
 } table;
 

@@ -125,6 +125,11 @@ class Plain(Shared, ProgramTest):
         self.error("layout Latent", "only once the program has used it")
         self.error("layout servable<Int>", "no class named")
 
+    def test_a_struct_or_an_enum_is_said_to_be_one(self):
+        self.error("layout Point", r"App\.Point is a struct")
+        self.error("layout App.Outer", r"App\.Outer is an enum")
+        self.error("layout Other.Point", "no class named")
+
     def test_the_listing(self):
         listed = self.json("classes App.*")
         others = {"Dormant", "Unused", "Ghost", "Haunted", "Watcher"}

@@ -78,6 +78,7 @@ static void print_text(invocation *call, const rm_usage_question *question, cons
                        uint64_t limit) {
     table rows = {
         .out = &call->out,
+        .ends_with_type = true,
         .styles = {[BAR] = STYLE_QUIET, [NAME] = STYLE_NAME},
         .aligns_right = {[COUNT] = true, [BYTES] = true, [RETAINED] = true, [OTHERS] = true}};
     if (usage->rows.count)

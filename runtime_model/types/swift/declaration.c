@@ -189,3 +189,20 @@ const rm_swift_declaration *rm_find_imported_context(rm_request *request,
                                                      const rm_swift_declaration *declaration) {
     return search_once(request, (named_declaration *)declaration);
 }
+
+const rm_swift_declaration *rm_find_swift_value_type(rm_request *request, const char *name) {
+    const char *dot = strrchr(name, '.');
+    rm_swift_search images = {.section = RM_SWIFT_TYPES, .key = rm_hash_name(dot ? dot + 1 : name)};
+    for (const rm_swift_record *record; (record = rm_next_swift_records(request, &images));)
+        for (; record; record = record->next) {
+            const rm_swift_declaration *found = rm_read_swift_context(request, record->address);
+            if (!found ||
+                (found->kind != RM_TYPE_SWIFT_STRUCT && found->kind != RM_TYPE_SWIFT_ENUM))
+                continue;
+            const char *without_module = strchr(found->name, '.');
+            if (strcmp(name, found->name) == 0 || strcmp(name, found->own_name) == 0 ||
+                (without_module && strcmp(name, without_module + 1) == 0))
+                return found;
+        }
+    return NULL;
+}
