@@ -29,6 +29,7 @@ typedef enum rm_type_kind {
     RM_TYPE_ARRAY,   // `count` of `element`
     RM_TYPE_STRUCT,  // `name` is the tag, or null
     RM_TYPE_UNION,
+    RM_TYPE_CXX, // a class of C++'s standard library, as `cxx` says; `element` is what it holds
 
     // Swift's kinds come last. The first three have a `name`, such as "App.User", and their generic
     // arguments as `members`, the outermost type's first.
@@ -96,7 +97,9 @@ typedef struct rm_type {
     uint64_t count;
     RM_ARRAY(rm_member) members;
     uint64_t size; // of C's scalars always; of its other types after rm_lay_out_type
+    uint64_t alignment; // of RM_TYPE_CXX, and of every type that one holds; 0 if that is not known
     rm_swift_info *swift;
+    const struct rm_cxx_class *cxx;
 } rm_type;
 
 // The types that one letter encodes, by that letter. Every other entry is all zeros.

@@ -70,7 +70,7 @@ static void record_placement(layout_action action, placement placed, rm_member *
 static extent walk_record(layout_walk *walk, rm_type *type) {
     // With no members the size is 0 in C, 1 in C++, or anything when they were left out.
     if (type->members.count == 0)
-        return (extent){0};
+        return walk->rule->is_cxx ? (extent){.size = 1, .alignment = 1} : (extent){0};
     uint64_t alignment = 1;
     uint64_t end_bit = 0;
     for (size_t i = 0; i < type->members.count; i++) {
@@ -93,6 +93,9 @@ static extent walk_type(layout_walk *walk, rm_type *type) {
     } else if (type->kind == RM_TYPE_ARRAY || type->kind == RM_TYPE_COMPLEX) {
         found = walk_type(walk, type->element);
         found.size *= type->count;
+    } else if (type->kind == RM_TYPE_CXX) {
+        found.size = type->size;
+        found.alignment = rm_min(type->alignment, walk->rule->max_alignment);
     } else {
         bool is_long_double = type->code == 'D';
         found.size = is_long_double ? walk->rule->long_double_size : type->size;

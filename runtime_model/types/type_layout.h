@@ -19,6 +19,7 @@ typedef struct rm_layout_rule {
     uint64_t long_double_size;
     uint64_t max_alignment; // as in #pragma pack
     uint64_t bitfield_size; // of the type that bitfields were declared with
+    bool is_cxx;            // a record with no members is an empty class
 } rm_layout_rule;
 
 typedef struct rm_measurement {

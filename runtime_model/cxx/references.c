@@ -1,0 +1,222 @@
+#include "runtime_model/cxx/references.h"
+
+#include "runtime_model/memory/memory.h"
+
+#include <inttypes.h>
+
+enum {
+    WIDEST_KEY = 64,
+    // A function or a control block can hold any type, so the nesting of types is no bound.
+    DEEPEST_VALUE = 32,
+};
+
+typedef struct lister {
+    rm_request *request;
+    rm_cxx_references *list;
+    unsigned depth;
+} lister;
+
+static void list_value(lister l, rm_cxx_value value, const char *name);
+
+static void explain(lister l, uint64_t start, uint64_t size) {
+    if (size)
+        RM_PUSH(l.request->arena, l.list->explained, (rm_range){start, size});
+}
+
+static void add(lister l, rm_cxx_reference reference) {
+    if (reference.pointer)
+        RM_PUSH(l.request->arena, l.list->references, reference);
+}
+
+static void add_storage(lister l, const char *name, uint64_t slot, uint64_t pointer) {
+    add(l, (rm_cxx_reference){RM_CXX_TO_STORAGE, name, slot, pointer, .strength = RM_STRONG});
+}
+
+static bool read_pointer(lister l, uint64_t slot, uint64_t *pointer) {
+    if (!rm_read_word(l.request, slot, "a pointer in a C++ value", pointer))
+        return false;
+    *pointer = rm_strip_memory_tag(l.request, *pointer);
+    return true;
+}
+
+static const char *name_part(lister l, const char *whole, const char *part) {
+    return part ? rm_format(l.request->arena, "%s.%s", whole, part) : whole;
+}
+
+static const char *name_element(lister l, const char *whole, const char *part, uint64_t index) {
+    return rm_format(l.request->arena, "%s%s[%" PRIu64 "]", whole, part, index);
+}
+
+// A value goes by its key, where that is an integer or a short string.
+static const char *name_value(lister l, const char *map, rm_cxx_value key, uint64_t index) {
+    rm_arena *arena = l.request->arena;
+    const rm_type *type = key.type;
+    uint64_t number = 0;
+    rm_text text;
+    bool is_integer = type->kind == RM_TYPE_SIGNED || type->kind == RM_TYPE_UNSIGNED;
+    if (is_integer && rm_read(l.request, key.address, type->size, "a key", &number)) {
+        if (type->kind == RM_TYPE_UNSIGNED)
+            return name_element(l, map, "", number);
+        return rm_format(arena, "%s[%" PRId64 "]", map,
+                         rm_sign_extend(number, (unsigned)(8 * type->size)));
+    }
+    bool is_string = type->kind == RM_TYPE_CXX && type->cxx->form == RM_CXX_STRING;
+    if (is_string && rm_read_cxx_string(l.request, key, &text) && text.length <= WIDEST_KEY &&
+        strcspn(text.bytes, "\"\\") == text.length)
+        return rm_format(arena, "%s[\"%s\"]", map, text.bytes);
+    return name_element(l, map, ".values", index);
+}
+
+static void list_element(lister l, const rm_type *container, rm_cxx_value element, const char *name,
+                         uint64_t index) {
+    if (!container->cxx->is_map) {
+        list_value(l, element, name_element(l, name, "", index));
+        return;
+    }
+    rm_cxx_value key = rm_cxx_member(element, 0), value = rm_cxx_member(element, 1);
+    if (rm_cxx_may_refer(key.type))
+        list_value(l, key, name_element(l, name, ".keys", index));
+    if (rm_cxx_may_refer(value.type))
+        list_value(l, value, name_value(l, name, key, index));
+}
+
+static void list_container(lister l, rm_cxx_value container, const char *name) {
+    const rm_type *type = container.type;
+    uint64_t most = rm_min(l.list->budget, RM_MAX_CXX_ELEMENTS);
+    rm_cxx_elements elements;
+    bool is_read = rm_read_cxx_elements(l.request, container, most, &elements);
+    bool is_whole = is_read && elements.count <= most;
+    l.list->budget -= is_whole ? elements.count : elements.nodes.count;
+    if (!is_whole)
+        return;
+    explain(l, container.address, type->size);
+    // libstdc++ keeps a single bucket inside the table.
+    if (!rm_range_has((rm_range){container.address, type->size}, elements.buffer.start)) {
+        add_storage(l, name, container.address, elements.buffer.start);
+        explain(l, elements.buffer.start + elements.used, elements.buffer.size - elements.used);
+    }
+    for (size_t i = 0; i < elements.nodes.count; i++) {
+        add_storage(l, name, container.address, elements.nodes.items[i]);
+        explain(l, elements.nodes.items[i], elements.node_header);
+    }
+    if (type->element->kind != RM_TYPE_OPAQUE) {
+        if (elements.used)
+            rm_prefetch(l.request, elements.buffer.start, elements.used);
+        for (uint64_t i = 0; i < elements.count && !rm_must_stop(l.request); i++)
+            list_element(l, type, rm_cxx_element(type, &elements, i), name, i);
+    }
+    rm_release(l.request->arena, elements.nodes.items);
+}
+
+static void list_unique_ptr(lister l, rm_cxx_value value, const char *name) {
+    uint64_t pointee;
+    if (!read_pointer(l, value.address, &pointee) || !pointee)
+        return;
+    add_storage(l, name, value.address, pointee);
+    list_value(l, (rm_cxx_value){value.type->element, pointee}, name_part(l, name, "pointee"));
+}
+
+static void list_shared_ptr(lister l, rm_cxx_value value, const char *name) {
+    const rm_cxx_class *cxx = value.type->cxx;
+    rm_cxx_reference reference = {.referent = RM_CXX_TO_CONTROL,
+                                  .name = name,
+                                  .slot = value.address + RM_SHARED_CONTROL,
+                                  .strength = cxx->form == RM_CXX_SHARED_PTR ? RM_STRONG : RM_WEAK,
+                                  .library = cxx->dialect.library,
+                                  .pointee_slot = value.address + RM_SHARED_POINTEE};
+    if (read_pointer(l, reference.slot, &reference.pointer))
+        add(l, reference);
+}
+
+static void list_function(lister l, rm_cxx_value value, const char *name) {
+    rm_cxx_function function;
+    if (!rm_read_cxx_function(l.request, value, &function))
+        return;
+    bool is_typed = function.target.address && function.target.type->kind != RM_TYPE_OPAQUE;
+    // The buffer keeps what an earlier target left there.
+    if (function.is_empty || function.storage || (is_typed && rm_is_reference(function.target.type)))
+        explain(l, value.address, value.type->size);
+    add_storage(l, name, function.slot, function.storage);
+    if (is_typed)
+        list_value(l, function.target, name_part(l, name, "target"));
+}
+
+static void list_standard_class(lister l, rm_cxx_value value, const char *name) {
+    switch (value.type->cxx->form) {
+    case RM_CXX_STRING:
+        break;
+    case RM_CXX_VECTOR:
+    case RM_CXX_TREE:
+    case RM_CXX_HASH_TABLE:
+        list_container(l, value, name);
+        break;
+    case RM_CXX_UNIQUE_PTR:
+        list_unique_ptr(l, value, name);
+        break;
+    case RM_CXX_SHARED_PTR:
+    case RM_CXX_WEAK_PTR:
+        list_shared_ptr(l, value, name);
+        break;
+    case RM_CXX_FUNCTION:
+        list_function(l, value, name);
+        break;
+    }
+}
+
+static void list_reference(lister l, rm_cxx_value value, const char *name) {
+    const rm_type *type = value.type;
+    rm_cxx_reference reference = {RM_CXX_TO_OBJECT, name, value.address,
+                                  .strength = type->ownership};
+    reference.class_name = type->kind == RM_TYPE_POINTER ? type->element->name : NULL;
+    if (read_pointer(l, value.address, &reference.pointer))
+        add(l, reference);
+}
+
+// A type from an encoding has no alignment. Its references are for the ivar layout to describe, and
+// only the standard classes in it are listed here.
+static void list_value(lister l, rm_cxx_value value, const char *name) {
+    const rm_type *type = value.type;
+    if (l.depth++ == DEEPEST_VALUE)
+        return;
+    if (type->kind == RM_TYPE_CXX && rm_cxx_may_refer(type)) {
+        list_standard_class(l, value, name);
+    } else if (type->kind == RM_TYPE_STRUCT) {
+        for (size_t i = 0; i < type->members.count; i++) {
+            const rm_member *member = &type->members.items[i];
+            if (member->is_placed && (type->alignment || rm_has_cxx_part(member->type)))
+                list_value(l, rm_cxx_member(value, i), name_part(l, name, member->name));
+        }
+    } else if (type->kind == RM_TYPE_ARRAY) {
+        for (uint64_t i = 0; i < type->count && l.list->budget; i++) {
+            l.list->budget--;
+            list_value(l, (rm_cxx_value){type->element, value.address + i * type->element->size},
+                       name_element(l, name, "", i));
+        }
+    } else if (type->alignment && (rm_is_reference(type) || type->kind == RM_TYPE_POINTER)) {
+        list_reference(l, value, name);
+    }
+}
+
+void rm_list_cxx_references(rm_request *request, rm_cxx_value value, const char *name,
+                            rm_cxx_references *list) {
+    list_value((lister){request, list, 0}, value, name);
+}
+
+void rm_list_owned_by_control(rm_request *request, uint64_t address,
+                              const rm_control_block *control, rm_cxx_references *list) {
+    lister l = {request, list, 0};
+    if (!control->owned.type || !control->owned.address)
+        return;
+    if (!control->is_inline)
+        add_storage(l, "pointee", address + control->header_size, control->owned.address);
+    list_value(l, control->owned, "pointee");
+}
+
+bool rm_has_cxx_part(const rm_type *type) {
+    if (type->kind == RM_TYPE_ARRAY)
+        return rm_has_cxx_part(type->element);
+    for (size_t i = 0; type->kind == RM_TYPE_STRUCT && i < type->members.count; i++)
+        if (rm_has_cxx_part(type->members.items[i].type))
+            return true;
+    return type->kind == RM_TYPE_CXX;
+}

@@ -1,0 +1,40 @@
+// All that a C++ value holds: objects, and the blocks from malloc that it keeps them in.
+//
+// The words of an opaque type are in neither of the two lists, and so stay words of unknown meaning.
+#pragma once
+
+#include "runtime_model/cxx/contents.h"
+
+typedef enum rm_cxx_referent {
+    RM_CXX_TO_OBJECT,
+    RM_CXX_TO_STORAGE, // a buffer, a node or a pointee that the value owns
+    RM_CXX_TO_CONTROL, // strong from a shared_ptr, and weak from a weak_ptr
+} rm_cxx_referent;
+
+typedef struct rm_cxx_reference {
+    rm_cxx_referent referent;
+    const char *name; // "items[0]", "views[\"top\"]" or "handler.target"
+    uint64_t slot, pointer;
+    rm_strength strength;
+    // If not null: the strength holds only for an object of this Objective-C class.
+    const char *class_name;
+    rm_cxx_library library; // of a control block
+    uint64_t pointee_slot;  // beside a pointer to one
+} rm_cxx_reference;
+
+// All zeros but `budget` is empty. What it points to is in the request's arena.
+typedef struct rm_cxx_references {
+    RM_ARRAY(rm_cxx_reference) references;
+    // Memory that holds nothing else: links between nodes, and the slots past a vector's end.
+    RM_ARRAY(rm_range) explained;
+    uint64_t budget; // how many more elements may be visited
+} rm_cxx_references;
+
+// Adds what lies in a value of any laid-out type. A part that does not decode adds nothing.
+void rm_list_cxx_references(rm_request *request, rm_cxx_value value, const char *name,
+                            rm_cxx_references *list);
+// The same for what a control block owns.
+void rm_list_owned_by_control(rm_request *request, uint64_t address,
+                              const rm_control_block *control, rm_cxx_references *list);
+// Whether a standard class lies anywhere in a laid-out type.
+bool rm_has_cxx_part(const rm_type *type);
