@@ -266,6 +266,34 @@ static bool add_struct(walk *w, uint64_t cell) {
     return true;
 }
 
+// A cell's layout leaves out what a C++ class inherits and what it keeps behind pointers. So what
+// the layout calls plain data is of unknown meaning there.
+static void add_undescribed_words(walk *w, uint64_t start) {
+    rm_captures described = *w->captures;
+    *w->captures = (rm_captures){0};
+    for (w->offset = start; w->offset + 8 <= w->size;) {
+        const rm_capture *capture = rm_capture_at(&described, w->offset);
+        add_words(w, capture ? *capture : unknown_word, 1);
+    }
+    rm_release(w->request->arena, described.items);
+}
+
+// For a struct with helpers. One from C has them only for the references in its layout.
+static void check_for_cxx(walk *w, rm_byref *cell) {
+    uint64_t helper;
+    if (!rm_read_word(w->request, cell->address + RM_BYREF_DISPOSE_HELPER, "a helper", &helper))
+        return;
+    const rm_type *type = rm_cxx_type_destroyed_by(w->request, rm_strip_code(w->request, helper));
+    if (type || w->captures->count == 0)
+        add_undescribed_words(w, cell->variable_offset);
+    if (!type || type->kind != RM_TYPE_CXX)
+        return;
+    // An optimized helper may call the destructor of one member of a larger class.
+    uint64_t offset = rm_round_up(cell->variable_offset, type->alignment);
+    if (offset + type->size == cell->size)
+        cell->cxx = (rm_cxx_value){type, cell->address + offset};
+}
+
 static uint64_t byref_header_size(bool has_helpers, uint32_t kind) {
     uint64_t size = RM_BYREF_HEADER_SIZE;
     if (has_helpers)
@@ -303,7 +331,11 @@ bool rm_read_byref(rm_request *request, uint64_t pointer, rm_byref *cell, rm_cap
               .byref = unknown_word};
     switch (kind) {
     case RM_BYREF_EXTENDED:
-        return add_struct(&w, address);
+        if (!add_struct(&w, address))
+            return false;
+        if (has_helpers)
+            check_for_cxx(&w, cell);
+        return true;
     case RM_BYREF_PLAIN:
         return true;
     case RM_BYREF_STRONG:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime_model/blocks/block.h"
+#include "runtime_model/cxx/cxx.h"
 #include "runtime_model/memory/memory.h"
 #include "runtime_model/types/strength.h"
 
@@ -38,6 +39,7 @@ typedef struct rm_byref {
     uint64_t variable_offset; // the end of the header; an over-aligned variable starts later
     bool is_on_heap;
     unsigned holders; // of a heap cell: its blocks, and the declaring scope until that ends
+    rm_cxx_value cxx; // its type is null unless the variable is known to be of a standard class
 } rm_byref;
 
 // `pointer` is the value of an RM_CAPTURED_BYREF word. `captures` gets the variable's references.

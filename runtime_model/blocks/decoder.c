@@ -1,5 +1,6 @@
 // A block as an object: its count, its name and its fields.
 #include "runtime_model/blocks/blocks.h"
+#include "runtime_model/blocks/helpers.h"
 #include "runtime_model/blocks/swift_closure.h"
 #include "runtime_model/swift/contents.h"
 
@@ -93,6 +94,7 @@ typedef struct field_builder {
     size_t references;
     bool has_unknown_words; // since the last field
     rm_captures in_cell;
+    rm_cxx_captures cxx; // those that have no field yet
 } field_builder;
 
 static rm_ivar *add_field(field_builder *b, rm_fixed_field field) {
@@ -117,6 +119,8 @@ static const char *describe_cell(field_builder *b, uint64_t slot) {
     if (!rm_read_word(b->request, slot, "a capture", &pointer) ||
         !rm_read_byref(b->request, pointer, &cell, &b->in_cell))
         return "__block (unreadable)";
+    if (cell.cxx.type)
+        return rm_format(b->request->arena, "__block %s", cell.cxx.type->name);
     if (b->in_cell.count == 0)
         return "__block data";
     const char *strength = rm_strength_name(b->in_cell.items[0].strength);
@@ -127,15 +131,35 @@ static const char *describe_cell(field_builder *b, uint64_t slot) {
     return rm_format(b->request->arena, "__block %s id", strength);
 }
 
+static const char *name_next_capture(field_builder *b) {
+    return rm_format(b->request->arena, "capture%zu", b->references++);
+}
+
+static void add_cxx_captures_up_to(field_builder *b, uint64_t offset) {
+    for (; b->cxx.count && b->cxx.items->offset <= offset; b->cxx.items++, b->cxx.count--) {
+        rm_cxx_capture capture = *b->cxx.items;
+        if (capture.offset < b->layout->used)
+            continue;
+        add_bytes_up_to(b, capture.offset);
+        rm_ivar *ivar = add_field(
+            b, (rm_fixed_field){name_next_capture(b), "", capture.offset, capture.type->size});
+        ivar->type = capture.type;
+        ivar->type_name = capture.type->name;
+        ivar->is_laid_out = true;
+    }
+}
+
 static void add_capture(field_builder *b, rm_capture capture) {
+    add_cxx_captures_up_to(b, capture.offset);
+    if (capture.offset < b->layout->used)
+        return;
     if (capture.kind == RM_CAPTURED_WORD) {
         b->has_unknown_words = true;
         return;
     }
     rm_arena *arena = b->request->arena;
     add_bytes_up_to(b, capture.offset);
-    const char *name = rm_format(arena, "capture%zu", b->references);
-    b->references++;
+    const char *name = name_next_capture(b);
     if (capture.kind == RM_CAPTURED_OBJECT) {
         rm_ivar *ivar = add_field(b, (rm_fixed_field){name, "@", capture.offset, 8});
         ivar->strength = capture.strength;
@@ -172,6 +196,7 @@ static bool read_fields(rm_request *request, const rm_object *object, rm_fields 
     field_builder b = {
         .request = request,
         .block = object,
+        .cxx = rm_find_cxx_captures(request, &block),
         .layout = rm_layout_of_fields(request->arena, object->cls, header, RM_COUNT_OF(header))};
     uint64_t code, context;
     if (rm_unwrap_swift_closure(request, object->address, &block, &code, &context)) {
@@ -185,6 +210,7 @@ static bool read_fields(rm_request *request, const rm_object *object, rm_fields 
                            RM_MAX_IVARS);
         add_capture(&b, captures.items[i]);
     }
+    add_cxx_captures_up_to(&b, block.size);
     add_bytes_up_to(&b, block.size);
     rm_release(request->arena, captures.items);
     *fields = (rm_fields){.layout = b.layout,

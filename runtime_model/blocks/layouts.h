@@ -18,6 +18,7 @@ enum {
     RM_BLOCK_NO_ESCAPE = 1 << 23,
     RM_BLOCK_ON_HEAP = 1 << 24,
     RM_BLOCK_HAS_HELPERS = 1 << 25, // functions that copy and dispose of the captures
+    RM_BLOCK_HAS_CXX_CAPTURES = 1 << 26,
     RM_BLOCK_HAS_SIGNATURE = 1 << 30,
     RM_BLOCK_HELPERS_SIZE = 16,
 
@@ -33,6 +34,7 @@ enum {
     RM_BYREF_FLAGS = 16,
     RM_BYREF_SIZE = 20,
     RM_BYREF_HEADER_SIZE = 24, // then the helpers and the extended layout, where it has them
+    RM_BYREF_DISPOSE_HELPER = 32,
     RM_BYREF_KIND_SHIFT = 28,
 
     // An extended layout below this is three nibbles that count words: strong, __block and weak.

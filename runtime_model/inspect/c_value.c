@@ -4,7 +4,7 @@
 
 typedef struct source {
     rm_value_reader *reader;
-    const rm_instance_layout *layout;
+    const rm_dump *dump; // null for a scalar that lies outside any object
     const rm_ivar *ivar;
     const uint8_t *bytes;
     size_t path_length; // of the names that lead to the value
@@ -21,7 +21,7 @@ static void add_referent(const source *from, rm_value *value) {
         rm_referent *referent = rm_add_referent(from->reader, name, RM_TO_OBJECT, value);
         referent->strength = type == from->ivar->type
                                  ? from->ivar->strength
-                                 : rm_strength_at(from->layout, from->ivar, value->offset);
+                                 : rm_strength_at(from->dump->layout, from->ivar, value->offset);
         referent->is_strength_from_property = from->ivar->is_strength_from_property;
     } else if (!value->pointer) {
         return;
@@ -144,16 +144,26 @@ static bool read_value(const source *from, rm_value *value) {
     case RM_TYPE_UNION:
         value->kind = RM_VALUE_RECORD;
         return read_parts(from, value);
+    case RM_TYPE_CXX:
+        return rm_read_cxx_value(from->reader, from->dump, from->ivar, value);
     default:
         value->kind = RM_VALUE_POINTER;
         value->pointer = rm_u64(bytes);
         add_referent(from, value);
+        if (type->kind == RM_TYPE_POINTER && value->pointer && from->dump)
+            return rm_read_cxx_pointee(from->reader, from->dump, from->ivar, value);
         return true;
     }
 }
 
 bool rm_read_c_value(rm_value_reader *reader, const rm_dump *dump, const rm_ivar *ivar,
                      rm_value *value) {
-    source from = {reader, dump->layout, ivar, dump->bytes, strlen(ivar->name)};
+    source from = {reader, dump, ivar, dump->bytes, strlen(ivar->name)};
     return read_value(&from, value);
+}
+
+bool rm_read_c_scalar(rm_value_reader *reader, const char *ivar_name, const uint8_t *bytes,
+                      rm_value *value) {
+    rm_ivar alone = {.name = ivar_name, .type = value->type, .strength = value->type->ownership};
+    return read_value(&(source){.reader = reader, .ivar = &alone, .bytes = bytes}, value);
 }

@@ -60,7 +60,7 @@ static rm_text without_split_character(rm_text text) {
     return text;
 }
 
-static bool set_text(rm_value_reader *reader, rm_site site, rm_text text, rm_value *value) {
+bool rm_set_text(rm_value_reader *reader, rm_site site, rm_text text, rm_value *value) {
     value->kind = RM_VALUE_TEXT;
     value->text = without_split_character(text);
     return rm_spend(reader, site.ivar_name, 0, text.length);
@@ -75,7 +75,7 @@ static bool open_string(rm_value_reader *reader, rm_unopened next) {
     if (bridged)
         text = rm_text_of_object(reader->request, bridged);
     if (!bridged || text.bytes)
-        return set_text(reader, next.site, text, next.value);
+        return rm_set_text(reader, next.site, text, next.value);
     rm_set_reference(reader, next.site, bridged, RM_STRONG, next.value);
     return true;
 }

@@ -71,6 +71,20 @@ static inline size_t rm_length_of(const char *text) {
 bool rm_read_c_value(rm_value_reader *reader, const rm_dump *dump, const rm_ivar *ivar,
                      rm_value *value);
 
+// The same for a number or a pointer outside any object, which is held as its type says.
+bool rm_read_c_scalar(rm_value_reader *reader, const char *ivar_name, const uint8_t *bytes,
+                      rm_value *value);
+
+// cxx_value.c
+
+// As rm_read_c_value, for an RM_TYPE_CXX.
+bool rm_read_cxx_value(rm_value_reader *reader, const rm_dump *dump, const rm_ivar *ivar,
+                       rm_value *value);
+// Gives a C pointer the class in its pointee's vtable. One to a __block variable of a standard
+// class becomes that variable's value.
+bool rm_read_cxx_pointee(rm_value_reader *reader, const rm_dump *dump, const rm_ivar *ivar,
+                         rm_value *value);
+
 // swift_value.c: these fail only when the dump is full. What does not decode stays bytes.
 
 // Fills in a value, which is new or else is what held the source.
@@ -103,6 +117,7 @@ const char *rm_name_type_once(rm_value_reader *reader, const rm_type *type);
 // inside that already.
 bool rm_enter(rm_value_reader *reader, rm_site *site, uint64_t address);
 bool rm_is_inside(rm_site site, uint64_t address);
+bool rm_set_text(rm_value_reader *reader, rm_site site, rm_text text, rm_value *value);
 // Fails once the dump has all the contents that its limits allow.
 bool rm_has_room(rm_value_reader *reader);
 // As rm_leave_undecoded, for an object that could not be opened.

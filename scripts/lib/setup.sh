@@ -100,6 +100,24 @@ lacking_for_arm64_cross() {
         echo libgcc-12-dev-arm64-cross
 }
 
+# Prints the folder of the LLVM release whose libc++ is installed.
+find_libcxx() {
+    local header
+    header=$(compgen -G '/usr/lib/llvm-*/include/c++/v1/vector') || return
+    echo "${header%%/include/*}"
+}
+
+lacking_for_libcxx() {
+    on_macos || find_libcxx >/dev/null ||
+        printf '%s\n' "libc++-$LLVM_VERSION-dev" "libc++abi-$LLVM_VERSION-dev"
+}
+
+lacking_for_arm64_cxx() {
+    on_macos || [[ $HOSTTYPE == aarch64 ]] && return
+    compgen -G '/usr/aarch64-linux-gnu/include/c++/*/vector' >/dev/null ||
+        echo libstdc++-12-dev-arm64-cross
+}
+
 # LeakSanitizer's library and libFuzzer come in one package.
 lacking_for_sanitizers() {
     on_macos && return
@@ -112,6 +130,8 @@ lacking_for_tests() {
     lacking_for_lldb
     lacking_for_objc_compiler
     lacking_for_arm64_cross
+    lacking_for_libcxx
+    lacking_for_arm64_cxx
     lacking_for_sanitizers
     unless_program python3
     on_macos || unless_program qemu-aarch64 qemu-user

@@ -1,5 +1,6 @@
 #include "runtime_model/objc/classes/ivars.h"
 
+#include "runtime_model/cxx/cxx.h"
 #include "runtime_model/memory/memory.h"
 #include "runtime_model/objc/classes/sizes.h"
 #include "runtime_model/objc/classes/swift_ivars.h"
@@ -46,6 +47,7 @@ static void parse_encoding(rm_request *request, rm_ivar *ivar) {
         return;
     }
     rm_demangle_object_type(arena, type);
+    rm_adopt_cxx_types(request, type, ivar->owner->ro_flags & RM_RO_IS_ARC);
     ivar->type = type;
     ivar->type_name = rm_declare(arena, type, "");
     uint64_t long_double_size = rm_long_double_size(request->target);
@@ -323,13 +325,21 @@ static const rm_owned_run *run_at(const rm_instance_layout *layout, const rm_cla
                    compare_word_to_run);
 }
 
+// clang's layouts leave out what a C++ class inherits. An encoding does not tell such a class from
+// a C struct, but one with a strong or a weak member has a constructor, and so has its owner.
+static bool may_inherit_references(const rm_ivar *ivar) {
+    uint32_t flags = ivar->owner->ro_flags;
+    bool has_constructor = flags & RM_RO_HAS_CXX_STRUCTORS && !(flags & RM_RO_HAS_CXX_DTOR_ONLY);
+    return has_constructor && strchr(ivar->encoding, '{');
+}
+
 rm_strength rm_strength_at(const rm_instance_layout *layout, const rm_ivar *ivar, uint64_t offset) {
     const rm_owned_run *run = run_at(layout, ivar->owner, offset);
     if (run)
         return run->strength;
     // Swift sets the ARC flag and records no layout.
     bool records_strength = (ivar->owner->ro_flags & RM_RO_IS_ARC) && !ivar->owner->is_swift;
-    return records_strength ? RM_UNRETAINED : RM_STRENGTH_UNKNOWN;
+    return records_strength && !may_inherit_references(ivar) ? RM_UNRETAINED : RM_STRENGTH_UNKNOWN;
 }
 
 static void assign_strengths(rm_instance_layout *layout) {

@@ -52,8 +52,10 @@ enum {
 
 #define RM_RO_META (1u << 0)
 #define RM_RO_ROOT (1u << 1)
+#define RM_RO_HAS_CXX_STRUCTORS (1u << 2)
 #define RM_RO_HAS_SWIFT_INITIALIZER (1u << 6)
 #define RM_RO_IS_ARC (1u << 7)
+#define RM_RO_HAS_CXX_DTOR_ONLY (1u << 8)
 #define RM_RO_HAS_WEAK_WITHOUT_ARC (1u << 9)
 
 // The class's instances have raw isas: in class_rw_t up to objc4-756.2, and in cache_t since.

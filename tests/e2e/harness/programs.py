@@ -33,15 +33,28 @@ class Swift:
     flags: tuple = ()
 
 
+@dataclasses.dataclass(frozen=True)
+class Cxx:
+    """tests/programs/NAME.mm, with "libc++" or "libstdc++" as its standard library."""
+
+    name: str
+    library: str
+    flags: tuple = ()
+
+
 def build(program):
-    """Returns the executable of tests/programs/PROGRAM.m, of a Path to a source, or of a Swift.
+    """Returns the executable of tests/programs/PROGRAM.m, a Path to a source, a Swift or a Cxx.
 
     A source line `// objc-cc: -fno-objc-arc other.m` adds flags, and sources from the same folder.
     """
     if isinstance(program, Swift):
         return build_swift(program)
     source = program if isinstance(program, Path) else PROGRAMS / f"{program}.m"
+    if isinstance(program, Cxx):
+        source = PROGRAMS / f"{program.name}.mm"
     extra = words_after("// objc-cc:", source)
+    if isinstance(program, Cxx):
+        extra += [f"-stdlib={program.library}", *program.flags]
     sources = [source] + [source.parent / word for word in extra if word.endswith(".m")]
     flags = [word for word in extra if not word.endswith(".m")] + [f"-I{PROGRAMS}"]
     if config().emulated:
