@@ -283,15 +283,22 @@ static void check_for_cxx(walk *w, rm_byref *cell) {
     uint64_t helper;
     if (!rm_read_word(w->request, cell->address + RM_BYREF_DISPOSE_HELPER, "a helper", &helper))
         return;
-    const rm_type *type = rm_cxx_type_destroyed_by(w->request, rm_strip_code(w->request, helper));
-    if (type || w->captures->count == 0)
-        add_undescribed_words(w, cell->variable_offset);
-    if (!type || type->kind != RM_TYPE_CXX)
+    rm_destructor destructor = rm_read_destructor(w->request, helper);
+    bool is_cxx = w->captures->count == 0;
+    for (size_t i = 0; i < destructor.members.count; i++) {
+        rm_cxx_member_at member = destructor.members.items[i];
+        if (member.offset < cell->variable_offset || member.offset + member.type->size > cell->size)
+            return;
+        is_cxx |= !rm_capture_at(w->captures, member.offset);
+    }
+    if (!is_cxx)
         return;
-    // An optimized helper may call the destructor of one member of a larger class.
-    uint64_t offset = rm_round_up(cell->variable_offset, type->alignment);
-    if (offset + type->size == cell->size)
-        cell->cxx = (rm_cxx_value){type, cell->address + offset};
+    add_undescribed_words(w, cell->variable_offset);
+    cell->destructor = destructor;
+    const rm_cxx_member_at *only = destructor.members.count == 1 ? destructor.members.items : NULL;
+    if (only && only->type->kind == RM_TYPE_CXX &&
+        rm_round_up(cell->variable_offset, only->type->alignment) + only->type->size == cell->size)
+        cell->cxx = (rm_cxx_value){only->type, cell->address + only->offset};
 }
 
 static uint64_t byref_header_size(bool has_helpers, uint32_t kind) {

@@ -40,6 +40,7 @@ typedef struct rm_byref {
     bool is_on_heap;
     unsigned holders; // of a heap cell: its blocks, and the declaring scope until that ends
     rm_cxx_value cxx; // its type is null unless the variable is known to be of a standard class
+    rm_destructor destructor; // of a struct; its offsets are from the start of the cell
 } rm_byref;
 
 // `pointer` is the value of an RM_CAPTURED_BYREF word. `captures` gets the variable's references.

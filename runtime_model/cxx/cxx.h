@@ -6,12 +6,13 @@
 //
 // What must hold:
 // - None of those sources gives the members of the program's own classes. Such a type is opaque,
-//   and so is the strength of any reference in it.
+//   apart from the members that destructor.h finds. Any other word of it has no known strength.
 // - A value that breaks its library's invariants is not decoded at all.
 // - Nothing here knows of Objective-C's classes or objects.
 #pragma once
 
 #include "runtime_model/cxx/contents.h"
+#include "runtime_model/cxx/destructor.h"
 #include "runtime_model/cxx/references.h"
 #include "runtime_model/cxx/rtti.h"
 #include "runtime_model/cxx/types.h"

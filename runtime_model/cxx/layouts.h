@@ -73,6 +73,10 @@ enum {
     RM_LIBSTDCXX_FUNCTION_MANAGER = 16,
 };
 
+// The virtual functions that destroy what a control block owns (__on_zero_shared, or _M_dispose),
+// and the target of libc++'s function (destroy).
+enum { RM_CONTROL_DISPOSE_SLOT = 2, RM_LIBCXX_FUNCTION_DESTROY_SLOT = 4 };
+
 // The Itanium C++ ABI, 2.5.2 and 2.9.5.
 enum {
     RM_VTABLE_PREFIX = 16, // before the address point: the offset to top, and the type_info

@@ -128,6 +128,27 @@ static void list_shared_ptr(lister l, rm_cxx_value value, const char *name) {
         add(l, reference);
 }
 
+static void list_members(lister l, const rm_destructor *destructor, uint64_t address, uint64_t start,
+                         const char *name) {
+    for (size_t i = 0; i < destructor->members.count && l.list->budget; i++) {
+        rm_cxx_member_at member = destructor->members.items[i];
+        rm_cxx_value value = {member.type, address + member.offset};
+        l.list->budget--;
+        if (value.address == start)
+            list_value(l, value, name);
+        else if (value.address > start)
+            list_value(l, value,
+                       rm_format(l.request->arena, "%s + %" PRIu64, name, value.address - start));
+    }
+}
+
+// For an object of the library's, whose virtual function destroys the opaque value at `start`.
+static void list_destroyed(lister l, uint64_t object, unsigned slot, uint64_t start,
+                           const char *name) {
+    list_members(l, rm_virtual_destructor(l.request, l.list->destructors, object, slot), object,
+                 start, name);
+}
+
 static void list_function(lister l, rm_cxx_value value, const char *name) {
     rm_cxx_function function;
     if (!rm_read_cxx_function(l.request, value, &function))
@@ -137,8 +158,12 @@ static void list_function(lister l, rm_cxx_value value, const char *name) {
     if (function.is_empty || function.storage || (is_typed && rm_is_reference(function.target.type)))
         explain(l, value.address, value.type->size);
     add_storage(l, name, function.slot, function.storage);
+    uint64_t object = function.storage ? function.storage : value.address;
     if (is_typed)
         list_value(l, function.target, name_part(l, name, "target"));
+    else if (!function.is_empty && value.type->cxx->dialect.library == RM_LIBCXX)
+        list_destroyed(l, object, RM_LIBCXX_FUNCTION_DESTROY_SLOT,
+                       object + RM_LIBCXX_FUNCTION_TARGET, name_part(l, name, "target"));
 }
 
 static void list_standard_class(lister l, rm_cxx_value value, const char *name) {
@@ -205,11 +230,20 @@ void rm_list_cxx_references(rm_request *request, rm_cxx_value value, const char 
 void rm_list_owned_by_control(rm_request *request, uint64_t address,
                               const rm_control_block *control, rm_cxx_references *list) {
     lister l = {request, list, 0};
-    if (!control->owned.type || !control->owned.address)
+    uint64_t end = address + control->header_size;
+    if (!control->owned.type || (control->is_inline && !control->owned.type->alignment)) {
+        list_destroyed(l, address, RM_CONTROL_DISPOSE_SLOT, end, "pointee");
         return;
+    }
     if (!control->is_inline)
-        add_storage(l, "pointee", address + control->header_size, control->owned.address);
-    list_value(l, control->owned, "pointee");
+        add_storage(l, "pointee", end, control->owned.address);
+    if (control->owned.address)
+        list_value(l, control->owned, "pointee");
+}
+
+void rm_list_cxx_members(rm_request *request, const rm_destructor *destructor, uint64_t address,
+                         uint64_t start, const char *name, rm_cxx_references *list) {
+    list_members((lister){request, list, 0}, destructor, address, start, name);
 }
 
 bool rm_has_cxx_part(const rm_type *type) {

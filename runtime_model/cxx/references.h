@@ -4,6 +4,7 @@
 #pragma once
 
 #include "runtime_model/cxx/contents.h"
+#include "runtime_model/cxx/destructor.h"
 
 typedef enum rm_cxx_referent {
     RM_CXX_TO_OBJECT,
@@ -22,17 +23,22 @@ typedef struct rm_cxx_reference {
     uint64_t pointee_slot;  // beside a pointer to one
 } rm_cxx_reference;
 
-// All zeros but `budget` is empty. What it points to is in the request's arena.
+// It starts as all zeros but for its last two fields. What it points to is in the request's arena.
 typedef struct rm_cxx_references {
     RM_ARRAY(rm_cxx_reference) references;
     // Memory that holds nothing else: links between nodes, and the slots past a vector's end.
     RM_ARRAY(rm_range) explained;
     uint64_t budget; // how many more elements may be visited
+    rm_cache *destructors; // for rm_virtual_destructor
 } rm_cxx_references;
 
 // Adds what lies in a value of any laid-out type. A part that does not decode adds nothing.
 void rm_list_cxx_references(rm_request *request, rm_cxx_value value, const char *name,
                             rm_cxx_references *list);
+// The same for the members that a destructor has shown in the object at `address`. Each is named by
+// its distance from `start`.
+void rm_list_cxx_members(rm_request *request, const rm_destructor *destructor, uint64_t address,
+                         uint64_t start, const char *name, rm_cxx_references *list);
 // The same for what a control block owns.
 void rm_list_owned_by_control(rm_request *request, uint64_t address,
                               const rm_control_block *control, rm_cxx_references *list);

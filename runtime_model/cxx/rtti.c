@@ -5,14 +5,7 @@
 #include "runtime_model/memory/memory.h"
 #include "runtime_model/target/images.h"
 
-enum {
-    LONGEST_HELPER = 128,
-    FARTHEST_BASE = 1 << 24, // from the start of its object
-    X86_CALL = 0xe8,
-    X86_JUMP = 0xe9,
-    X86_BRANCH_SIZE = 5,
-    ARM64_BRANCH = 5, // in bits 26 to 30 of B and of BL
-};
+enum { FARTHEST_BASE = 1 << 24 }; // from the start of its object
 
 static bool is_in_image(rm_request *request, uint64_t address) {
     rm_region segment;
@@ -58,42 +51,4 @@ const char *rm_cxx_class_at(rm_request *request, uint64_t address) {
     if (!symbol || !rm_starts_with(symbol, "_ZTV"))
         return NULL;
     return rm_demangle_cxx_type(request->arena, symbol + strlen("_ZTV"));
-}
-
-// Where the call or the jump at `at` leads, or 0. On x86 this may be the middle of an instruction,
-// which then hardly leads to the start of a function.
-static uint64_t branch_target(const rm_request *request, uint64_t address, const uint8_t *at) {
-    if (request->target->cpu == RM_CPU_X86_64)
-        return at[0] == X86_CALL || at[0] == X86_JUMP ? rm_relative(address + X86_BRANCH_SIZE, at + 1)
-                                                      : 0;
-    uint32_t instruction = rm_u32(at);
-    if (address % 4 || rm_field(instruction, 26, 5) != ARM64_BRANCH)
-        return 0;
-    return address + (uint64_t)(4 * rm_sign_extend(instruction, 26));
-}
-
-static bool is_in_function(rm_request *request, uint64_t code, uint64_t offset) {
-    rm_place place;
-    return rm_locate(request, code + offset, &place) && place.symbol && place.offset == offset;
-}
-
-const rm_type *rm_cxx_type_destroyed_by(rm_request *request, uint64_t code) {
-    uint8_t bytes[LONGEST_HELPER + X86_BRANCH_SIZE] = {0};
-    if (!is_in_function(request, code, 0) || is_in_function(request, code, LONGEST_HELPER))
-        return NULL;
-    size_t size = rm_read_some(request, code, LONGEST_HELPER, bytes);
-    const char *callee = NULL;
-    for (size_t offset = 0; offset < size; offset++) {
-        uint64_t target = branch_target(request, code + offset, bytes + offset);
-        rm_place place;
-        if (!target || !is_in_function(request, code, offset) ||
-            !rm_locate(request, target, &place) || place.offset != 0)
-            continue;
-        if (callee || !place.mangled_symbol)
-            return NULL;
-        callee = place.mangled_symbol;
-    }
-    const char *name = rm_demangle_class_of(request->arena, callee, "D2");
-    name = name ? name : rm_demangle_class_of(request->arena, callee, "D1");
-    return rm_demangled_cxx_type(request, name);
 }

@@ -2,6 +2,7 @@
 
 #include "runtime_model/cxx/cxx.h"
 #include "runtime_model/memory/memory.h"
+#include "runtime_model/objc/classes/cxx_ivars.h"
 #include "runtime_model/objc/classes/sizes.h"
 #include "runtime_model/objc/classes/swift_ivars.h"
 #include "runtime_model/objc/classes/swift_layouts.h"
@@ -236,6 +237,7 @@ static const rm_instance_layout *read_own_ivars(rm_request *request, const rm_cl
     if (has_layout_strings && (!add_owned_runs(request, cls, cls->ivar_layout, RM_STRONG, own) ||
                                !add_owned_runs(request, cls, cls->weak_ivar_layout, RM_WEAK, own)))
         return NULL;
+    rm_add_inherited_members(request, cls, own);
     // A failed read leaves a Swift type unknown and is no error there. This result is cached, so
     // fail here, and let the next request try again.
     if (request->reads.failures != failures) {
@@ -325,21 +327,13 @@ static const rm_owned_run *run_at(const rm_instance_layout *layout, const rm_cla
                    compare_word_to_run);
 }
 
-// clang's layouts leave out what a C++ class inherits. An encoding does not tell such a class from
-// a C struct, but one with a strong or a weak member has a constructor, and so has its owner.
-static bool may_inherit_references(const rm_ivar *ivar) {
-    uint32_t flags = ivar->owner->ro_flags;
-    bool has_constructor = flags & RM_RO_HAS_CXX_STRUCTORS && !(flags & RM_RO_HAS_CXX_DTOR_ONLY);
-    return has_constructor && strchr(ivar->encoding, '{');
-}
-
 rm_strength rm_strength_at(const rm_instance_layout *layout, const rm_ivar *ivar, uint64_t offset) {
     const rm_owned_run *run = run_at(layout, ivar->owner, offset);
     if (run)
         return run->strength;
     // Swift sets the ARC flag and records no layout.
     bool records_strength = (ivar->owner->ro_flags & RM_RO_IS_ARC) && !ivar->owner->is_swift;
-    return records_strength && !may_inherit_references(ivar) ? RM_UNRETAINED : RM_STRENGTH_UNKNOWN;
+    return records_strength && !ivar->may_hide_references ? RM_UNRETAINED : RM_STRENGTH_UNKNOWN;
 }
 
 static void assign_strengths(rm_instance_layout *layout) {

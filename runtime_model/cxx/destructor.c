@@ -1,0 +1,174 @@
+#include "runtime_model/cxx/destructor.h"
+
+#include "runtime_model/cxx/demangler.h"
+#include "runtime_model/cxx/machine.h"
+#include "runtime_model/cxx/names.h"
+#include "runtime_model/memory/memory.h"
+#include "runtime_model/target/images.h"
+
+#include <stdlib.h>
+
+enum { DEEPEST_CALL = 16, FARTHEST_MEMBER = 1 << 24 };
+
+typedef struct reader {
+    rm_machine machine;
+    const rm_processor *processor;
+    unsigned steps, depth;
+    rm_destructor result;
+} reader;
+
+static void add_member(reader *r, rm_term term, rm_term_kind kind, const rm_type *type) {
+    if (term.kind != kind || term.number > FARTHEST_MEMBER || term.number % 8) {
+        r->machine.has_lost_track |= rm_is_from_this(term);
+        return;
+    }
+    for (size_t i = 0; i < r->result.members.count; i++)
+        if (r->result.members.items[i].offset == term.number)
+            return;
+    RM_PUSH(r->machine.request->arena, r->result.members, (rm_cxx_member_at){term.number, type});
+}
+
+// Apple's arm64 has an objc_release_x19 and so on, for an object in any register.
+static unsigned register_released_by(const reader *r, const char *symbol) {
+    if (strcmp(symbol, "objc_release") == 0)
+        return r->processor->first_argument;
+    const char *prefix = "objc_release_x";
+    if (!rm_starts_with(symbol, prefix))
+        return RM_MACHINE_REGISTERS;
+    return (unsigned)rm_min(strtoul(symbol + strlen(prefix), NULL, 10), RM_MACHINE_REGISTERS);
+}
+
+static const rm_type *class_destroyed_by(rm_request *request, const char *symbol) {
+    if (!symbol || !rm_starts_with(symbol, "_ZNSt"))
+        return NULL;
+    const char *name = rm_demangle_class_of(request->arena, symbol, "D2");
+    name = name ? name : rm_demangle_class_of(request->arena, symbol, "D1");
+    const rm_type *type = rm_demangled_cxx_type(request, name);
+    return type && type->kind == RM_TYPE_CXX ? type : NULL;
+}
+
+// Notes the member that the function at `code` lets go of, if its symbol tells that.
+static bool apply_known_function(reader *r, uint64_t code) {
+    static const rm_type strong = {RM_TYPE_OBJECT, RM_STRONG, .size = 8, .alignment = 8};
+    static const rm_type weak = {RM_TYPE_OBJECT, RM_WEAK, .size = 8, .alignment = 8};
+    rm_place place;
+    if (!rm_locate(r->machine.request, code, &place) || !place.symbol || place.offset != 0)
+        return false;
+    rm_term argument = r->machine.registers[r->processor->first_argument];
+    unsigned released = register_released_by(r, place.symbol);
+    if (released < RM_MACHINE_REGISTERS) {
+        add_member(r, r->machine.registers[released], RM_TERM_MEMBER, &strong);
+        return true;
+    }
+    const rm_type *type = class_destroyed_by(r->machine.request, place.mangled_symbol);
+    if (strcmp(place.symbol, "objc_storeStrong") == 0)
+        type = &strong;
+    else if (strcmp(place.symbol, "objc_destroyWeak") == 0)
+        type = &weak;
+    if (type)
+        add_member(r, argument, RM_TERM_THIS, type);
+    return type != NULL;
+}
+
+static bool has_argument(const reader *r, const rm_term *registers, rm_term_kind least,
+                         rm_term_kind most) {
+    for (unsigned i = 0; i < RM_MACHINE_REGISTERS; i++)
+        if (r->processor->arguments >> i & 1 && registers[i].kind >= least &&
+            registers[i].kind <= most)
+            return true;
+    return false;
+}
+
+// Leaves what a call leaves of the registers that it began with.
+static void return_blindly(reader *r, const rm_term *before) {
+    for (unsigned i = 0; i < RM_MACHINE_REGISTERS; i++)
+        r->machine.registers[i] = r->processor->preserved >> i & 1 ? before[i] : (rm_term){0};
+}
+
+static bool run(reader *r, uint64_t code);
+
+// A function that cannot be followed is passed over. Given an address on the stack, it may have
+// changed anything there.
+static void call(reader *r, rm_term target) {
+    rm_machine *machine = &r->machine;
+    rm_term before[RM_MACHINE_REGISTERS];
+    memcpy(before, machine->registers, sizeof before);
+    uint64_t code = rm_strip_code(machine->request, target.number);
+    bool is_direct = target.kind == RM_TERM_NUMBER;
+    if (is_direct && apply_known_function(r, code)) {
+        return_blindly(r, before);
+        return;
+    }
+    bool is_relevant = has_argument(r, before, RM_TERM_STACK, RM_TERM_MIXED);
+    rm_term *top = &machine->registers[r->processor->stack_pointer];
+    *top = rm_add_terms(*top, rm_number_term(0 - r->processor->return_address_size));
+    r->depth++;
+    bool has_returned = is_direct && is_relevant && r->depth <= DEEPEST_CALL && run(r, code);
+    r->depth--;
+    *top = before[r->processor->stack_pointer];
+    if (has_returned)
+        return;
+    return_blindly(r, before);
+    machine->has_lost_track |= is_relevant;
+    if (has_argument(r, before, RM_TERM_STACK, RM_TERM_STACK))
+        memset(machine->stack, 0, sizeof machine->stack);
+}
+
+// False when the function could not be followed to its return.
+static bool run(reader *r, uint64_t code) {
+    rm_request *request = r->machine.request;
+    rm_region segment;
+    while (r->steps++ < RM_MAX_DESTRUCTOR_STEPS && rm_segment_at(request, code, &segment)) {
+        uint8_t bytes[RM_LONGEST_INSTRUCTION] = {0};
+        size_t wanted = rm_min(sizeof bytes, rm_range_end(segment.range) - code);
+        if (rm_read_some(request, code, wanted, bytes) != wanted)
+            return false;
+        rm_instruction instruction = r->processor->step(&r->machine, code, bytes);
+        code += instruction.size;
+        if (instruction.flow == RM_FLOW_UNKNOWN || instruction.flow == RM_RETURNS)
+            return instruction.flow == RM_RETURNS;
+        if (instruction.flow == RM_CALLS)
+            call(r, instruction.target);
+        if (instruction.flow != RM_JUMPS)
+            continue;
+        if (instruction.target.kind != RM_TERM_NUMBER)
+            return false;
+        code = rm_strip_code(request, instruction.target.number);
+        if (apply_known_function(r, code)) { // a tail call
+            return_blindly(r, r->machine.registers);
+            return true;
+        }
+    }
+    return false;
+}
+
+rm_destructor rm_read_destructor(rm_request *request, uint64_t code) {
+    bool is_arm64 = request->target->cpu == RM_CPU_ARM64;
+    reader r = {.machine.request = request,
+                .processor = is_arm64 ? &rm_arm64_processor : &rm_x86_64_processor};
+    r.machine.registers[r.processor->first_argument].kind = RM_TERM_THIS;
+    r.machine.registers[r.processor->stack_pointer].kind = RM_TERM_STACK;
+    bool has_returned = run(&r, rm_strip_code(request, code));
+    r.result.is_whole = has_returned && !r.machine.has_lost_track;
+    return r.result;
+}
+
+const rm_destructor *rm_virtual_destructor(rm_request *request, rm_cache *known, uint64_t object,
+                                           unsigned slot) {
+    static const rm_destructor none = {0};
+    uint64_t vtable, code;
+    if (!rm_read_word(request, object, "a C++ object", &vtable))
+        return &none;
+    uint64_t entry = rm_strip(request, vtable) + UINT64_C(8) * slot;
+    rm_destructor *destructor = rm_cache_get(known, entry);
+    if (destructor)
+        return destructor;
+    if (!rm_read_word(request, entry, "a vtable", &code))
+        return &none;
+    rm_arena *results = rm_switch_arena(request, &known->arena);
+    destructor = rm_alloc(request->arena, 1, sizeof *destructor);
+    *destructor = rm_read_destructor(request, code);
+    rm_switch_arena(request, results);
+    rm_cache_put(known, entry, destructor);
+    return destructor;
+}
