@@ -153,22 +153,22 @@ rm_destructor rm_read_destructor(rm_request *request, uint64_t code) {
     return r.result;
 }
 
-const rm_destructor *rm_virtual_destructor(rm_request *request, rm_cache *known, uint64_t object,
+const rm_destructor *rm_virtual_destructor(rm_request *request, rm_destructors *known, uint64_t object,
                                            unsigned slot) {
     static const rm_destructor none = {0};
     uint64_t vtable, code;
     if (!rm_read_word(request, object, "a C++ object", &vtable))
         return &none;
     uint64_t entry = rm_strip(request, vtable) + UINT64_C(8) * slot;
-    rm_destructor *destructor = rm_cache_get(known, entry);
+    rm_destructor *destructor = rm_map_get(&known->by_entry, entry);
     if (destructor)
         return destructor;
     if (!rm_read_word(request, entry, "a vtable", &code))
         return &none;
-    rm_arena *results = rm_switch_arena(request, &known->arena);
+    rm_arena *results = rm_switch_arena(request, known->arena);
     destructor = rm_alloc(request->arena, 1, sizeof *destructor);
     *destructor = rm_read_destructor(request, code);
     rm_switch_arena(request, results);
-    rm_cache_put(known, entry, destructor);
+    rm_map_put(known->arena, &known->by_entry, entry, destructor);
     return destructor;
 }

@@ -21,8 +21,14 @@ typedef struct rm_destructor {
     bool is_whole; // it was followed to its end, so that no other word is strong or weak
 } rm_destructor;
 
+// Those that have been read.
+typedef struct rm_destructors {
+    rm_arena *arena;
+    rm_map by_entry; // in a vtable
+} rm_destructors;
+
 // For any function whose first argument is what it destroys.
 rm_destructor rm_read_destructor(rm_request *request, uint64_t code);
-// The same for the virtual function in `slot` of the object's vtable. `known` is a cache.
-const rm_destructor *rm_virtual_destructor(rm_request *request, rm_cache *known, uint64_t object,
+// The same for the virtual function in `slot` of the object's vtable.
+const rm_destructor *rm_virtual_destructor(rm_request *request, rm_destructors *known, uint64_t object,
                                            unsigned slot);

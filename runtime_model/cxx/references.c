@@ -246,6 +246,17 @@ void rm_list_cxx_members(rm_request *request, const rm_destructor *destructor, u
     list_members((lister){request, list, 0}, destructor, address, start, name);
 }
 
+const char *rm_outermost_cxx_value(rm_arena *arena, const char *name) {
+    static const char *const steps[] = {"[", ".keys[", ".values[", ".target", ".pointee"};
+    size_t length = strlen(name);
+    for (size_t i = 0; i < RM_COUNT_OF(steps); i++) {
+        const char *step = strstr(name, steps[i]);
+        if (step)
+            length = rm_min(length, (size_t)(step - name));
+    }
+    return rm_copy_string(arena, name, length);
+}
+
 bool rm_has_cxx_part(const rm_type *type) {
     if (type->kind == RM_TYPE_ARRAY)
         return rm_has_cxx_part(type->element);

@@ -29,7 +29,7 @@ typedef struct rm_cxx_references {
     // Memory that holds nothing else: links between nodes, and the slots past a vector's end.
     RM_ARRAY(rm_range) explained;
     uint64_t budget; // how many more elements may be visited
-    rm_cache *destructors; // for rm_virtual_destructor
+    rm_destructors *destructors; // for rm_virtual_destructor
 } rm_cxx_references;
 
 // Adds what lies in a value of any laid-out type. A part that does not decode adds nothing.
@@ -42,5 +42,8 @@ void rm_list_cxx_members(rm_request *request, const rm_destructor *destructor, u
 // The same for what a control block owns.
 void rm_list_owned_by_control(rm_request *request, uint64_t address,
                               const rm_control_block *control, rm_cxx_references *list);
+// The start of a reference's name that names the outermost standard class, or else an array of them:
+// "views" for "views.keys[2]".
+const char *rm_outermost_cxx_value(rm_arena *arena, const char *name);
 // Whether a standard class lies anywhere in a laid-out type.
 bool rm_has_cxx_part(const rm_type *type);

@@ -52,3 +52,8 @@ const char *rm_cxx_class_at(rm_request *request, uint64_t address) {
         return NULL;
     return rm_demangle_cxx_type(request->arena, symbol + strlen("_ZTV"));
 }
+
+const char *rm_plain_cxx_class_at(rm_request *request, uint64_t address) {
+    const char *name = rm_cxx_class_at(request, address);
+    return name ? rm_without_inline_namespaces(request->arena, name) : NULL;
+}

@@ -38,6 +38,16 @@ typedef struct rm_builder {
     rm_map edge_names;         // by hash
     RM_ARRAY(rm_kept_object) kept_objects;
 
+    // For C++ values.
+    struct {
+        rm_node_list cells; // that have C++ members
+        RM_ARRAY(const struct rm_control_node *) controls;
+        rm_map control_of_node;
+        rm_destructors destructors;
+        uint64_t visited;          // elements, so far
+        uint32_t prefetched_until; // a node
+    } cxx;
+
     // What the decoders allocate goes in the process's scratch arena, which is cleared now and
     // then.
     unsigned scratch_uses;
@@ -108,6 +118,20 @@ RM_PREFETCHES void rm_look_ahead(rm_builder *builder, size_t pointer) {
     __builtin_prefetch(heap->nodes.items + bucket[0]);
     __builtin_prefetch(heap->nodes.items + bucket[1]);
 }
+
+// Adds the edges of a node's words that are not claimed.
+void rm_link_words(rm_builder *builder, uint32_t from);
+
+static inline bool rm_is_linked(const rm_graph *graph, uint32_t node) {
+    return graph->spans[node].end != 0;
+}
+
+// For an object, before its words are linked.
+void rm_link_cxx_ivars(rm_builder *builder, uint32_t from);
+// Gives edges and spans to the nodes whose types only objects have told, once those have theirs.
+void rm_link_cells_and_controls(rm_builder *builder);
+// Whether the node is a shared_ptr's control block whose use count is `retains`.
+bool rm_is_fully_shared(const rm_builder *builder, uint32_t node, uint32_t retains);
 
 // For an object whose type is Swift's. Objects must come in order of address.
 void rm_link_swift_object(rm_builder *builder, uint32_t from);

@@ -1,5 +1,6 @@
 #include "runtime_model/graph/describe.h"
 
+#include "runtime_model/cxx/cxx.h"
 #include "runtime_model/graph/closures.h"
 #include "runtime_model/graph/fields.h"
 #include "runtime_model/graph/held.h"
@@ -150,6 +151,13 @@ static void describe_element(rm_arena *arena, const rm_heap_type *type, rm_edge 
         rm_element_label(arena, type->decoder->elements->kind_of(type->cls), role, edge.label);
 }
 
+static const char *cxx_class_of(rm_arena *arena, rm_request *request, uint64_t address) {
+    rm_arena *results = rm_switch_arena(request, arena);
+    const char *name = rm_plain_cxx_class_at(request, address);
+    rm_switch_arena(request, results);
+    return name;
+}
+
 static void describe_word(rm_arena *arena, const rm_graph *graph, rm_link link,
                           rm_holding *holding) {
     const rm_heap *heap = graph->heap;
@@ -178,6 +186,8 @@ static void describe_word(rm_arena *arena, const rm_graph *graph, rm_link link,
         break;
     default:
         holding->kind = RM_HELD_BY_BUFFER;
+        if (rm_kind_at(graph, link.from) == RM_NODE_BUFFER)
+            holding->class_name = cxx_class_of(arena, heap->request, holding->holder);
         return;
     }
     holding->holder = 0;
@@ -202,9 +212,13 @@ static void describe_association(rm_arena *arena, const rm_graph *graph, size_t 
     }
 }
 
-static void describe_held(const rm_graph *graph, rm_link link, rm_holding *holding) {
+static void describe_held(rm_arena *arena, const rm_graph *graph, rm_link link, rm_holding *holding) {
     const rm_named_edge *named = rm_named_edge_of(graph, link);
     holding->kind = named->slot ? RM_HELD_BY_IVAR : RM_HELD_BY_RUNTIME;
+    if (named->ivar || rm_kind_at(graph, link.from) == RM_NODE_CELL) {
+        holding->slot = holding->holder + (named->ivar ? named->ivar->offset : 0);
+        describe_word(arena, graph, link, holding);
+    }
     holding->name = named->name;
     holding->slot = named->slot;
     holding->is_internal = named->slot && link.edge.is_shared;
@@ -253,7 +267,7 @@ rm_holding rm_describe_field(rm_arena *arena, const rm_graph *graph, rm_link lin
         holding.thread = thread_of_pool(heap, holding.holder);
         break;
     case RM_ROLE_HELD:
-        describe_held(graph, link, &holding);
+        describe_held(arena, graph, link, &holding);
         break;
     default:
         describe_element(arena, rm_type_of(heap, node), link.edge, &holding);

@@ -6,6 +6,8 @@
 
 const rm_ivar *rm_ivar_of(const rm_graph *graph, rm_link link) {
     const rm_heap_type *type = rm_type_at(graph, link.from);
+    if (link.edge.role == RM_ROLE_HELD)
+        return rm_named_edge_of(graph, link)->ivar;
     if (!type || link.edge.role != RM_ROLE_WORD)
         return NULL;
     return rm_ivar_at(type->layout, UINT64_C(8) * link.edge.label);
@@ -16,6 +18,14 @@ bool rm_is_strength_from_property(const rm_graph *graph, rm_link link) {
     return ivar && rm_strength_by_property(graph->heap->request, ivar) == link.edge.strength;
 }
 
+// All the elements of a container are one field.
+static uint64_t hash_up_to_index(const char *name) {
+    uint64_t hash = 0;
+    for (; *name && *name != '['; name++)
+        hash = rm_mix(hash, (uint8_t)*name);
+    return hash;
+}
+
 static uint64_t place_of(const rm_graph *graph, rm_link link) {
     if (link.edge.role == RM_ROLE_ASSOCIATION)
         return rm_mix(RM_ROLE_ASSOCIATION, graph->associations.items[link.edge.label].key);
@@ -23,7 +33,7 @@ static uint64_t place_of(const rm_graph *graph, rm_link link) {
         const rm_named_edge *named = rm_named_edge_of(graph, link);
         uint64_t holder = named->holder_name ? rm_hash_name(named->holder_name)
                                              : rm_node_at(graph, link.from)->type;
-        return rm_mix(rm_mix(holder, named->teardown), rm_hash_name(named->name));
+        return rm_mix(rm_mix(holder, named->teardown), hash_up_to_index(named->name));
     }
     const rm_heap_type *type = rm_type_at(graph, link.from);
     if (!type)

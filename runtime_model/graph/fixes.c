@@ -1,4 +1,5 @@
 #define _GNU_SOURCE // strcasestr
+#include "runtime_model/cxx/cxx.h"
 #include "runtime_model/graph/closures.h"
 #include "runtime_model/graph/fields.h"
 #include "runtime_model/graph/held.h"
@@ -98,9 +99,12 @@ static bool begin_ivar_fix(const rm_proposer *p, rm_link link, rm_proposal *prop
     if (!ivar || type->decoder->is_closure || rm_is_system_class(p->request, ivar->owner))
         return false;
     rm_source_line source = source_of_ivar(p, ivar);
+    const char *name = link.edge.role == RM_ROLE_HELD
+                           ? rm_outermost_cxx_value(p->arena, rm_named_edge_of(p->graph, link)->name)
+                           : rm_path_in_ivar(p->arena, ivar, UINT64_C(8) * link.edge.label);
     proposal->fix = (rm_fix){.class_name = ivar->owner->name,
                              .is_without_arc = rm_is_strength_from_property(p->graph, link),
-                             .name = rm_path_in_ivar(p->arena, ivar, UINT64_C(8) * link.edge.label),
+                             .name = name,
                              .source = source.line ? source : (rm_source_line){0}};
     proposal->likelihood = likelihood_of_origin(p, ivar->owner->address, source);
     return true;
@@ -154,6 +158,19 @@ static bool propose_for_ivar(const rm_proposer *p, rm_link link, rm_link next,
                          rm_likelihood_of_weak(p, link, proposal->fix.name));
 }
 
+// The link is inside an ivar's C++ container, smart pointer or function.
+static bool propose_for_cxx_value(const rm_proposer *p, rm_link link, rm_proposal *proposal) {
+    if (!begin_ivar_fix(p, link, proposal))
+        return false;
+    const rm_heap_type *held = rm_type_at(p->graph, link.edge.to);
+    const char *inside = rm_named_edge_of(p->graph, link)->name + strlen(proposal->fix.name);
+    if (!*inside || strstr(inside, ".target") == inside || strstr(inside, ".pointee") == inside)
+        return rm_finish_fix(proposal, RM_CLEAR_IVAR, held, RM_LIKELY_CLEARING);
+    rm_finish_fix(proposal, RM_REMOVE_ELEMENT, held, RM_LIKELY_REMOVAL);
+    proposal->reach = 0; // the link is the element's own
+    return true;
+}
+
 static bool propose_for_association(const rm_proposer *p, rm_link link, rm_proposal *proposal) {
     if (rm_is_in_system_image(p, p->graph->associations.items[link.edge.label].key))
         return false;
@@ -185,6 +202,8 @@ bool rm_propose_fix(rm_arena *arena, const rm_graph *graph, rm_cycle_links links
         proposal->fix.teardown = teardown;
         return rm_finish_fix(proposal, RM_TEAR_DOWN, NULL, RM_LIKELY_TEARDOWN);
     }
+    if (links.link.edge.role == RM_ROLE_HELD && rm_ivar_of(graph, links.link))
+        return propose_for_cxx_value(&p, links.link, proposal);
     if (is_in_swift_code(graph, links.link))
         return rm_propose_swift_fix(&p, links, proposal);
     if (type->decoder->is_closure)

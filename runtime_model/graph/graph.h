@@ -40,6 +40,7 @@ typedef struct rm_named_edge {
     const char *holder_name, *name;
     uint64_t slot; // 0 where `name` is an rm_held_list's keeper
     rm_teardown teardown;
+    const rm_ivar *ivar;
 } rm_named_edge;
 
 typedef struct rm_edge_span {

@@ -21,9 +21,9 @@ static const char *keep_name(rm_builder *b, const char *name) {
 }
 
 // Returns the label of its edge.
-static uint32_t name_edge(rm_builder *b, const char *holder_name, const rm_held *held) {
+static uint32_t name_edge(rm_builder *b, const rm_held_list *list, const rm_held *held) {
     RM_PUSH(b->arena, b->graph->named_edges,
-            (rm_named_edge){.holder_name = keep_name(b, holder_name),
+            (rm_named_edge){.holder_name = keep_name(b, list->holder_name), .ivar = list->ivar,
                             .name = keep_name(b, held->name),
                             .slot = held->slot,
                             .teardown = held->teardown});
@@ -49,7 +49,7 @@ static void prefetch_holders(rm_builder *b, rm_request *request, uint32_t from) 
 }
 
 void rm_note_kept_object(rm_builder *b, uint32_t node, const char *keeper, bool is_internal) {
-    uint32_t label = name_edge(b, NULL, &(rm_held){.name = keeper});
+    uint32_t label = name_edge(b, &(rm_held_list){0}, &(rm_held){.name = keeper});
     RM_PUSH(b->arena, b->kept_objects,
             (rm_kept_object){rm_address_at(b->graph, node), label, is_internal});
 }
@@ -68,7 +68,7 @@ void rm_link_held(rm_builder *b, uint32_t from, const rm_held_list *list) {
             continue;
         rm_claim_range(b, (rm_range){held->slot, sizeof(uint64_t)});
         rm_add_reference(b, address, held->strength, RM_ROLE_HELD,
-                         name_edge(b, list->holder_name, held), held->is_internal);
+                         name_edge(b, list, held), held->is_internal);
     }
     if (list->keeper)
         rm_note_kept_object(b, from, list->keeper, true);

@@ -76,11 +76,14 @@ bool rm_claim_range(rm_builder *b, rm_range range) {
 static void recognize_cell(rm_builder *b, uint32_t node) {
     rm_node_kind kind = rm_kind_at(b->graph, node);
     rm_byref cell;
-    if ((kind == RM_NODE_BUFFER || kind == RM_NODE_INFERRED) && rm_read_cell(b, node, &cell))
+    if ((kind == RM_NODE_BUFFER || kind == RM_NODE_INFERRED) && rm_read_cell(b, node, &cell)) {
         b->graph->kinds[node] = RM_NODE_CELL;
+        if (cell.destructor.members.count)
+            RM_PUSH(b->arena, b->cxx.cells, node);
+    }
 }
 
-static void link_words(rm_builder *b, uint32_t from) {
+void rm_link_words(rm_builder *b, uint32_t from) {
     const rm_heap *heap = b->heap;
     const rm_node *node = &heap->nodes.items[from];
     rm_heap_type *type = rm_kind_of(node) == RM_NODE_OBJECT ? rm_type_of(heap, node) : NULL;
@@ -126,10 +129,12 @@ static void link_object(rm_builder *b, uint32_t from) {
         rm_link_collection(b, from, type);
     if (is_proven && type->decoder->list_held)
         rm_link_listed(b, from);
+    if (type->has_cxx_ivars)
+        rm_link_cxx_ivars(b, from);
     if (is_proven && type->is_swift && !type->decoder->elements)
         rm_link_swift_object(b, from);
     else
-        link_words(b, from);
+        rm_link_words(b, from);
     if (is_proven && type->closure.wraps_swift_closure)
         rm_note_wrapped_closure(b, from);
     link_tail(b, from);
@@ -173,6 +178,7 @@ void rm_link_nodes(rm_builder *b) {
     for (size_t i = 0; i < b->heap->threads.count; i++)
         rm_claim_red_zone(b, &b->heap->threads.items[i]);
     link_objects(b, &unseen);
+    rm_link_cells_and_controls(b);
 
     graph->spans[last].first = (uint32_t)graph->edges.count;
     for (size_t i = 0; i < unseen.count; i++)
@@ -185,7 +191,7 @@ void rm_link_nodes(rm_builder *b) {
     for (uint32_t i = 0; i < last; i++) {
         rm_node_kind kind = rm_kind_at(graph, i);
         has_deinitialized |= kind == RM_NODE_DEINITIALIZED;
-        if (kind <= RM_NODE_POSSIBLE || kind == RM_NODE_FREED || kind == RM_NODE_DEINITIALIZED)
+        if (kind <= RM_NODE_POSSIBLE || kind == RM_NODE_FREED || kind == RM_NODE_DEINITIALIZED || rm_is_linked(graph, i))
             continue;
         graph->spans[i].first = (uint32_t)graph->edges.count;
         if (kind == RM_NODE_POOL)
@@ -195,7 +201,7 @@ void rm_link_nodes(rm_builder *b) {
         else if (kind == RM_NODE_SIDE_ENTRY)
             rm_link_side_entry(b, i);
         else
-            link_words(b, i);
+            rm_link_words(b, i);
         graph->spans[i].end = (uint32_t)graph->edges.count;
     }
     if (has_deinitialized)

@@ -1,6 +1,7 @@
 #include "runtime_model/heap/types.h"
 
 #include "runtime_model/blocks/blocks.h"
+#include "runtime_model/cxx/cxx.h"
 #include "runtime_model/inspect/identify.h"
 #include "runtime_model/malloc/malloc.h"
 #include "runtime_model/objc/classes/c_classes.h"
@@ -80,6 +81,10 @@ void rm_prepare_type(rm_heap *heap, rm_heap_type *type) {
     rm_fields fields;
     if (!type->decoder->is_dead && type->decoder->read_fields(request, &object, &fields))
         type->layout = fields.layout;
+    for (size_t i = 0; type->layout && !type->is_swift && i < type->layout->ivars.count; i++) {
+        const rm_ivar *ivar = &type->layout->ivars.items[i];
+        type->has_cxx_ivars |= ivar->is_laid_out && rm_has_cxx_part(ivar->type);
+    }
     if (type->decoder->is_closure)
         return;
     // Swift keeps flags in the spare bits of its references.

@@ -1,7 +1,6 @@
 // The values of C++'s standard classes.
 #include "runtime_model/blocks/captures.h"
 #include "runtime_model/cxx/cxx.h"
-#include "runtime_model/cxx/names.h"
 #include "runtime_model/inspect/identify.h"
 #include "runtime_model/inspect/value_reader.h"
 
@@ -26,8 +25,7 @@ static bool is_instance_of(rm_request *request, uint64_t pointer, const char *cl
 
 // The class in the vtable, where that says more than the declared one.
 static const char *dynamic_class(rm_request *request, uint64_t pointer, const char *declared) {
-    const char *name = pointer ? rm_cxx_class_at(request, pointer) : NULL;
-    name = name ? rm_without_inline_namespaces(request->arena, name) : NULL;
+    const char *name = pointer ? rm_plain_cxx_class_at(request, pointer) : NULL;
     return name && !(declared && strcmp(name, declared) == 0) ? name : NULL;
 }
 

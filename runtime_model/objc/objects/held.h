@@ -34,6 +34,7 @@ typedef struct rm_held_list {
     const char *holder_name;  // "CFRunLoopTimer", where the class does not say so much
     const char *kind, *state; // "timer" and "suspended"
     const char *keeper;       // what keeps the object alive without a pointer, and for how long
+    const struct rm_ivar *ivar; // whose value has the references, if one has
     RM_ARRAY(rm_held) references;
     bool is_cut; // there are more
     // Memory whose words hold nothing, apart from the references above.
