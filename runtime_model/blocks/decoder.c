@@ -59,6 +59,9 @@ static bool looks_alive(rm_request *request, const rm_object *object) {
 
 // clang names the code "__main_block_invoke_2" or "__15-[Client start]_block_invoke".
 static const char *enclosing_function(rm_arena *arena, const char *symbol) {
+    static const char in_cxx[] = "invocation function for block in "; // as LLDB demangles it
+    if (strncmp(symbol, in_cxx, strlen(in_cxx)) == 0)
+        return symbol + strlen(in_cxx);
     if (strncmp(symbol, "__", 2) != 0)
         return symbol;
     const char *start = symbol + 2;

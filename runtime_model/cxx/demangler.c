@@ -13,6 +13,7 @@ typedef struct demangler {
     const char *at;
     unsigned depth;
     size_t spelled;
+    bool is_qualified; // by ARC: the type that is being read
     RM_ARRAY(const char *) substitutions;
 } demangler;
 
@@ -222,7 +223,10 @@ static const char *read_vendor_type(demangler *d) {
     if (!qualifier)
         return NULL;
     take(d, "K");
+    bool was_qualified = d->is_qualified;
+    d->is_qualified |= strncmp(qualifier, "__", 2) == 0;
     const char *type = read_type(d);
+    d->is_qualified = was_qualified;
     if (type && strcmp(qualifier, "block_pointer") == 0)
         return "void (^)()";
     if (strncmp(qualifier, "objcproto", strlen("objcproto")) == 0)
@@ -232,7 +236,10 @@ static const char *read_vendor_type(demangler *d) {
 
 static const char *read_pointer(demangler *d) {
     const char *pointee = read_type(d);
-    return pointee && strcmp(pointee, "objc_object") == 0 ? "id" : join(d, pointee, " ", "*");
+    if (!pointee || strcmp(pointee, "objc_object") != 0)
+        return join(d, pointee, " ", "*");
+    // clang leaves __unsafe_unretained out of a name, and still counts it as a substitution.
+    return d->is_qualified ? "id" : remember(d, "id");
 }
 
 static const char *read_array(demangler *d) {
@@ -246,8 +253,10 @@ static const char *read_array(demangler *d) {
 static const char *read_compound(demangler *d) {
     if (take(d, "P"))
         return read_pointer(d);
-    if (take(d, "R") || take(d, "O"))
+    if (take(d, "R"))
         return join(d, read_type(d), " ", "&");
+    if (take(d, "O"))
+        return join(d, read_type(d), " ", "&&");
     if (take(d, "K"))
         return join(d, "const", " ", read_type(d));
     if (take(d, "F") || take(d, "DoF"))

@@ -187,6 +187,11 @@ static bool is_decoded(const standard_class *standard, const rm_cxx_template *pa
     return standard->form != RM_CXX_VECTOR || strcmp(parts->arguments[0], "bool") != 0;
 }
 
+static bool is_spelling_of_string(const char *name) {
+    return strcmp(name, "std::basic_string<char>") == 0 ||
+           strcmp(name, "std::basic_string<char, std::char_traits<char>, std::allocator<char>>") == 0;
+}
+
 static const char *short_name(context c, const standard_class *standard,
                               const rm_cxx_template *parts) {
     rm_arena *arena = c.request->arena;
@@ -194,9 +199,9 @@ static const char *short_name(context c, const standard_class *standard,
         return "std::string";
     const char *arguments[2] = {"", ""};
     for (size_t i = 0; i < standard->own_arguments; i++) {
-        bool is_string = rm_starts_with(parts->arguments[i], "std::basic_string<char") &&
-                         !strpbrk(parts->arguments[i], "*13");
-        arguments[i] = is_string ? "std::string" : parts->arguments[i];
+        bool is_string = is_spelling_of_string(parts->arguments[i]);
+        const char *plain = rm_without_qualifier(arena, parts->arguments[i], "__strong");
+        arguments[i] = is_string ? "std::string" : plain ? plain : parts->arguments[i];
     }
     return rm_format(arena, "std::%s<%s%s%s>", standard->name, arguments[0],
                      arguments[1][0] ? ", " : "", arguments[1]);
@@ -221,6 +226,17 @@ static rm_type *standard_type(context c, const standard_class *standard,
     return type;
 }
 
+// A mangled name repeats types by their numbers, and one that is __unsafe_unretained shifts those
+// unseen. The allocator repeats the elements' types, and so shows whether that has happened.
+static bool agrees_with_allocator(const standard_class *standard, const rm_cxx_template *parts) {
+    const char *last = parts->arguments[parts->count - 1];
+    bool has_allocator = parts->count > standard->own_arguments;
+    for (size_t i = 0; has_allocator && i < standard->own_arguments; i++)
+        if (!strstr(last, parts->arguments[i]))
+            return false;
+    return true;
+}
+
 static rm_type *template_named(context c, const char *name) {
     rm_cxx_template parts;
     name = strcmp(name, "std::string") == 0 ? "std::basic_string<char>" : name;
@@ -231,6 +247,8 @@ static rm_type *template_named(context c, const char *name) {
         return pair_of(c, parts.arguments[0], parts.arguments[1]);
     const standard_class *standard = standard_class_named(parts.name);
     if (!standard || !is_decoded(standard, &parts) || !has_usual_policies(standard, &parts, false))
+        return NULL;
+    if (!c.dialect.is_strong_by_default && !agrees_with_allocator(standard, &parts))
         return NULL;
     return standard_type(c, standard, &parts);
 }

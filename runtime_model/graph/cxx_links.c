@@ -63,9 +63,11 @@ static bool hold(rm_builder *b, const rm_cxx_reference *reference, rm_held *held
     uint32_t to = node_around(b, reference->pointer);
     if (to == RM_NO_NODE)
         return false;
+    bool is_to_object = reference->referent == RM_CXX_TO_OBJECT;
+    held->is_to_buffer = !is_to_object && starts_buffer(b, to, reference->pointer);
     if (reference->referent == RM_CXX_TO_CONTROL)
         return hold_control(b, to, reference, held);
-    if (reference->referent == RM_CXX_TO_STORAGE && !starts_buffer(b, to, reference->pointer)) {
+    if (!is_to_object && !held->is_to_buffer) {
         held->pointer = rm_address_at(b->graph, to);
         held->strength = RM_STRENGTH_UNKNOWN;
     }
@@ -75,7 +77,7 @@ static bool hold(rm_builder *b, const rm_cxx_reference *reference, rm_held *held
             held->strength = RM_STRENGTH_UNKNOWN;
     }
     // Only as a plain word can it be found in the weak table.
-    return held->strength != RM_STRENGTH_UNKNOWN || reference->referent != RM_CXX_TO_OBJECT;
+    return held->strength != RM_STRENGTH_UNKNOWN || !is_to_object;
 }
 
 static rm_cxx_references begin_list(rm_builder *b) {

@@ -67,7 +67,10 @@ void rm_link_held(rm_builder *b, uint32_t from, const rm_held_list *list) {
         if (to == RM_NO_NODE || rm_address_at(b->graph, to) != address)
             continue;
         rm_claim_range(b, (rm_range){held->slot, sizeof(uint64_t)});
-        rm_add_reference(b, address, held->strength, RM_ROLE_HELD,
+        if (held->is_to_buffer)
+            rm_add_buffer_reference(b, to, held->strength, name_edge(b, list, held));
+        else
+            rm_add_reference(b, address, held->strength, RM_ROLE_HELD,
                          name_edge(b, list, held), held->is_internal);
     }
     if (list->keeper)

@@ -5,6 +5,13 @@
 #include "runtime_model/target/images.h"
 #include "runtime_model/target/threads.h"
 
+static void push_edge(rm_builder *b, uint32_t to, rm_strength strength, rm_role role, uint64_t label,
+                     bool is_shared, bool is_doubtful) {
+    RM_PUSH(b->arena, b->graph->edges,
+            (rm_edge){to & RM_EDGE_NODE_MASK, strength & 7, label & RM_EDGE_LABEL_MASK, role & 7,
+                      is_shared, is_doubtful});
+}
+
 static void add_edge(rm_builder *b, uint32_t to, rm_strength strength, rm_role role, uint64_t label,
                      bool is_shared, bool is_doubtful) {
     // The lookup has just fetched the heap's node, whereas the graph's kind is another cache miss.
@@ -15,9 +22,11 @@ static void add_edge(rm_builder *b, uint32_t to, rm_strength strength, rm_role r
     // A dangling reference holds nothing of what now has its address.
     if (strength == RM_STRONG && kind >= RM_NODE_DEINITIALIZED && kind <= RM_NODE_GAP)
         strength = RM_STRENGTH_UNKNOWN;
-    RM_PUSH(b->arena, b->graph->edges,
-            (rm_edge){to & RM_EDGE_NODE_MASK, strength & 7, label & RM_EDGE_LABEL_MASK, role & 7,
-                      is_shared, is_doubtful});
+    push_edge(b, to, strength, role, label, is_shared, is_doubtful);
+}
+
+void rm_add_buffer_reference(rm_builder *b, uint32_t to, rm_strength strength, uint64_t label) {
+    push_edge(b, to, strength, RM_ROLE_HELD, label, false, false);
 }
 
 void rm_add_reference(rm_builder *b, uint64_t pointer, rm_strength strength, rm_role role,

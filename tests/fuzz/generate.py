@@ -6,6 +6,7 @@ import struct
 import sys
 from pathlib import Path, PurePosixPath
 
+import cxx_samples
 import samples
 import swift_samples
 from heaps import Libmalloc
@@ -136,6 +137,7 @@ def first_inputs(worlds, memory_scenes):
         "type_encoding": [struct.pack("<HB", n, 3) + e.encode() for e, n in encodings.items()],
         "property": [text.encode() for text in samples.ATTRIBUTES],
         "symbols": [text.encode() + b"\0" for text in symbols],
+        "cxx": cxx_samples.inputs(),
         "swift_layout": [random.Random(seed).randbytes(600) for seed in range(8)],
         "swift_objects": [bytes([form]) for form in range(4)],
         "swift_types": swift_samples.images(),

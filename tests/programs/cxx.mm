@@ -13,6 +13,11 @@
 #include <unordered_set>
 #include <vector>
 
+// The library's own copy of this code has the usual layout.
+#ifdef _LIBCPP_ABI_ALTERNATE_STRING_LAYOUT
+template class std::basic_string<char>;
+#endif
+
 #define NOINLINE __attribute__((noinline))
 
 struct Base {
@@ -232,20 +237,23 @@ NOINLINE static void make_look_alikes() {
     sound[1]->unretained_items = {sound[1]};
     sound[2]->items = {nil, sound[2]};
     sound[2]->items.pop_back();
-    sound[3]->unretained_items = {sound[3]};
-    sound[3]->unretained_items.pop_back();
+    // Nothing clears the slot of an object that is released, once the code is optimized.
+    sound[3]->items = {nil, nil};
+    sound[3]->items.pop_back();
+    *(void **)(void *)(sound[3]->items.data() + 1) = POINTER(sound[3]);
     sound[4]->weak_by_number[1] = sound[4];
     kept_base = std::make_shared<Base>();
     kept_base->object = sound[5];
     sound[5]->weak = kept_base;
     sound[6]->loose.weak = sound[6];
-    sound[7]->function = ^{ (void)sound; };
     sound[7]->function = [h = sound[7]] {};
     sound[7]->function = nullptr;
     sound[8]->loose.unretained = sound[8];
     note_memory("weak element", POINTER(sound[0]));
     note_memory("unretained element", POINTER(sound[1]));
     note_memory("popped", POINTER(sound[3]));
+    note_memory("weak base", POINTER(sound[6]));
+    note_memory("unretained base", POINTER(sound[8]));
 }
 
 int main() {

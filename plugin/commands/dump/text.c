@@ -182,6 +182,8 @@ static void add_value(printer *p, const rm_value *value, const char *name, const
         fill_to(p, value->offset, "padding", word_limit(p));
     table_row row = {.cells = {[NAME] = name, [TYPE] = type_name}};
     if (is_swift_value(value)) {
+        if (!type_name && value->type)
+            row.cells[TYPE] = rm_declare(p->call->arena, value->type, "");
         row.cells[REMARK] = remark_on(p, value);
         add_swift_value(p, value, row);
         return;

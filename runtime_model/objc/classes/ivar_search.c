@@ -59,6 +59,8 @@ const char *rm_path_in_ivar(rm_arena *arena, const rm_ivar *ivar, uint64_t offse
     part outer = {.type = ivar->is_laid_out ? ivar->type : NULL, .offset = offset - ivar->offset};
     uint64_t offset_in_path = outer.offset;
     while (outer.type) {
+        if (outer.type->kind == RM_TYPE_CXX) // its words are the library's own business
+            return path;
         part inner = part_at(outer.type, outer.offset);
         if (!inner.type)
             break;

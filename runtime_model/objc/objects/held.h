@@ -24,6 +24,7 @@ typedef struct rm_held {
     rm_strength strength;
     bool is_object;       // certainly, though its strength may be unknown
     bool is_internal;     // it holds, but is no part of the retain count of what it holds
+    bool is_to_buffer; // and not to an object; the graph has found that buffer
     rm_teardown teardown; // that gives up this reference
 } rm_held;
 
