@@ -16,9 +16,9 @@ bool rm_read_cxx_string(rm_request *request, rm_cxx_value string, rm_text *text)
 
 // Of a vector, a tree or a hash table.
 typedef struct rm_cxx_elements {
-    uint64_t count;  // in all; 0 for a vector of an opaque type, whose stride is not known
-    rm_range buffer; // a vector's whole storage, or a hash table's buckets
-    uint64_t used;   // the bytes of a vector's buffer that hold elements
+    uint64_t count;           // in all; 0 for a vector of an opaque type, whose stride is not known
+    rm_range buffer;          // a vector's whole storage, or a hash table's buckets
+    uint64_t used;            // the bytes of a vector's buffer that hold elements
     RM_ARRAY(uint64_t) nodes; // the first of a tree's or a hash table's, in the order of iteration
     uint64_t node_header;     // the bytes that come before the element, or its padding
 } rm_cxx_elements;

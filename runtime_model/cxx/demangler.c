@@ -101,7 +101,8 @@ static const char *read_unqualified_name(demangler *d) {
 static const char *read_substitution(demangler *d) {
     if (take(d, "a"))
         return "std::allocator";
-    if (take(d, "b") || take(d, "s")) // libstdc++'s string before GCC 5, which is laid out otherwise
+    if (take(d, "b") ||
+        take(d, "s")) // libstdc++'s string before GCC 5, which is laid out otherwise
         return "std::(old ABI)::string";
     size_t index = 0;
     if (is_digit(*d->at) || isupper((unsigned char)*d->at)) {

@@ -153,8 +153,8 @@ rm_destructor rm_read_destructor(rm_request *request, uint64_t code) {
     return r.result;
 }
 
-const rm_destructor *rm_virtual_destructor(rm_request *request, rm_destructors *known, uint64_t object,
-                                           unsigned slot) {
+const rm_destructor *rm_virtual_destructor(rm_request *request, rm_destructors *known,
+                                           uint64_t object, unsigned slot) {
     static const rm_destructor none = {0};
     uint64_t vtable, code;
     if (!rm_read_word(request, object, "a C++ object", &vtable))

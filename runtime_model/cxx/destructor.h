@@ -30,5 +30,5 @@ typedef struct rm_destructors {
 // For any function whose first argument is what it destroys.
 rm_destructor rm_read_destructor(rm_request *request, uint64_t code);
 // The same for the virtual function in `slot` of the object's vtable.
-const rm_destructor *rm_virtual_destructor(rm_request *request, rm_destructors *known, uint64_t object,
-                                           unsigned slot);
+const rm_destructor *rm_virtual_destructor(rm_request *request, rm_destructors *known,
+                                           uint64_t object, unsigned slot);

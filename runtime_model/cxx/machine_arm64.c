@@ -79,7 +79,8 @@ static bool apply(decoder d, uint64_t address) {
     bool is_wide = bits(d, 31, 1);
     if (matches(d, 0xbf800000, 0x91000000)) { // ADD or SUB, with an immediate
         uint64_t amount = bits(d, 10, 12) << 12 * bits(d, 22, 1);
-        *register_or_stack(d, 0) = plus(*register_or_stack(d, 5), bits(d, 30, 1) ? 0 - amount : amount);
+        *register_or_stack(d, 0) =
+            plus(*register_or_stack(d, 5), bits(d, 30, 1) ? 0 - amount : amount);
     } else if (matches(d, 0xffe0fc00, 0x8b000000)) { // ADD
         set(d, 0, rm_add_terms(get(d, 5), get(d, 16)));
     } else if (matches(d, 0x7fe0ffe0, 0x2a0003e0)) { // MOV

@@ -128,8 +128,8 @@ static void list_shared_ptr(lister l, rm_cxx_value value, const char *name) {
         add(l, reference);
 }
 
-static void list_members(lister l, const rm_destructor *destructor, uint64_t address, uint64_t start,
-                         const char *name) {
+static void list_members(lister l, const rm_destructor *destructor, uint64_t address,
+                         uint64_t start, const char *name) {
     for (size_t i = 0; i < destructor->members.count && l.list->budget; i++) {
         rm_cxx_member_at member = destructor->members.items[i];
         rm_cxx_value value = {member.type, address + member.offset};
@@ -155,7 +155,8 @@ static void list_function(lister l, rm_cxx_value value, const char *name) {
         return;
     bool is_typed = function.target.address && function.target.type->kind != RM_TYPE_OPAQUE;
     // The buffer keeps what an earlier target left there.
-    if (function.is_empty || function.storage || (is_typed && rm_is_reference(function.target.type)))
+    if (function.is_empty || function.storage ||
+        (is_typed && rm_is_reference(function.target.type)))
         explain(l, value.address, value.type->size);
     add_storage(l, name, function.slot, function.storage);
     uint64_t object = function.storage ? function.storage : value.address;

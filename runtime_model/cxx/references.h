@@ -1,6 +1,7 @@
 // All that a C++ value holds: objects, and the blocks from malloc that it keeps them in.
 //
-// The words of an opaque type are in neither of the two lists, and so stay words of unknown meaning.
+// The words of an opaque type are in neither of the two lists, and so stay words of unknown
+// meaning.
 #pragma once
 
 #include "runtime_model/cxx/contents.h"
@@ -28,7 +29,7 @@ typedef struct rm_cxx_references {
     RM_ARRAY(rm_cxx_reference) references;
     // Memory that holds nothing else: links between nodes, and the slots past a vector's end.
     RM_ARRAY(rm_range) explained;
-    uint64_t budget; // how many more elements may be visited
+    uint64_t budget;             // how many more elements may be visited
     rm_destructors *destructors; // for rm_virtual_destructor
 } rm_cxx_references;
 
@@ -42,8 +43,8 @@ void rm_list_cxx_members(rm_request *request, const rm_destructor *destructor, u
 // The same for what a control block owns.
 void rm_list_owned_by_control(rm_request *request, uint64_t address,
                               const rm_control_block *control, rm_cxx_references *list);
-// The start of a reference's name that names the outermost standard class, or else an array of them:
-// "views" for "views.keys[2]".
+// The start of a reference's name that names the outermost standard class, or else an array of
+// them: "views" for "views.keys[2]".
 const char *rm_outermost_cxx_value(rm_arena *arena, const char *name);
 // Whether a standard class lies anywhere in a laid-out type.
 bool rm_has_cxx_part(const rm_type *type);

@@ -66,14 +66,10 @@ static rm_type *opaque_type(context c, const char *name) {
 
 static rm_type *scalar_named(context c, const char *name) {
     static const char *const letters[][2] = {
-        {"bool", "B"},           {"char", "c"},
-        {"signed char", "c"},    {"unsigned char", "C"},
-        {"short", "s"},          {"unsigned short", "S"},
-        {"int", "i"},            {"unsigned int", "I"},
-        {"long", "q"},           {"unsigned long", "Q"},
-        {"long long", "q"},      {"unsigned long long", "Q"},
-        {"float", "f"},          {"double", "d"},
-        {"Class", "#"},          {"SEL", ":"},
+        {"bool", "B"},  {"char", "c"},           {"signed char", "c"}, {"unsigned char", "C"},
+        {"short", "s"}, {"unsigned short", "S"}, {"int", "i"},         {"unsigned int", "I"},
+        {"long", "q"},  {"unsigned long", "Q"},  {"long long", "q"},   {"unsigned long long", "Q"},
+        {"float", "f"}, {"double", "d"},         {"Class", "#"},       {"SEL", ":"},
     };
     for (size_t i = 0; i < RM_COUNT_OF(letters); i++) {
         if (strcmp(name, letters[i][0]) != 0)
@@ -189,7 +185,8 @@ static bool is_decoded(const standard_class *standard, const rm_cxx_template *pa
 
 static bool is_spelling_of_string(const char *name) {
     return strcmp(name, "std::basic_string<char>") == 0 ||
-           strcmp(name, "std::basic_string<char, std::char_traits<char>, std::allocator<char>>") == 0;
+           strcmp(name, "std::basic_string<char, std::char_traits<char>, std::allocator<char>>") ==
+               0;
 }
 
 static const char *short_name(context c, const standard_class *standard,
@@ -304,8 +301,9 @@ static bool find_dialect(const rm_type *encoded, rm_cxx_form form, context *c) {
         c->dialect = rm_cxx_dialect_of(c->request, library);
         const rm_type *short_or_long = record_with(encoded, "__data_");
         if (form == RM_CXX_STRING && short_or_long)
-            c->dialect.has_alternate_strings = short_or_long->members.items[0].name &&
-                                               !strcmp(short_or_long->members.items[0].name, "__data_");
+            c->dialect.has_alternate_strings =
+                short_or_long->members.items[0].name &&
+                !strcmp(short_or_long->members.items[0].name, "__data_");
         return true;
     }
     return false;

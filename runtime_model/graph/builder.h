@@ -79,7 +79,8 @@ void rm_link_word(rm_builder *builder, const rm_word *word, uint32_t to);
 void rm_add_reference(rm_builder *builder, uint64_t pointer, rm_strength strength, rm_role role,
                       uint64_t label, bool is_shared);
 // For an rm_held that is meant to lead to a buffer, and does.
-void rm_add_buffer_reference(rm_builder *builder, uint32_t to, rm_strength strength, uint64_t label);
+void rm_add_buffer_reference(rm_builder *builder, uint32_t to, rm_strength strength,
+                             uint64_t label);
 // Keeps the pointers in a range from becoming edges. Returns whether that had been done before.
 bool rm_claim_range(rm_builder *builder, rm_range range);
 

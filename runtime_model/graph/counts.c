@@ -57,7 +57,8 @@ static bool may_be_held(rm_builder *b, uint32_t index, uint32_t retains, bool is
         return !retains || rm_kept_count(node) == RM_COUNT_NOT_KEPT ||
                rm_kept_count(node) != retains;
     if (!rm_has_type(node))
-        return rm_kind_of(node) != RM_NODE_STALE && rm_kind_of(node) != RM_NODE_ZOMBIE && !rm_is_fully_shared(b, index, retains);
+        return rm_kind_of(node) != RM_NODE_STALE && rm_kind_of(node) != RM_NODE_ZOMBIE &&
+               !rm_is_fully_shared(b, index, retains);
     if (rm_is_deallocating(node))
         return true;
     if (rm_kept_count(node) != RM_COUNT_NOT_KEPT)

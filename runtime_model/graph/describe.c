@@ -212,7 +212,8 @@ static void describe_association(rm_arena *arena, const rm_graph *graph, size_t 
     }
 }
 
-static void describe_held(rm_arena *arena, const rm_graph *graph, rm_link link, rm_holding *holding) {
+static void describe_held(rm_arena *arena, const rm_graph *graph, rm_link link,
+                          rm_holding *holding) {
     const rm_named_edge *named = rm_named_edge_of(graph, link);
     holding->kind = named->slot ? RM_HELD_BY_IVAR : RM_HELD_BY_RUNTIME;
     if (named->ivar || rm_kind_at(graph, link.from) == RM_NODE_CELL) {

@@ -99,9 +99,10 @@ static bool begin_ivar_fix(const rm_proposer *p, rm_link link, rm_proposal *prop
     if (!ivar || type->decoder->is_closure || rm_is_system_class(p->request, ivar->owner))
         return false;
     rm_source_line source = source_of_ivar(p, ivar);
-    const char *name = link.edge.role == RM_ROLE_HELD
-                           ? rm_outermost_cxx_value(p->arena, rm_named_edge_of(p->graph, link)->name)
-                           : rm_path_in_ivar(p->arena, ivar, UINT64_C(8) * link.edge.label);
+    const char *name =
+        link.edge.role == RM_ROLE_HELD
+            ? rm_outermost_cxx_value(p->arena, rm_named_edge_of(p->graph, link)->name)
+            : rm_path_in_ivar(p->arena, ivar, UINT64_C(8) * link.edge.label);
     proposal->fix = (rm_fix){.class_name = ivar->owner->name,
                              .is_without_arc = rm_is_strength_from_property(p->graph, link),
                              .name = name,

@@ -23,7 +23,8 @@ static const char *keep_name(rm_builder *b, const char *name) {
 // Returns the label of its edge.
 static uint32_t name_edge(rm_builder *b, const rm_held_list *list, const rm_held *held) {
     RM_PUSH(b->arena, b->graph->named_edges,
-            (rm_named_edge){.holder_name = keep_name(b, list->holder_name), .ivar = list->ivar,
+            (rm_named_edge){.holder_name = keep_name(b, list->holder_name),
+                            .ivar = list->ivar,
                             .name = keep_name(b, held->name),
                             .slot = held->slot,
                             .teardown = held->teardown});
@@ -70,8 +71,8 @@ void rm_link_held(rm_builder *b, uint32_t from, const rm_held_list *list) {
         if (held->is_to_buffer)
             rm_add_buffer_reference(b, to, held->strength, name_edge(b, list, held));
         else
-            rm_add_reference(b, address, held->strength, RM_ROLE_HELD,
-                         name_edge(b, list, held), held->is_internal);
+            rm_add_reference(b, address, held->strength, RM_ROLE_HELD, name_edge(b, list, held),
+                             held->is_internal);
     }
     if (list->keeper)
         rm_note_kept_object(b, from, list->keeper, true);

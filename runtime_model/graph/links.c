@@ -5,8 +5,8 @@
 #include "runtime_model/target/images.h"
 #include "runtime_model/target/threads.h"
 
-static void push_edge(rm_builder *b, uint32_t to, rm_strength strength, rm_role role, uint64_t label,
-                     bool is_shared, bool is_doubtful) {
+static void push_edge(rm_builder *b, uint32_t to, rm_strength strength, rm_role role,
+                      uint64_t label, bool is_shared, bool is_doubtful) {
     RM_PUSH(b->arena, b->graph->edges,
             (rm_edge){to & RM_EDGE_NODE_MASK, strength & 7, label & RM_EDGE_LABEL_MASK, role & 7,
                       is_shared, is_doubtful});
@@ -200,7 +200,8 @@ void rm_link_nodes(rm_builder *b) {
     for (uint32_t i = 0; i < last; i++) {
         rm_node_kind kind = rm_kind_at(graph, i);
         has_deinitialized |= kind == RM_NODE_DEINITIALIZED;
-        if (kind <= RM_NODE_POSSIBLE || kind == RM_NODE_FREED || kind == RM_NODE_DEINITIALIZED || rm_is_linked(graph, i))
+        if (kind <= RM_NODE_POSSIBLE || kind == RM_NODE_FREED || kind == RM_NODE_DEINITIALIZED ||
+            rm_is_linked(graph, i))
             continue;
         graph->spans[i].first = (uint32_t)graph->edges.count;
         if (kind == RM_NODE_POOL)

@@ -85,7 +85,7 @@ typedef struct rm_heap_type {
     const rm_instance_layout *layout; // null when it cannot be read
     uint64_t strong_words;     // a bit for each of the first 64 words that must be an object or nil
     bool has_fixed_references; // of Swift's: as rm_has_fixed_references says
-    bool has_cxx_ivars; // or captures, with a class of the standard library
+    bool has_cxx_ivars;        // or captures, with a class of the standard library
     // rm_strength_in_type's memo: for each word, its rm_strength plus 1, or 0 until it is asked.
     uint8_t *strengths;
     uint64_t strength_count;

@@ -96,7 +96,7 @@ typedef struct rm_type {
     struct rm_type *element;
     uint64_t count;
     RM_ARRAY(rm_member) members;
-    uint64_t size; // of C's scalars always; of its other types after rm_lay_out_type
+    uint64_t size;      // of C's scalars always; of its other types after rm_lay_out_type
     uint64_t alignment; // of RM_TYPE_CXX, and of every type that one holds; 0 if that is not known
     rm_swift_info *swift;
     const struct rm_cxx_class *cxx;

@@ -146,7 +146,6 @@ class Everything(Strings):
         certain, possible = self.cycles("cycles"), self.cycles("possible")
         self.assertEqual(certain, {label: CYCLES[label] for label in certain})
         self.assertEqual(set(CYCLES) - set(certain), set(possible))
-        print("POSSIBLE", sorted(possible))
         self.assertLessEqual(set(possible), self.may_be_uncertain)
 
     @only_in("live", "core")  # under an emulator the blocks are guessed, and a buffer is in doubt

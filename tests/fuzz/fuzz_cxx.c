@@ -29,6 +29,10 @@ static bool is_answering(void *context) {
     return true;
 }
 
+static bool no_region(void *context, uint64_t address, rm_region *region) {
+    return false;
+}
+
 static bool only_image(void *context, size_t index, rm_image *found) {
     *found = (rm_image){"/", "App", BASE};
     return index == 0;
@@ -94,6 +98,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                         .is_darwin = form & IS_DARWIN,
                         .read = read_image,
                         .is_answering = is_answering,
+                        .region = no_region,
                         .image = only_image,
                         .segment = segment,
                         .symbol_at = symbol_at};

@@ -17,7 +17,8 @@
 #ifdef __cplusplus
 extern "C"
 #endif
-uintptr_t _objc_rootRetainCount(id object);
+    uintptr_t
+    _objc_rootRetainCount(id object);
 
 // Objects travel as plain pointers, so that writing an answer down never changes a count.
 #if __has_feature(objc_arc)

@@ -1,6 +1,5 @@
-// C++ values in ivars, captures and __block variables: their values, the cycles that they close, and
-// sound look-alikes of those.
-// objc-cc: -std=c++17
+// C++ values in ivars, captures and __block variables: their values, the cycles that they close,
+// and sound look-alikes of those. objc-cc: -std=c++17
 #include "checkpoint.h"
 #include "scrub.h"
 
@@ -47,13 +46,13 @@ template <int Sides> struct Polygon : Shape {};
 } // namespace shapes
 
 struct Descending {
-    bool operator()(int a, int b) const { return a > b; }
+    bool operator()(int a, int b) const {
+        return a > b;
+    }
 };
 
 // It is not the standard library's, whatever its name.
-template <class T> struct vector {
-    T first, second, third;
-};
+template <class T> struct vector { T first, second, third; };
 
 @interface Values : NSObject {
   @public
@@ -153,14 +152,18 @@ NOINLINE static void fill_values() {
     v->unique = std::make_unique<int>(42);
     v->shape = std::make_unique<shapes::Polygon<5>>();
     v->raw = v->shape.get();
-    v->block = ^{ (void)other; };
+    v->block = ^{
+        (void)other;
+    };
     v->panel = {7, {other}};
     v->impostor = {1, 2, 3};
 
     std::string title = "title";
     std::vector<int> steps = {1, 2};
     __block std::vector<long> log = {8, 9};
-    closure = ^{ log.push_back((long)(title.size() + steps.size())); };
+    closure = ^{
+        log.push_back((long)(title.size() + steps.size()));
+    };
 
     note_object("values", POINTER(v));
     note_object("other", POINTER(other));
@@ -206,19 +209,27 @@ NOINLINE static void make_cycles() {
     h = holder("shared from new");
     h->shared_items.reset(new std::vector<id>{h});
     h = holder("function's block");
-    h->function = ^{ (void)h; };
+    h->function = ^{
+        (void)h;
+    };
 
     h = holder("capture");
     std::vector<id> captured = {h};
-    h->block = ^{ (void)captured; };
+    h->block = ^{
+        (void)captured;
+    };
     h = holder("shared in cell");
     __block auto shared = std::make_shared<Base>();
     shared->object = h;
-    h->block = ^{ shared.reset(); };
+    h->block = ^{
+        shared.reset();
+    };
     h = holder("inherited in cell");
     __block Derived derived;
     derived.object = h;
-    h->block = ^{ derived.tag = 0; };
+    h->block = ^{
+        derived.tag = 0;
+    };
 }
 
 NOINLINE static void make_lambda_cycle() {

@@ -23,7 +23,8 @@ rm_text text_in_array(const rm_dump *dump, const rm_value *value);
 char *path_of_part(invocation *call, const char *path, const rm_value *whole, size_t index);
 
 static inline bool is_swift_value(const rm_value *value) {
-    return value->is_outside || value->dynamic_type || (value->type && (rm_is_swift_type(value->type) || value->type->kind == RM_TYPE_CXX));
+    return value->is_outside || value->dynamic_type ||
+           (value->type && (rm_is_swift_type(value->type) || value->type->kind == RM_TYPE_CXX));
 }
 
 // outline.c: Swift's values, written as in its source.

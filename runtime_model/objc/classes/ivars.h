@@ -30,7 +30,7 @@ typedef struct rm_ivar {
     bool is_lazy;          // Swift's lazy property: `type` is that of its storage, an optional
     bool is_in_ivar_list;  // as the fields that a decoder describes are not
     bool is_strength_from_property; // and not from the compiler's layout: see rm_apply_properties
-    bool may_hide_references; // a C++ class in it may own what no run describes
+    bool may_hide_references;       // a C++ class in it may own what no run describes
 } rm_ivar;
 
 // Consecutive words of an instance that hold references with one strength. The offsets are in

@@ -24,7 +24,7 @@ typedef struct rm_held {
     rm_strength strength;
     bool is_object;       // certainly, though its strength may be unknown
     bool is_internal;     // it holds, but is no part of the retain count of what it holds
-    bool is_to_buffer; // and not to an object; the graph has found that buffer
+    bool is_to_buffer;    // and not to an object; the graph has found that buffer
     rm_teardown teardown; // that gives up this reference
 } rm_held;
 
@@ -32,9 +32,9 @@ typedef struct rm_held {
 typedef struct rm_held_list {
     uint64_t room; // set by a caller that knows the size of the object's block
 
-    const char *holder_name;  // "CFRunLoopTimer", where the class does not say so much
-    const char *kind, *state; // "timer" and "suspended"
-    const char *keeper;       // what keeps the object alive without a pointer, and for how long
+    const char *holder_name;    // "CFRunLoopTimer", where the class does not say so much
+    const char *kind, *state;   // "timer" and "suspended"
+    const char *keeper;         // what keeps the object alive without a pointer, and for how long
     const struct rm_ivar *ivar; // whose value has the references, if one has
     RM_ARRAY(rm_held) references;
     bool is_cut; // there are more
