@@ -25,6 +25,7 @@
 #pragma once
 
 #include "runtime_model/graph/advice.h"
+#include "runtime_model/graph/count_evidence.h"
 #include "runtime_model/graph/dominators.h"
 #include "runtime_model/graph/instances.h"
 #include "runtime_model/graph/labels.h"

@@ -1,6 +1,7 @@
 #include "runtime_model/graph/advice.h"
 
 #include "runtime_model/graph/closures.h"
+#include "runtime_model/graph/count_evidence.h"
 #include "runtime_model/graph/fields.h"
 #include "runtime_model/graph/held.h"
 

@@ -16,6 +16,7 @@ typedef struct shape {
     uint64_t ivar; // the last field up to here that is an ivar, a capture or a root
     uint64_t hash;
     uint32_t group;
+    bool starts_at_certain_cycle;
 } shape;
 
 typedef struct grouper {
@@ -34,7 +35,8 @@ static shape *shape_after(grouper *g, const shape *before, uint64_t field, uint6
     shape *found = rm_map_get(&g->shapes, hash);
     if (!found) {
         found = rm_alloc(g->arena, 1, sizeof *found);
-        *found = (shape){before, field, ivar, hash, RM_NO_GROUP};
+        *found = (shape){before, field,       ivar,
+                         hash,   RM_NO_GROUP, before && before->starts_at_certain_cycle};
         rm_map_put(g->arena, &g->shapes, hash, found);
     }
     return found;
@@ -73,14 +75,33 @@ static shape *extend(grouper *g, const shape *before, rm_link link) {
     return shape_after(g, before, field, ivar);
 }
 
+// Null for a node that is part of no such tangle.
+static shape *shape_of_tangle(grouper *g, bool is_certain, uint32_t node) {
+    const rm_tangle *tangle = rm_tangle_of(&g->leaks, is_certain, node);
+    if (!tangle)
+        return NULL;
+    uint64_t kind = rm_mix(rm_verdict_at(g->graph, node), is_certain);
+    shape *found = shape_after(g, NULL, rm_mix(tangle->shape->number, kind), 0);
+    found->starts_at_certain_cycle = is_certain;
+    return found;
+}
+
+// As in rm_find_leak_holder, a possible cycle counts only where no certain one leads to the node.
+static shape *shape_of_leaked_cycle(grouper *g, uint32_t node) {
+    shape *certain = shape_of_tangle(g, true, node);
+    uint32_t before = g->routes->before[node];
+    if (certain || (before != node && g->shape_of[before]->starts_at_certain_cycle))
+        return certain;
+    return shape_of_tangle(g, false, node);
+}
+
 // The node before this one already has its shape.
 static shape *find_shape(grouper *g, uint32_t node) {
     const rm_graph *graph = g->graph;
     rm_verdict verdict = rm_verdict_at(graph, node);
-    const rm_tangle *tangle =
-        verdict == RM_VERDICT_REACHABLE ? NULL : rm_tangle_of(&g->leaks, node);
-    if (tangle)
-        return shape_after(g, NULL, rm_mix(tangle->shape->number, verdict), 0);
+    shape *of_cycle = verdict == RM_VERDICT_REACHABLE ? NULL : shape_of_leaked_cycle(g, node);
+    if (of_cycle)
+        return of_cycle;
     uint32_t before = g->routes->before[node];
     if (before != node) {
         rm_link link = {before, graph->edges.items[g->routes->edges[node]]};

@@ -384,20 +384,6 @@ size_t rm_prefetch_members(const rm_graph *graph, const rm_cycles *cycles, size_
     return end;
 }
 
-// A buffer has no count, and so speaks neither for the cycle nor against it.
-bool rm_counts_point_to_cycle(const rm_graph *graph, const uint32_t *steps, size_t length) {
-    bool has_evidence = false;
-    for (size_t i = 0; i < length; i++) {
-        rm_edge edge = graph->edges.items[steps[i]];
-        if (edge.strength == RM_STRONG || !rm_type_at(graph, edge.to))
-            continue;
-        if (!rm_count_points_to(graph, edge))
-            return false;
-        has_evidence = true;
-    }
-    return has_evidence;
-}
-
 rm_cycles rm_find_tangle(rm_arena *arena, const rm_graph *graph, const uint32_t *components,
                          bool is_certain, uint32_t member) {
     finder f = begin_search(arena, graph, components, is_certain, RM_NO_NODE);

@@ -61,9 +61,6 @@ rm_cycles rm_find_tangle(rm_arena *arena, const rm_graph *graph, const uint32_t 
 // Returns the index after the last of them.
 size_t rm_prefetch_members(const rm_graph *graph, const rm_cycles *cycles, size_t first);
 
-// Whether the cycle has references of unknown strength to objects, and rm_count_points_to them all.
-bool rm_counts_point_to_cycle(const rm_graph *graph, const uint32_t *steps, size_t length);
-
 // The link out of a cycle's member, which may be an object, a cell or a buffer.
 static inline rm_link rm_cycle_link(const rm_graph *graph, const rm_cycles *cycles, rm_cycle cycle,
                                     size_t member) {

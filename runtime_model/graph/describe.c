@@ -2,6 +2,7 @@
 
 #include "runtime_model/cxx/cxx.h"
 #include "runtime_model/graph/closures.h"
+#include "runtime_model/graph/count_evidence.h"
 #include "runtime_model/graph/fields.h"
 #include "runtime_model/graph/held.h"
 #include "runtime_model/heap/types.h"

@@ -163,12 +163,6 @@ static inline bool rm_is_candidate(rm_edge edge) {
     return edge.strength == RM_STRENGTH_UNKNOWN && !edge.is_doubtful;
 }
 
-// Whether the target's count suggests that the edge holds a retain. That is evidence and no proof:
-// an old pointer and a missing release give the same count. So no verdict rests on it.
-static inline bool rm_count_points_to(const rm_graph *graph, rm_edge edge) {
-    return rm_is_candidate(edge) && graph->has_matching_count[edge.to];
-}
-
 // Strong, or not known to be anything else. Paths, dominators and leaks follow only such edges.
 // Swift's weak and unowned references hold no object, but do hold the memory that outlasts one.
 static inline bool rm_may_hold(const rm_graph *graph, rm_edge edge) {

@@ -1,6 +1,7 @@
 #include "runtime_model/graph/leak_causes.h"
 
 #include "runtime_model/graph/components.h"
+#include "runtime_model/graph/count_evidence.h"
 #include "runtime_model/graph/fields.h"
 
 // Advice is best when it weighs a leak's whole tangle. A leak with more blocks than this, or after

@@ -24,12 +24,11 @@ static rm_tangle_index *index_of(rm_leak_finder *finder, bool is_certain) {
     return index;
 }
 
-static const rm_tangle *tangle_in(const rm_tangle_index *index, uint32_t node) {
+const rm_tangle *rm_tangle_of(rm_leak_finder *finder, bool is_certain, uint32_t node) {
+    if (!is_certain && !finder->graph->unknown_references)
+        return NULL;
+    const rm_tangle_index *index = index_of(finder, is_certain);
     return rm_map_get(&index->tangles, index->components[node]);
-}
-
-const rm_tangle *rm_tangle_of(rm_leak_finder *finder, uint32_t node) {
-    return tangle_in(index_of(finder, true), node);
 }
 
 // Goes up the node's route to the first member of a tangle, or else to the route's start. Returns
@@ -37,12 +36,14 @@ const rm_tangle *rm_tangle_of(rm_leak_finder *finder, uint32_t node) {
 static uint32_t climb_to_cycle(rm_leak_finder *finder, bool is_certain, uint32_t node,
                                const rm_explained_cycle **cycle) {
     const uint32_t *before = rm_routes_of(finder)->before;
-    const rm_tangle_index *index = index_of(finder, is_certain);
-    while (!tangle_in(index, node) && before[node] != node && before[node] != RM_NO_NODE)
+    while (!rm_tangle_of(finder, is_certain, node) && before[node] != node &&
+           before[node] != RM_NO_NODE)
         node = before[node];
-    const rm_tangle *tangle = tangle_in(index, node);
+    const rm_tangle *tangle = rm_tangle_of(finder, is_certain, node);
     if (tangle)
-        *cycle = rm_explain_tangle(finder->arena, finder->graph, &index->cycles, tangle).items;
+        *cycle = rm_explain_tangle(finder->arena, finder->graph,
+                                   &index_of(finder, is_certain)->cycles, tangle)
+                     .items;
     return node;
 }
 
@@ -51,7 +52,7 @@ rm_leak_holder rm_find_leak_holder(rm_leak_finder *finder, uint32_t node, uint64
     if (holder.verdict == RM_VERDICT_REACHABLE)
         return holder;
     uint32_t start = climb_to_cycle(finder, true, node, &holder.cycle);
-    if (!holder.cycle && finder->graph->unknown_references)
+    if (!holder.cycle)
         start = climb_to_cycle(finder, false, node, &holder.cycle);
     holder.path = rm_describe_path(finder->arena, finder->graph, rm_routes_of(finder)->before,
                                    start, node, most_steps);

@@ -28,7 +28,7 @@ typedef struct rm_leak_finder {
 } rm_leak_finder;
 
 const rm_routes *rm_routes_of(rm_leak_finder *finder);
-// The tangle of strong references that the node is part of, or null.
-const rm_tangle *rm_tangle_of(rm_leak_finder *finder, uint32_t node);
+// The certain or the possible tangle that the node is part of, or null.
+const rm_tangle *rm_tangle_of(rm_leak_finder *finder, bool is_certain, uint32_t node);
 
 rm_leak_holder rm_find_leak_holder(rm_leak_finder *finder, uint32_t node, uint64_t most_steps);

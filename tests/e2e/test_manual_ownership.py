@@ -121,6 +121,8 @@ class Counts(ManualTest):
         command = self.about("owners", "Matched")
         self.assert_has(self.json(command)["cycle"], certain=False, suggested_by_counts=True)
         self.assertIn("it is part of a possible retain cycle", self.prose(command))
+        (group,) = self.json("owners Matched")["groups"]
+        self.assertEqual((group["count"], group["cycle"]["certain"]), (2, False))
 
     def test_each_member_of_a_leaked_cycle_keeps_all_of_it(self):
         (leak,) = [group for group in self.json("leaks")["groups"] if group["class"] == "Matched"]

@@ -30,8 +30,7 @@ static void print_fixes(invocation *call, const rm_explained_cycle *cycle) {
 static const char *remark_on_strength(const rm_holding *holding) {
     if (holding->strength == RM_STRONG)
         return holding->is_strength_from_property ? "(strong by property)" : "";
-    return holding->is_suggested_by_count ? "(strength unknown; the count points to it)"
-                                          : "(strength unknown)";
+    return holding->is_suggested_by_count ? "(unknown, but fits the count)" : "(strength unknown)";
 }
 
 static void print_cycle(invocation *call, const rm_explained_cycle *cycle) {
