@@ -141,6 +141,8 @@ void rm_link_swift_object(rm_builder *builder, uint32_t from);
 // For an Objective-C block that wraps a Swift closure, among those objects.
 void rm_note_wrapped_closure(rm_builder *builder, uint32_t from);
 void rm_link_side_entry(rm_builder *builder, uint32_t from);
+// For a register with this value. It may lead to an object by way of its side entry.
+void rm_link_through_side_entry(rm_builder *builder, rm_word word, uint64_t value);
 // Gives the deinitialized objects their edges and spans, once all others have theirs.
 void rm_link_deinitialized(rm_builder *builder);
 void rm_finish_swift_links(rm_builder *builder);

@@ -268,17 +268,34 @@ void rm_note_wrapped_closure(rm_builder *b, uint32_t from) {
     keep_code(b, from, bytes, RM_WRAPPED_CONTEXT, rm_look_up_node(&b->index, context));
 }
 
-// Its other words are counts and padding. So is the first, once the object is gone.
-void rm_link_side_entry(rm_builder *b, uint32_t from) {
-    const rm_node *node = &b->heap->nodes.items[from];
+// An entry's other words are counts and padding. So is the first, once the object is gone.
+static uint32_t object_of_entry(rm_builder *b, uint32_t entry) {
+    const rm_node *node = &b->heap->nodes.items[entry];
     if (rm_kind_of(node) != RM_NODE_SIDE_ENTRY ||
-        node->first_pointer == rm_end_of_pointers(b->heap, from))
+        node->first_pointer == rm_end_of_pointers(b->heap, entry))
+        return RM_NO_NODE;
+    return rm_look_up_node(&b->index, rm_pointer_value(b->heap, node->first_pointer));
+}
+
+void rm_link_side_entry(rm_builder *b, uint32_t from) {
+    uint32_t to = object_of_entry(b, from);
+    if (to == RM_NO_NODE || rm_kind_at(b->graph, to) != RM_NODE_OBJECT)
         return;
-    rm_word w = word_at(b->heap, from, node->first_pointer);
+    rm_word w = word_at(b->heap, from, b->heap->nodes.items[from].first_pointer);
     w.strength = RM_WEAK;
-    uint32_t to = rm_look_up_node(&b->index, w.address);
-    if (to != RM_NO_NODE && rm_kind_at(b->graph, to) == RM_NODE_OBJECT)
-        rm_link_word(b, &w, to);
+    rm_link_word(b, &w, to);
+}
+
+// In the middle of a release, a thread may have kept only the side entry, or only the count word.
+void rm_link_through_side_entry(rm_builder *b, rm_word w, uint64_t value) {
+    uint64_t in_counts = rm_decode_swift_counts(value).side_entry;
+    uint32_t entry =
+        rm_look_up_node(&b->index, in_counts ? in_counts % RM_ADDRESS_LIMIT : w.address);
+    uint32_t to = entry == RM_NO_NODE ? entry : object_of_entry(b, entry);
+    if (to == RM_NO_NODE)
+        return;
+    w.address = rm_address_at(b->graph, to);
+    rm_link_word(b, &w, to);
 }
 
 typedef struct holders {

@@ -25,6 +25,7 @@ void rm_link_registers(rm_builder *b, uint32_t from) {
         return;
     for (size_t i = 0; i < RM_REGISTERS_KEPT; i++) {
         rm_word w = {from, 8 * i, values[i] % RM_ADDRESS_LIMIT, .strength = RM_STRENGTH_UNKNOWN};
+        rm_link_through_side_entry(b, w, values[i]);
         uint32_t to = rm_look_up_node(&b->index, w.address);
         if (to != RM_NO_NODE)
             rm_link_word(b, &w, to);

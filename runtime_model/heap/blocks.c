@@ -51,21 +51,10 @@ static void read_or_postpone(rm_scanner *scanner, rm_range block, uint64_t start
         rm_read_pointers(scanner, start, last, false);
 }
 
-// A Swift object's count word may hold the only pointer to its side entry, shifted.
-static void keep_side_entry(rm_scanner *scanner, uint64_t object) {
-    uint64_t slot = object + RM_SWIFT_OBJECT_COUNTS;
-    uint64_t entry = rm_decode_swift_counts(*rm_words_at(scanner, slot)).side_entry;
-    rm_keep_pointers(scanner, &entry, slot, slot + 8);
-}
-
 static void read_object(rm_scanner *scanner, rm_range block, const rm_node *node) {
     const rm_heap_type *type = rm_type_of(scanner->heap, node);
-    uint64_t first_ivar = block.start + 8, end_of_ivars = block.start + type->size;
-    if (type->cls->uses_swift_counts && type->size > RM_SWIFT_OBJECT_COUNTS) {
-        keep_side_entry(scanner, block.start);
-        first_ivar += 8;
-    }
-    rm_read_pointers(scanner, first_ivar, end_of_ivars, false);
+    uint64_t end_of_ivars = block.start + type->size;
+    rm_read_ivars(scanner, type, block.start);
     // Only the Objective-C runtime clears what an object does not use of its block.
     bool has_extra_bytes = type->is_open_ended || block.size > rm_largest_block_for(type);
     if (has_extra_bytes || !type->decoder->has_own_allocator)

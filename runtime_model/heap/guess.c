@@ -162,7 +162,7 @@ static uint64_t record_object(guesser *g, uint64_t address, rm_header header) {
     rm_node node = rm_make_node(scanner, address, type->size, RM_NODE_OBJECT);
     rm_apply_header(&node, header);
     rm_add_node(scanner, node);
-    rm_read_pointers(scanner, address + 8, address + type->size, false);
+    rm_read_ivars(scanner, type, address);
     if (type->is_open_ended)
         return open_gap(g, address + type->size, RM_NODE_TAIL);
     return open_gap(g, record_neighbours(g, address + type->size), RM_NODE_GAP);

@@ -124,6 +124,19 @@ void rm_read_pointers(rm_scanner *scanner, uint64_t address, uint64_t end, bool 
     }
 }
 
+void rm_read_ivars(rm_scanner *scanner, const rm_heap_type *type, uint64_t object) {
+    uint64_t first_ivar = object + 8;
+    // A Swift object's count word may hold the only pointer to its side entry, shifted.
+    if (type->cls->uses_swift_counts && type->size > RM_SWIFT_OBJECT_COUNTS) {
+        uint64_t slot = object + RM_SWIFT_OBJECT_COUNTS;
+        uint64_t entry = rm_decode_swift_counts(*rm_words_at(scanner, slot)).side_entry;
+        rm_keep_pointers(scanner, &entry, slot, slot + 8);
+        scanner->unmatched_objects += entry != 0;
+        first_ivar += 8;
+    }
+    rm_read_pointers(scanner, first_ivar, object + type->size, false);
+}
+
 rm_node rm_make_node(const rm_scanner *scanner, uint64_t address, uint64_t size,
                      rm_node_kind kind) {
     uint64_t flags = scanner->is_guessing ? RM_IS_GUESSED : 0;

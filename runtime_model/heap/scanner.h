@@ -96,7 +96,8 @@ typedef struct rm_scanner {
 
     RM_ARRAY(rm_candidate) candidates;
     RM_ARRAY(rm_likely_entry) likely_entries;
-    rm_ranges large_bodies; // of blocks, left for the second pass
+    size_t unmatched_objects; // of Swift's, whose side entries have not been found
+    rm_ranges large_bodies;   // of blocks, left for the second pass
     rm_known_isa known_isas[1 << RM_KNOWN_ISA_BITS];
 } rm_scanner;
 
@@ -139,6 +140,8 @@ static inline uint64_t rm_pack_pointer(uint64_t value, bool has_high_bits, uint6
 void rm_keep_pointers(rm_scanner *scanner, const uint64_t *words, uint64_t address, uint64_t end);
 // The same for words that are yet to be read.
 void rm_read_pointers(rm_scanner *scanner, uint64_t address, uint64_t end, bool allows_holes);
+// The same for the ivars of an object, whose start is in hand.
+void rm_read_ivars(rm_scanner *scanner, const rm_heap_type *type, uint64_t object);
 
 // A node whose pointers will be the next ones kept.
 rm_node rm_make_node(const rm_scanner *scanner, uint64_t address, uint64_t size, rm_node_kind kind);
