@@ -152,15 +152,13 @@ static inline uint32_t follow(rm_builder *b, const rm_word *w, rm_swift_referenc
 
 // Whether a word that is no reference to Swift may hold memory all the same: an integer may be a
 // pointer in disguise, and C code may have made the object larger than its class.
-static bool may_be_pointer(const rm_builder *b, const rm_node *node, uint64_t offset) {
+static bool may_be_pointer(rm_builder *b, uint32_t from, const uint8_t *bytes, uint64_t offset) {
+    const rm_node *node = &b->heap->nodes.items[from];
     const rm_heap_type *type = rm_type_of(b->heap, node);
-    if (offset >= type->size)
-        return !type->decoder->has_tail;
-    const rm_ivar *ivar = rm_is_ordinary_type(type) ? rm_ivar_at(type->layout, offset) : NULL;
-    if (!ivar || !ivar->type || !rm_is_swift_type(ivar->type) || offset + 8 > rm_ivar_end(ivar))
-        return false;
-    const rm_swift_layout *layout = rm_swift_layout_of(b->heap->request, ivar->type);
-    return layout && !layout->has_references;
+    if (offset >= type->size && !type->decoder->has_tail)
+        return true;
+    rm_object object = rm_object_of_type(type, rm_node_address(node));
+    return rm_is_number_in(b->heap->request, &object, bytes, rm_node_size(b->heap, node), offset);
 }
 
 static bool is_count_word(const rm_heap_type *type, uint64_t offset) {
@@ -206,7 +204,7 @@ static void link_fixed(rm_builder *b, uint32_t from) {
             follow(b, &w, fixed->kind);
         } else if (is_count_word(type, w.offset)) {
             link_count_word(b, w);
-        } else if (may_be_pointer(b, node, w.offset)) {
+        } else if (may_be_pointer(b, from, NULL, w.offset)) {
             follow(b, &w, RM_SWIFT_TO_UNKNOWN);
         }
     }
@@ -247,7 +245,7 @@ static void link_decoded(rm_builder *b, uint32_t from) {
             link_count_word(b, w);
         else if (next < count && references[next].offset == w.offset)
             link_reference(b, w, references[next], bytes);
-        else if (!bytes || may_be_pointer(b, node, w.offset))
+        else if (!bytes || may_be_pointer(b, from, bytes, w.offset))
             follow(b, &w, RM_SWIFT_TO_UNKNOWN);
     }
 }

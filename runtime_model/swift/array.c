@@ -41,9 +41,17 @@ static bool visit_tail(const rm_swift_instance *storage, rm_swift_visitor visito
     uint64_t count;
     if (!find_element_type(storage, &elements) || !rm_find_swift_array(storage, &elements, &count))
         return false;
-    for (uint64_t i = 0; i < count; i++)
+    for (uint64_t i = 0; elements.layout->has_references && i < count; i++)
         rm_visit_in_column(storage, &elements, i, visitor);
     return true;
+}
+
+static bool is_number_in_tail(const rm_swift_instance *storage, uint64_t offset) {
+    rm_swift_column elements;
+    uint64_t count, index;
+    return find_element_type(storage, &elements) &&
+           rm_find_swift_array(storage, &elements, &count) &&
+           rm_is_number_in_column(storage, &elements, offset, &index) && index < count;
 }
 
 static const char *name_in_tail(const rm_swift_instance *storage, uint64_t offset) {
@@ -59,7 +67,8 @@ static const char *name_in_tail(const rm_swift_instance *storage, uint64_t offse
 static const rm_swift_contents contents = {.is_storage = true,
                                            .find_shape = rm_shape_of_storage,
                                            .visit_tail = visit_tail,
-                                           .name_in_tail = name_in_tail};
+                                           .name_in_tail = name_in_tail,
+                                           .is_number_in_tail = is_number_in_tail};
 
 const rm_decoder rm_swift_array_decoder = {RM_SWIFT_OBJECT, .has_tail = true, .claims = claims,
                                            .swift = &contents};

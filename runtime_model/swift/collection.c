@@ -54,6 +54,14 @@ void rm_visit_in_column(const rm_swift_instance *storage, const rm_swift_column 
     rm_visit_swift_value(storage, column->type, offset, column->layout->size.size, visitor);
 }
 
+bool rm_is_number_in_column(const rm_swift_instance *storage, const rm_swift_column *column,
+                            uint64_t offset, uint64_t *index) {
+    uint64_t distance = storage->address + offset - column->start;
+    *index = distance / rm_stride_of(column);
+    return rm_is_swift_number(storage->request, column->type, distance % rm_stride_of(column));
+}
+
+// Elements that are aligned as words are may be addresses in disguise.
 bool rm_shape_of_storage(const rm_swift_instance *storage, rm_swift_shape *shape) {
     const rm_type *type = rm_swift_type_of_class(storage->request, storage->cls);
     rm_swift_tail tail = rm_swift_argument(type, 0) ? RM_TAIL_PLAIN : RM_TAIL_UNKNOWN;
@@ -61,7 +69,7 @@ bool rm_shape_of_storage(const rm_swift_instance *storage, rm_swift_shape *shape
         rm_swift_column column;
         if (!rm_swift_column_of(storage->request, rm_swift_argument(type, i), &column))
             tail = RM_TAIL_UNKNOWN;
-        else if (column.layout->has_references)
+        else if (column.layout->has_references || column.layout->size.alignment >= sizeof(uint64_t))
             tail = RM_TAIL_DECODED;
     }
     return rm_shape_of_class(storage, tail, shape);

@@ -41,5 +41,9 @@ bool rm_skip_empty_buckets(const rm_swift_instance *storage, const rm_swift_tabl
 // Visits the references of the column's value number `index`.
 void rm_visit_in_column(const rm_swift_instance *storage, const rm_swift_column *column,
                         uint64_t index, rm_swift_visitor visitor);
+// Whether the word at `offset` in the storage would be a number in the value number `index`, which
+// may not be live.
+bool rm_is_number_in_column(const rm_swift_instance *storage, const rm_swift_column *column,
+                            uint64_t offset, uint64_t *index);
 // The ivars of a collection's storage. Its tail is as its class's generic arguments make it.
 bool rm_shape_of_storage(const rm_swift_instance *storage, rm_swift_shape *shape);

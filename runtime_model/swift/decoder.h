@@ -46,9 +46,11 @@ typedef struct rm_swift_shape {
 typedef struct rm_swift_contents {
     bool is_storage; // of a collection or a string
     bool (*find_shape)(const rm_swift_instance *instance, rm_swift_shape *shape);
-    // These two are null where no tail is decoded. The first is given the object's bytes.
+    // These are null where no tail is decoded. The first is given the object's bytes.
     bool (*visit_tail)(const rm_swift_instance *instance, rm_swift_visitor visitor);
     const char *(*name_in_tail)(const rm_swift_instance *instance, uint64_t offset);
+    // Only for a collection: whether a live entry has a number there.
+    bool (*is_number_in_tail)(const rm_swift_instance *instance, uint64_t offset);
 } rm_swift_contents;
 
 // The members of every decoder whose objects Swift counts.

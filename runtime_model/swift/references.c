@@ -156,6 +156,21 @@ bool rm_fixed_reference_in(rm_request *request, const rm_decoder *decoder, const
     return true;
 }
 
+bool rm_is_number_in(rm_request *request, const rm_object *object, const uint8_t *bytes,
+                     uint64_t size, uint64_t offset) {
+    rm_swift_instance instance = {request, object->cls, bytes ? object->address : 0, bytes, size};
+    const rm_swift_contents *contents = object->decoder->swift;
+    rm_swift_shape shape;
+    if (!find_shape(&instance, object->decoder, &shape))
+        return false;
+    if (offset >= shape.size)
+        return shape.tail == RM_TAIL_DECODED && contents->is_number_in_tail &&
+               contents->is_number_in_tail(&instance, offset);
+    const rm_ivar *ivar = rm_ivar_at(shape.layout, offset);
+    return !rm_is_swift_storage(object->decoder) && is_swift_field(ivar) &&
+           rm_is_swift_number(request, ivar->type, offset - ivar->offset);
+}
+
 const char *rm_path_in_instance(const rm_swift_instance *instance, const rm_type *type,
                                 uint64_t start, uint64_t offset) {
     rm_request *request = instance->request;

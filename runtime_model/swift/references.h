@@ -18,6 +18,10 @@ bool rm_fixed_reference_in(rm_request *request, const rm_decoder *decoder, const
 // failure nothing is known of the object's words.
 bool rm_each_reference_in(rm_request *request, const rm_object *object, const uint8_t *bytes,
                           uint64_t size, rm_swift_visitor visitor);
+// As rm_is_swift_number, for a field, a capture or a live element. Without `bytes`, only what all
+// instances share is known.
+bool rm_is_number_in(rm_request *request, const rm_object *object, const uint8_t *bytes,
+                     uint64_t size, uint64_t offset);
 
 // "route.detail", "[2]", "[\"avatar\"]" or "capture0": the name of the slot at `offset`.
 // Null where no field or element is known to be.

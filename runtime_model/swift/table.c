@@ -104,6 +104,22 @@ static bool visit_tail(const rm_swift_instance *storage, rm_swift_visitor visito
     return true;
 }
 
+static const rm_swift_column *column_at(const rm_swift_table *table, uint64_t address) {
+    return table->values.type && address >= table->values.start ? &table->values : &table->keys;
+}
+
+static bool is_number_in_tail(const rm_swift_instance *storage, uint64_t offset) {
+    rm_swift_table table;
+    uint64_t bucket, bitmap;
+    if (!find_table(storage, &table) ||
+        !rm_is_number_in_column(storage, column_at(&table, storage->address + offset), offset,
+                                &bucket))
+        return false;
+    return bucket < table.buckets &&
+           rm_word_in_instance(storage, table.bitmap + bucket / WORD_BITS * 8, &bitmap) &&
+           bitmap >> bucket % WORD_BITS & 1;
+}
+
 // The subscript that finds a value, where its key is an Int or a short String.
 static const char *name_value(rm_request *request, const rm_swift_table *table, uint64_t bucket) {
     const rm_type *type = table->keys.type;
@@ -128,13 +144,12 @@ static const char *name_in_tail(const rm_swift_instance *storage, uint64_t offse
     if (!find_table(storage, &table))
         return "entry";
     uint64_t address = storage->address + offset;
-    bool is_value = table.values.type && address >= table.values.start;
-    const rm_swift_column *column = is_value ? &table.values : &table.keys;
+    const rm_swift_column *column = column_at(&table, address);
     uint64_t bucket = (address - column->start) / rm_stride_of(column);
     if (bucket >= table.buckets)
         return NULL;
     const char *name = table.values.type ? "key" : "member";
-    if (is_value)
+    if (column == &table.values)
         name = name_value(storage->request, &table, bucket);
     uint64_t start = column->start - storage->address + bucket * rm_stride_of(column);
     return rm_format(storage->request->arena, "%s%s", name,
@@ -144,7 +159,8 @@ static const char *name_in_tail(const rm_swift_instance *storage, uint64_t offse
 static const rm_swift_contents contents = {.is_storage = true,
                                            .find_shape = rm_shape_of_storage,
                                            .visit_tail = visit_tail,
-                                           .name_in_tail = name_in_tail};
+                                           .name_in_tail = name_in_tail,
+                                           .is_number_in_tail = is_number_in_tail};
 
 const rm_decoder rm_swift_table_decoder = {RM_SWIFT_OBJECT, .has_tail = true, .claims = claims,
                                            .swift = &contents};

@@ -19,5 +19,8 @@ class LastRelease(DebuggerTest):
             if frame.GetPC() == end:
                 break
             self.assertEqual(self.json("leaks")["groups"], [], f"after {step} steps, in {frame}")
-            thread.StepInstruction(False)
+            if frame.GetModule().GetFileSpec().GetFilename().startswith("libc."):
+                thread.StepOut()
+            else:
+                thread.StepInstruction(False)
         self.assertTrue(100 < step < MOST_STEPS - 1, step)

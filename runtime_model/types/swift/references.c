@@ -162,3 +162,28 @@ bool rm_fixed_swift_reference(rm_request *request, const rm_type *type, uint64_t
     *reference = (rm_swift_reference){offset, mask, slot->strength, slot->kind};
     return true;
 }
+
+static const rm_swift_member *member_at(const rm_swift_plan *record, uint64_t offset) {
+    for (size_t i = 0; i < record->members.count; i++) {
+        const rm_swift_member *member = &record->members.items[i];
+        if (offset - member->offset < rm_swift_plan_size(member->plan))
+            return member;
+    }
+    return NULL;
+}
+
+bool rm_is_swift_number(rm_request *request, const rm_type *type, uint64_t offset) {
+    const rm_swift_plan *plan = rm_swift_plan_of(request, type);
+    while (plan && plan->layout.has_references) {
+        bool is_own = type->kind == RM_TYPE_SWIFT_TUPLE || !type->swift->is_standard;
+        const rm_swift_member *member =
+            is_own && plan->layout.form == RM_SWIFT_FORM_RECORD ? member_at(plan, offset) : NULL;
+        if (!member || member->is_unsized)
+            return false;
+        type = member->type;
+        plan = member->plan;
+        offset -= member->offset;
+    }
+    return plan && plan->layout.size.alignment >= RM_SWIFT_WORD &&
+           offset + RM_SWIFT_WORD <= rm_swift_plan_size(plan);
+}
