@@ -113,6 +113,22 @@ class Libraries(Clean, DebuggerTest):
         self.check(Swift("libraries", is_optimized=True))
 
 
+class Numbers(ProgramTest):
+    program = Swift("numbers")
+
+    def test_long_names_stay_in_their_column(self):
+        heading, *rows = self.text("heap --limit 0").splitlines()
+        names = [row[heading.index("class") :] for row in rows if "AGeneric" in row]
+        self.assertGreater(len(names), 2)
+        for name in names:
+            self.assertRegex(name, r"^(  )?App\..*[<,>]$")
+
+    def test_a_live_number_may_hold_a_block(self):
+        found = self.json("leaks")
+        leaked = [(group["block_size"] // 100, group["count"]) for group in found["groups"]]
+        self.assertEqual((leaked, found["perhaps_buffers"]["count"]), ([(10, 2)], 0))
+
+
 class RandomPrograms(DebuggerTest):
     CLASSES, OBJECTS = 16, 600
 
