@@ -46,9 +46,24 @@ static void find_weak_variables(rm_builder *b, uint32_t node, uint32_t *candidat
         weaken(b->graph, variables.items[i], node, candidates);
 }
 
+// For a node with a type: whether it is known to have just so many retains, and no other holder.
+static inline bool is_held_exactly(rm_builder *b, uint32_t index, uint64_t retains,
+                                   bool is_worth_a_read) {
+    const rm_node *node = rm_node_at(b->graph, index);
+    if (rm_is_deallocating(node))
+        return false;
+    if (rm_kept_count(node) != RM_COUNT_NOT_KEPT)
+        return rm_kept_count(node) == retains;
+    if (!is_worth_a_read || !rm_begin_reading(b, index))
+        return false;
+    rm_retain_count count = rm_node_retains(b->heap, node);
+    return count.certainty == RM_EXACT && count.total == retains && !count.has_uncounted_holders;
+}
+
 // A count below the known retains is wrong somehow, and so explains nothing. A count that the scan
 // did not keep is read only if it can change a verdict.
-static bool may_be_held(rm_builder *b, uint32_t index, uint32_t retains, bool is_worth_a_read) {
+static inline bool may_be_held(rm_builder *b, uint32_t index, uint32_t retains,
+                               bool is_worth_a_read) {
     const rm_node *node = rm_node_at(b->graph, index);
     rm_byref cell;
     if (rm_kind_at(b->graph, index) == RM_NODE_CELL)
@@ -59,26 +74,7 @@ static bool may_be_held(rm_builder *b, uint32_t index, uint32_t retains, bool is
     if (!rm_has_type(node))
         return rm_kind_of(node) != RM_NODE_STALE && rm_kind_of(node) != RM_NODE_ZOMBIE &&
                !rm_is_fully_shared(b, index, retains);
-    if (rm_is_deallocating(node))
-        return true;
-    if (rm_kept_count(node) != RM_COUNT_NOT_KEPT)
-        return rm_kept_count(node) != retains;
-    if (!is_worth_a_read || !rm_begin_reading(b, index))
-        return true;
-    rm_retain_count count = rm_node_retains(b->heap, node);
-    return count.certainty != RM_EXACT || count.total != retains || count.has_uncounted_holders;
-}
-
-static bool has_exact_count(rm_builder *b, uint32_t index, uint64_t expected) {
-    const rm_node *node = rm_node_at(b->graph, index);
-    if (rm_kind_of(node) != RM_NODE_OBJECT || rm_is_deallocating(node))
-        return false;
-    if (rm_kept_count(node) != RM_COUNT_NOT_KEPT)
-        return rm_kept_count(node) == expected;
-    if (!rm_begin_reading(b, index))
-        return false;
-    rm_retain_count count = rm_node_retains(b->heap, node);
-    return count.certainty == RM_EXACT && count.total == expected;
+    return !is_held_exactly(b, index, retains, is_worth_a_read);
 }
 
 // Registers mostly hold copies and leftovers.
@@ -119,9 +115,9 @@ void rm_reconcile_counts(rm_builder *b) {
         bool needs_count =
             has_unread_holders || (retains[i] && rm_is_guessed(rm_node_at(graph, i)));
         graph->may_be_held[i] = may_be_held(b, i, retains[i], is_in_question[i] || needs_count);
-        if (is_in_question[i] && candidates[i] && graph->may_be_held[i])
+        if (is_in_question[i] && candidates[i] && rm_kind_at(graph, i) == RM_NODE_OBJECT)
             graph->has_matching_count[i] =
-                has_exact_count(b, i, (uint64_t)retains[i] + candidates[i]);
+                is_held_exactly(b, i, (uint64_t)retains[i] + candidates[i], true);
     }
     rm_release(b->arena, is_in_question);
     rm_release(b->arena, candidates);

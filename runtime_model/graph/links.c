@@ -5,8 +5,8 @@
 #include "runtime_model/target/images.h"
 #include "runtime_model/target/threads.h"
 
-static void push_edge(rm_builder *b, uint32_t to, rm_strength strength, rm_role role,
-                      uint64_t label, bool is_shared, bool is_doubtful) {
+static inline void push_edge(rm_builder *b, uint32_t to, rm_strength strength, rm_role role,
+                             uint64_t label, bool is_shared, bool is_doubtful) {
     RM_PUSH(b->arena, b->graph->edges,
             (rm_edge){to & RM_EDGE_NODE_MASK, strength & 7, label & RM_EDGE_LABEL_MASK, role & 7,
                       is_shared, is_doubtful});
