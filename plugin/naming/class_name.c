@@ -6,7 +6,6 @@
 #include "plugin/naming/pasted.h"
 #include "plugin/naming/words.h"
 #include "plugin/target.h"
-#include "runtime_model/types/swift/declaration.h"
 
 #include <ctype.h>
 
@@ -81,9 +80,9 @@ static void consider_class_name(void *near, const char *name) {
 
 static bool fail_unknown(invocation *call, const char *name, const char *list_problem,
                          const char *variable_error) {
-    const rm_swift_declaration *value_type =
+    const rm_type *value_type =
         call->request->abi->has_swift ? rm_find_swift_value_type(call->request, name) : NULL;
-    if (value_type)
+    if (value_type && value_type->name)
         return fail(call, "%.200s is %s, not a class; `isa dump` shows its values in an object",
                     value_type->name,
                     value_type->kind == RM_TYPE_SWIFT_ENUM ? "an enum" : "a struct");

@@ -190,7 +190,7 @@ const rm_swift_declaration *rm_find_imported_context(rm_request *request,
     return search_once(request, (named_declaration *)declaration);
 }
 
-const rm_swift_declaration *rm_find_swift_value_type(rm_request *request, const char *name) {
+const rm_type *rm_find_swift_value_type(rm_request *request, const char *name) {
     const char *dot = strrchr(name, '.');
     rm_swift_search images = {.section = RM_SWIFT_TYPES, .key = rm_hash_name(dot ? dot + 1 : name)};
     for (const rm_swift_record *record; (record = rm_next_swift_records(request, &images));)
@@ -202,7 +202,7 @@ const rm_swift_declaration *rm_find_swift_value_type(rm_request *request, const 
             const char *without_module = strchr(found->name, '.');
             if (strcmp(name, found->name) == 0 || strcmp(name, found->own_name) == 0 ||
                 (without_module && strcmp(name, without_module + 1) == 0))
-                return found;
+                return rm_swift_type_of_descriptor(request, found->descriptor);
         }
     return NULL;
 }

@@ -56,8 +56,6 @@ typedef struct rm_swift_name {
 const rm_swift_declaration *rm_name_swift_declaration(rm_request *request, rm_swift_name name);
 // The one with that name's descriptor, if an image has it; else as above.
 const rm_swift_declaration *rm_find_swift_declaration(rm_request *request, rm_swift_name name);
-// A struct or an enum of the program's own, named with or without its module; or null.
-const rm_swift_declaration *rm_find_swift_value_type(rm_request *request, const char *name);
 // Each image that uses an imported type has a descriptor of its own. They all give one declaration.
 const rm_swift_declaration *rm_name_imported_context(rm_request *request,
                                                      const rm_swift_declaration *context);

@@ -33,6 +33,8 @@ const rm_type *rm_bind_swift_type(rm_request *request, const rm_type *type,
 const rm_type *rm_swift_type_of_metadata(rm_request *request, uint64_t metadata);
 // The class, struct or enum of a context descriptor, without generic arguments.
 const rm_type *rm_swift_type_of_descriptor(rm_request *request, uint64_t descriptor);
+// A struct or an enum of the program's own, named with or without its module; or null.
+const rm_type *rm_find_swift_value_type(rm_request *request, const char *name);
 // The type's metadata, where it is known or cheap to find; else 0.
 uint64_t rm_find_swift_metadata(rm_request *request, const rm_type *type);
 
