@@ -36,7 +36,7 @@ static inline rm_cxx_value rm_cxx_member(rm_cxx_value pair, size_t index) {
 
 // What the shared_ptrs and weak_ptrs to one object have in common.
 typedef struct rm_control_block {
-    uint64_t header_size;
+    uint64_t vtable, header_size;
     uint64_t use_count, weak_count; // how many there are of each
     // What it destroys when the use count ends. The type is null where that is not known, as with a
     // deleter of the program's own.

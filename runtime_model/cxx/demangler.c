@@ -173,7 +173,7 @@ static const char *read_local_name(demangler *d) {
     const char *name = read_name(d);
     if (d->at[0] == '_' && is_digit(d->at[1])) // which of several with that name
         d->at += 2;
-    return name;
+    return name && strcmp(name, "lambda") == 0 ? name : join(d, "(local)", "::", name);
 }
 
 static const char *read_unscoped_name(demangler *d) {

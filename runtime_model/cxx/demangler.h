@@ -1,7 +1,7 @@
 // Spells the mangled name of a C++ type (Itanium C++ ABI, 5.1) much as clang prints it.
 //
 // It reads what the name of a type needs, and little of a function's. A function type is spelled
-// "function", a block "void (^)()", and a class inside a function without that function.
+// "function", a block "void (^)()", and a class inside a function "(local)::Name".
 #pragma once
 
 #include "runtime_model/base/arena.h"

@@ -85,6 +85,13 @@ static void return_blindly(reader *r, const rm_term *before) {
         r->machine.registers[i] = r->processor->preserved >> i & 1 ? before[i] : (rm_term){0};
 }
 
+// An unknown function may have retained a member, which a later release would only undo.
+static void forget_members(rm_term *terms, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (terms[i].kind == RM_TERM_MEMBER)
+            terms[i] = rm_blur_term(terms[i]);
+}
+
 static bool run(reader *r, uint64_t code);
 
 // A function that cannot be followed is passed over. Given an address on the stack, it may have
@@ -109,6 +116,8 @@ static void call(reader *r, rm_term target) {
     if (has_returned)
         return;
     return_blindly(r, before);
+    forget_members(machine->registers, RM_MACHINE_REGISTERS);
+    forget_members(machine->stack, RM_MACHINE_STACK_WORDS);
     machine->has_lost_track |= is_relevant;
     if (has_argument(r, before, RM_TERM_STACK, RM_TERM_STACK))
         memset(machine->stack, 0, sizeof machine->stack);
@@ -153,22 +162,48 @@ rm_destructor rm_read_destructor(rm_request *request, uint64_t code) {
     return r.result;
 }
 
-const rm_destructor *rm_virtual_destructor(rm_request *request, rm_destructors *known,
-                                           uint64_t object, unsigned slot) {
-    static const rm_destructor none = {0};
-    uint64_t vtable, code;
-    if (!rm_read_word(request, object, "a C++ object", &vtable))
-        return &none;
-    uint64_t entry = rm_strip(request, vtable) + UINT64_C(8) * slot;
-    rm_destructor *destructor = rm_map_get(&known->by_entry, entry);
+static const rm_destructor *read_once(rm_request *request, rm_destructors *known, uint64_t code) {
+    rm_destructor *destructor = rm_map_get(&known->by_code, code);
     if (destructor)
         return destructor;
-    if (!rm_read_word(request, entry, "a vtable", &code))
-        return &none;
     rm_arena *results = rm_switch_arena(request, known->arena);
     destructor = rm_alloc(request->arena, 1, sizeof *destructor);
     *destructor = rm_read_destructor(request, code);
     rm_switch_arena(request, results);
-    rm_map_put(known->arena, &known->by_entry, entry, destructor);
+    rm_map_put(known->arena, &known->by_code, code, destructor);
     return destructor;
+}
+
+const rm_destructor *rm_virtual_destructor(rm_request *request, rm_destructors *known,
+                                           uint64_t object, unsigned slot) {
+    uint64_t vtable, code;
+    bool is_found =
+        rm_read_word(request, object, "a C++ object", &vtable) &&
+        rm_read_word(request, rm_strip(request, vtable) + UINT64_C(8) * slot, "a vtable", &code);
+    return read_once(request, known, is_found ? rm_strip_code(request, code) : 0);
+}
+
+// "app::Model" gives "_ZN3app5ModelD2Ev". Null for a name with anything but identifiers in it.
+static const char *symbol_of_destructor(rm_arena *arena, const char *name) {
+    enum { MOST_SCOPES = 8 };
+    const char *symbol = "_ZN";
+    for (unsigned scopes = 0; scopes < MOST_SCOPES; scopes++) {
+        size_t length = strcspn(name, ":<( *[");
+        symbol = rm_format(arena, "%s%zu%.*s", symbol, length, (int)length, name);
+        if (!name[length])
+            return rm_format(arena, "%sD2Ev", symbol);
+        if (!rm_starts_with(name + length, "::"))
+            break;
+        name += length + strlen("::");
+    }
+    return NULL;
+}
+
+const rm_destructor *rm_destructor_named(rm_request *request, rm_destructors *known,
+                                         const char *name, uint64_t origin) {
+    rm_place place;
+    const char *symbol = origin ? symbol_of_destructor(request->arena, name) : NULL;
+    bool is_named = symbol && rm_locate(request, origin, &place);
+    return read_once(request, known,
+                     is_named ? rm_image_symbol(request, place.image_index, symbol) : 0);
 }

@@ -24,7 +24,7 @@ typedef struct rm_destructor {
 // Those that have been read.
 typedef struct rm_destructors {
     rm_arena *arena;
-    rm_map by_entry; // in a vtable
+    rm_map by_code;
 } rm_destructors;
 
 // For any function whose first argument is what it destroys.
@@ -32,3 +32,7 @@ rm_destructor rm_read_destructor(rm_request *request, uint64_t code);
 // The same for the virtual function in `slot` of the object's vtable.
 const rm_destructor *rm_virtual_destructor(rm_request *request, rm_destructors *known,
                                            uint64_t object, unsigned slot);
+// The same for a class that is no template, by its symbol in the image that has the address
+// `origin`. It has no members where there is no such symbol.
+const rm_destructor *rm_destructor_named(rm_request *request, rm_destructors *known,
+                                         const char *name, uint64_t origin);

@@ -108,14 +108,6 @@ static void list_container(lister l, rm_cxx_value container, const char *name) {
     rm_release(l.request->arena, elements.nodes.items);
 }
 
-static void list_unique_ptr(lister l, rm_cxx_value value, const char *name) {
-    uint64_t pointee;
-    if (!read_pointer(l, value.address, &pointee) || !pointee)
-        return;
-    add_storage(l, name, value.address, pointee);
-    list_value(l, (rm_cxx_value){value.type->element, pointee}, name_part(l, name, "pointee"));
-}
-
 static void list_shared_ptr(lister l, rm_cxx_value value, const char *name) {
     const rm_cxx_class *cxx = value.type->cxx;
     rm_cxx_reference reference = {.referent = RM_CXX_TO_CONTROL,
@@ -138,7 +130,7 @@ static void list_members(lister l, const rm_destructor *destructor, uint64_t add
             list_value(l, value, name);
         else if (value.address > start)
             list_value(l, value,
-                       rm_format(l.request->arena, "%s + %" PRIu64, name, value.address - start));
+                       rm_format(l.request->arena, "%s+%" PRIu64, name, value.address - start));
     }
 }
 
@@ -147,6 +139,27 @@ static void list_destroyed(lister l, uint64_t object, unsigned slot, uint64_t st
                            const char *name) {
     list_members(l, rm_virtual_destructor(l.request, l.list->destructors, object, slot), object,
                  start, name);
+}
+
+// `origin` is as in rm_cxx_dialect.
+static void list_pointee(lister l, rm_cxx_value pointee, uint64_t origin, const char *name) {
+    if (!pointee.address)
+        return;
+    if (pointee.type->kind != RM_TYPE_OPAQUE) {
+        list_value(l, pointee, name);
+        return;
+    }
+    const rm_destructor *destructor =
+        rm_destructor_named(l.request, l.list->destructors, pointee.type->name, origin);
+    list_members(l, destructor, pointee.address, pointee.address, name);
+}
+
+static void list_unique_ptr(lister l, rm_cxx_value value, const char *name) {
+    rm_cxx_value pointee = {.type = value.type->element};
+    if (!read_pointer(l, value.address, &pointee.address))
+        return;
+    add_storage(l, name, value.address, pointee.address);
+    list_pointee(l, pointee, value.type->cxx->dialect.origin, name_part(l, name, "pointee"));
 }
 
 static void list_function(lister l, rm_cxx_value value, const char *name) {
@@ -238,8 +251,7 @@ void rm_list_owned_by_control(rm_request *request, uint64_t address,
     }
     if (!control->is_inline)
         add_storage(l, "pointee", end, control->owned.address);
-    if (control->owned.address)
-        list_value(l, control->owned, "pointee");
+    list_pointee(l, control->owned, control->vtable, "pointee");
 }
 
 void rm_list_cxx_members(rm_request *request, const rm_destructor *destructor, uint64_t address,

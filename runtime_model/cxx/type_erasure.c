@@ -77,12 +77,13 @@ bool rm_read_control_block(rm_request *request, uint64_t address, rm_cxx_library
     uint64_t uses = library == RM_LIBCXX ? rm_u64(counts) + 1 : rm_u32(counts);
     uint64_t weak = library == RM_LIBCXX ? rm_u64(counts + 8) + 1 : rm_u32(counts + 4);
     rm_region segment;
-    bool has_vtable = rm_segment_at(request, rm_strip(request, rm_u64(bytes)), &segment);
+    uint64_t vtable = rm_strip(request, rm_u64(bytes));
+    bool has_vtable = rm_segment_at(request, vtable, &segment);
     if (!has_vtable || uses > INT32_MAX || weak > INT32_MAX || weak == 0)
         return rm_fail(request, RM_INVALID, address, RM_ADDRESS " is no shared_ptr's control block",
                        address);
     *control =
-        (rm_control_block){.header_size = size, .use_count = uses, .weak_count = weak - (uses > 0)};
+        (rm_control_block){.vtable = vtable, .header_size = size, .use_count = uses, .weak_count = weak - (uses > 0)};
     return uses == 0 || find_owned(request, address, library, control);
 }
 

@@ -255,6 +255,7 @@ static rm_type *type_named(context c, const char *name) {
         return opaque_type(c, name);
     const char *unqualified = rm_without_qualifier(c.request->arena, name, "const");
     name = unqualified ? unqualified : name;
+    name += rm_starts_with(name, "__kindof ") ? strlen("__kindof ") : 0;
     rm_type *type = scalar_named(c, name);
     type = type ? type : template_named(c, name);
     type = type ? type : pointer_named(c, name);
@@ -317,7 +318,7 @@ static bool has_size_of(rm_request *request, rm_type *encoded, const rm_type *st
     return rm_measure_type(encoded, &rule).size == standard->size;
 }
 
-static bool adopt(rm_request *request, rm_type *type, bool is_arc) {
+static bool adopt(rm_request *request, rm_type *type, bool is_arc, uint64_t origin) {
     if (!type->name || !strchr(type->name, '<') || strlen(type->name) > RM_MAX_CXX_NAME)
         return false;
     rm_cxx_template parts;
@@ -330,6 +331,7 @@ static bool adopt(rm_request *request, rm_type *type, bool is_arc) {
         !find_dialect(type, standard->form, &c))
         return false;
     c.dialect.is_strong_by_default = is_arc;
+    c.dialect.origin = origin;
     const rm_type *adopted = standard_type(c, standard, &parts);
     if (!has_size_of(request, type, adopted))
         return false;
@@ -337,14 +339,14 @@ static bool adopt(rm_request *request, rm_type *type, bool is_arc) {
     return true;
 }
 
-void rm_adopt_cxx_types(rm_request *request, rm_type *type, bool is_arc) {
+void rm_adopt_cxx_types(rm_request *request, rm_type *type, bool is_arc, uint64_t origin) {
     if (type->kind == RM_TYPE_ARRAY)
-        rm_adopt_cxx_types(request, type->element, is_arc);
+        rm_adopt_cxx_types(request, type->element, is_arc, origin);
     // No member of a union is known to be the live one.
-    if (type->kind != RM_TYPE_STRUCT || adopt(request, type, is_arc))
+    if (type->kind != RM_TYPE_STRUCT || adopt(request, type, is_arc, origin))
         return;
     for (size_t i = 0; i < type->members.count; i++)
-        rm_adopt_cxx_types(request, type->members.items[i].type, is_arc);
+        rm_adopt_cxx_types(request, type->members.items[i].type, is_arc, origin);
 }
 
 bool rm_cxx_may_refer(const rm_type *type) {

@@ -28,6 +28,7 @@ typedef struct rm_cxx_dialect {
     rm_cxx_library library;
     bool has_alternate_strings;
     bool is_strong_by_default; // as in an encoding from ARC; a mangled name says "__strong"
+    uint64_t origin; // an address in the image that has the name, or 0
 } rm_cxx_dialect;
 
 typedef struct rm_cxx_class {
@@ -38,8 +39,8 @@ typedef struct rm_cxx_class {
 } rm_cxx_class;
 
 // Makes an RM_TYPE_CXX of each struct in a parsed encoding whose name and members are those of a
-// standard class. Call it before the type is laid out.
-void rm_adopt_cxx_types(rm_request *request, rm_type *type, bool is_arc);
+// standard class. Call it before the type is laid out. The last two are as in rm_cxx_dialect.
+void rm_adopt_cxx_types(rm_request *request, rm_type *type, bool is_arc, uint64_t origin);
 
 // For a name from demangler.h. Null if that is.
 const rm_type *rm_demangled_cxx_type(rm_request *request, const char *name);

@@ -21,6 +21,8 @@ CYCLES = {
     "set": ["members[0]"],
     "hash table": ["by_number[-4]"],
     "unique": ["unique.pointee[0]"],
+    "unique class": ["detail.pointee+8[0]"],
+    "shared class from new": ["shared"],
     "shared": ["shared"],
     "shared from new": ["shared_items"],
     "function's block": ["function.target", "captured"],
@@ -30,7 +32,7 @@ CYCLES = {
     "lambda": ["function.target"],
 }
 # Only the code of a destructor tells these, and an optimized one may branch before it does.
-NEED_A_DESTRUCTOR = {"inherited", "shared", "shared in cell", "inherited in cell", "lambda"}
+NEED_A_DESTRUCTOR = {"unique class", "shared class from new", "inherited", "shared", "shared in cell", "inherited in cell", "lambda"}
 
 
 def pairs(value):
@@ -59,6 +61,7 @@ class Strings:
 
 class Everything(Strings):
     may_be_uncertain = frozenset()
+    unknown_look_alikes = ("watched",)  # nothing says that their references do not retain
 
     def owners(self, label):
         found = self.json(f"owners {self.address(label)}")["owners"]
@@ -67,11 +70,11 @@ class Everything(Strings):
     def cycles(self, key):
         """{label: [via, ...]}, with each cycle told from its labelled object."""
         labels = {self.address(label): label for label in CYCLES}
+        unknown = {self.address(label) for label in self.unknown_look_alikes}
         found = {}
         for cycle in self.json("cycles --limit 0")[key]:
             members = cycle["members"]
-            if members[0]["object"] == self.address("unretained base") and key == "possible":
-                self.assertIn("unretained base", self.may_be_uncertain)
+            if key == "possible" and members[0]["object"] in unknown:
                 continue
             starts = [i for i, member in enumerate(members) if member["object"] in labels]
             self.assertEqual(len(starts), 1, f"a look-alike makes a cycle: {cycle}")
@@ -186,7 +189,8 @@ class Libstdcxx(Everything, ProgramTest):
 @with_libcxx
 class Optimized(Everything, ProgramTest):
     program = Cxx("cxx", "libc++", ("-O2",))
-    may_be_uncertain = frozenset({*NEED_A_DESTRUCTOR, "unretained base"})
+    may_be_uncertain = frozenset(NEED_A_DESTRUCTOR)
+    unknown_look_alikes = ("watched", "unretained base")
 
 
 @with_libcxx

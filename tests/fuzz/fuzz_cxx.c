@@ -43,6 +43,10 @@ static bool segment(void *context, size_t image_index, size_t index, rm_region *
     return index < 2;
 }
 
+static uint64_t any_symbol(void *context, size_t image_index, const char *name) {
+    return BASE;
+}
+
 static void symbol_at(void *context, uint64_t address, rm_place *place) {
     const char *symbols[] = {"objc_storeStrong", "objc_release", "objc_destroyWeak",
                              "objc_release_x19", ((const image *)context)->symbol};
@@ -56,7 +60,7 @@ static const rm_type *type_from(rm_request *request, const char *name, uint64_t 
     rm_type *type = rm_parse_type(request->arena, &name);
     if (!type)
         return NULL;
-    rm_adopt_cxx_types(request, type, !(form & IS_WITHOUT_ARC));
+    rm_adopt_cxx_types(request, type, !(form & IS_WITHOUT_ARC), BASE);
     rm_layout_rule rule = {.long_double_size = 16, .max_alignment = 16, .bitfield_size = 8};
     rm_measurement measured = rm_measure_type(type, &rule);
     return measured.alignment ? rm_lay_out_type(type, measured.size, measured.alignment, 16) : NULL;
@@ -101,6 +105,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                         .region = no_region,
                         .image = only_image,
                         .segment = segment,
+                        .symbol = any_symbol,
                         .symbol_at = symbol_at};
     rm_process process = {0};
     rm_request request;

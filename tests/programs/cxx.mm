@@ -37,6 +37,15 @@ struct Panel {
     std::vector<id> items;
 };
 
+// Its destructor retains and releases an object that it does not own.
+struct Watcher {
+    __unsafe_unretained id watched;
+    ~Watcher() {
+        __attribute__((objc_precise_lifetime)) id kept = watched;
+        [kept self];
+    }
+};
+
 namespace shapes {
 struct Shape {
     virtual ~Shape() = default;
@@ -97,7 +106,9 @@ template <class T> struct vector { T first, second, third; };
     std::set<Holder *> members;
     std::unordered_map<int, Holder *> by_number;
     std::unique_ptr<std::vector<id>> unique;
+    std::unique_ptr<Panel> detail;
     std::shared_ptr<Base> shared;
+    std::shared_ptr<Watcher> watcher;
     std::shared_ptr<std::vector<id>> shared_items;
     std::weak_ptr<Base> weak;
     std::function<void()> function;
@@ -203,6 +214,10 @@ NOINLINE static void make_cycles() {
     h->by_number = {{-4, h}, {5, nil}};
     h = holder("unique");
     h->unique.reset(new std::vector<id>{h});
+    h = holder("unique class");
+    h->detail.reset(new Panel{0, {h}});
+    h = holder("shared class from new");
+    h->shared.reset(new Base{h});
     h = holder("shared");
     h->shared = std::make_shared<Base>();
     h->shared->object = h;
@@ -239,6 +254,7 @@ NOINLINE static void make_lambda_cycle() {
 
 // Each has a retain that only this array explains, so no count rules out a wrong reference.
 static Holder *sound[9];
+static Holder *watched;
 static std::shared_ptr<Base> kept_base;
 
 NOINLINE static void make_look_alikes() {
@@ -260,6 +276,10 @@ NOINLINE static void make_look_alikes() {
     sound[7]->function = [h = sound[7]] {};
     sound[7]->function = nullptr;
     sound[8]->loose.unretained = sound[8];
+    watched = [Holder new];
+    watched->watcher = std::make_shared<Watcher>();
+    watched->watcher->watched = watched;
+    note_memory("watched", POINTER(watched));
     note_memory("weak element", POINTER(sound[0]));
     note_memory("unretained element", POINTER(sound[1]));
     note_memory("popped", POINTER(sound[3]));

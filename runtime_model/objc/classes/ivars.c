@@ -48,7 +48,7 @@ static void parse_encoding(rm_request *request, rm_ivar *ivar) {
         return;
     }
     rm_demangle_object_type(arena, type);
-    rm_adopt_cxx_types(request, type, ivar->owner->ro_flags & RM_RO_IS_ARC);
+    rm_adopt_cxx_types(request, type, ivar->owner->ro_flags & RM_RO_IS_ARC, ivar->owner->address);
     ivar->type = type;
     ivar->type_name = rm_declare(arena, type, "");
     uint64_t long_double_size = rm_long_double_size(request->target);

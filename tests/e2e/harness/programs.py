@@ -65,7 +65,7 @@ def build(program):
     def make(executable):
         run([ROOT / "scripts" / "objc-cc", *sources, "-o", executable, *flags])
 
-    return build_once(source.stem, sources, flags, make)
+    return build_once(source.stem, sources, [flags, os.environ.get("ISA_LIBCXX")], make)
 
 
 def build_swift(program):
