@@ -88,26 +88,32 @@ static bool read_vector(rm_request *request, rm_cxx_value vector, const uint8_t 
     return true;
 }
 
+typedef struct tree_link {
+    uint64_t node, parent;
+} tree_link;
+
 // Fetches the tree a level at a time, so that the walk in order finds its nodes cached.
-static void prefetch_tree(rm_request *request, const rm_tree_layout *layout, uint64_t root,
+static void prefetch_tree(rm_request *request, const rm_tree_layout *layout, tree_link root,
                           uint64_t count) {
-    RM_ARRAY(uint64_t) nodes = {0};
+    RM_ARRAY(tree_link) nodes = {0};
     RM_PUSH(request->arena, nodes, root);
     for (size_t first = 0, level = 0; first < nodes.count && level < TALLEST_TREE; level++) {
         size_t end = nodes.count;
         rm_batch batch = {0};
         for (size_t i = first; i < end; i++)
-            rm_want(request, &batch, nodes.items[i], LIKELY_NODE_SIZE);
+            rm_want(request, &batch, nodes.items[i].node, LIKELY_NODE_SIZE);
         rm_fetch(request, &batch);
         for (; first < end; first++) {
             uint8_t links[TREE_LINKS_SIZE];
-            if (!rm_read_cached(request, nodes.items[first], sizeof links, links))
+            tree_link link = nodes.items[first];
+            if (!rm_read_cached(request, link.node, sizeof links, links) ||
+                pointer_at(request, links + layout->parent) != link.parent)
                 continue;
             uint64_t children[] = {pointer_at(request, links + layout->left),
                                    pointer_at(request, links + layout->right)};
             for (size_t i = 0; i < RM_COUNT_OF(children); i++)
                 if (children[i] && nodes.count < count)
-                    RM_PUSH(request->arena, nodes, children[i]);
+                    RM_PUSH(request->arena, nodes, (tree_link){children[i], link.node});
         }
     }
     rm_release(request->arena, nodes.items);
@@ -124,7 +130,7 @@ static bool read_tree(rm_request *request, rm_cxx_value tree, const uint8_t *byt
     uint64_t node = pointer_at(request, bytes + layout->root);
     uint64_t parent = tree.address + layout->sentinel;
     if (wanted && wanted == elements->count)
-        prefetch_tree(request, layout, node, wanted);
+        prefetch_tree(request, layout, (tree_link){node, parent}, wanted);
     while (elements->nodes.count < wanted && (node || height)) {
         if (!node) {
             height--;

@@ -17,19 +17,20 @@ rm_term rm_narrow_term(rm_term term) {
     return term.kind == RM_TERM_NUMBER ? rm_number_term((uint32_t)term.number) : rm_blur_term(term);
 }
 
-// Null outside the part of the stack that is kept.
-static rm_term *stack_word(rm_machine *machine, uint64_t offset) {
-    uint64_t index = ~offset / 8;
-    return index < RM_MACHINE_STACK_WORDS ? &machine->stack[index] : NULL;
+// The word just below the first stack pointer is 0, and any above it has a huge index.
+static uint64_t stack_index(uint64_t offset) {
+    return ~offset / 8;
 }
 
 // Of the program's own memory only its images are read, for ivars' offsets and imported functions.
 rm_term rm_load_term(rm_machine *machine, rm_term address, uint64_t size) {
     if (address.kind == RM_TERM_THIS && size == 8)
         return (rm_term){RM_TERM_MEMBER, address.number};
-    const rm_term *word = stack_word(machine, address.number);
-    if (address.kind == RM_TERM_STACK && word)
-        return size == 8 && address.number % 8 == 0 ? *word : rm_blur_term(*word);
+    uint64_t index = stack_index(address.number);
+    if (address.kind == RM_TERM_STACK && index < RM_MACHINE_STACK_WORDS) {
+        rm_term word = machine->stack[index];
+        return size == 8 && address.number % 8 == 0 ? word : rm_blur_term(word);
+    }
     rm_region segment;
     uint64_t number = 0;
     if (address.kind == RM_TERM_NUMBER &&
@@ -40,13 +41,11 @@ rm_term rm_load_term(rm_machine *machine, rm_term address, uint64_t size) {
 }
 
 void rm_store_term(rm_machine *machine, rm_term address, uint64_t size, rm_term value) {
-    bool is_on_stack = address.kind == RM_TERM_STACK;
-    rm_term *first = is_on_stack ? stack_word(machine, address.number) : NULL;
-    rm_term *last = is_on_stack ? stack_word(machine, address.number + size - 1) : NULL;
-    if (!first || !last) {
+    uint64_t first = stack_index(address.number), last = stack_index(address.number + size - 1);
+    if (address.kind != RM_TERM_STACK || rm_max(first, last) >= RM_MACHINE_STACK_WORDS) {
         machine->has_lost_track |= rm_is_from_this(value);
         return;
     }
-    *first = size == 8 && first == last ? value : rm_blur_term(value);
-    *last = *first;
+    machine->stack[first] = size == 8 && first == last ? value : rm_blur_term(value);
+    machine->stack[last] = machine->stack[first];
 }

@@ -28,8 +28,9 @@ static void add(lister l, rm_cxx_reference reference) {
         RM_PUSH(l.request->arena, l.list->references, reference);
 }
 
-static void add_storage(lister l, const char *name, uint64_t slot, uint64_t pointer) {
-    add(l, (rm_cxx_reference){RM_CXX_TO_STORAGE, name, slot, pointer, .strength = RM_STRONG});
+static void add_storage(lister l, const char *name, uint64_t slot, rm_range storage) {
+    add(l, (rm_cxx_reference){RM_CXX_TO_STORAGE, name, slot, storage.start, RM_STRONG,
+                              .least_size = storage.size});
 }
 
 static bool read_pointer(lister l, uint64_t slot, uint64_t *pointer) {
@@ -84,19 +85,22 @@ static void list_container(lister l, rm_cxx_value container, const char *name) {
     const rm_type *type = container.type;
     uint64_t most = rm_min(l.list->budget, RM_MAX_CXX_ELEMENTS);
     rm_cxx_elements elements;
-    bool is_read = rm_read_cxx_elements(l.request, container, most, &elements);
-    bool is_whole = is_read && elements.count <= most;
+    if (!rm_read_cxx_elements(l.request, container, 0, &elements) || elements.count > most)
+        return;
+    bool is_whole = rm_read_cxx_elements(l.request, container, most, &elements);
     l.list->budget -= is_whole ? elements.count : elements.nodes.count;
     if (!is_whole)
         return;
     explain(l, container.address, type->size);
     // libstdc++ keeps a single bucket inside the table.
     if (!rm_range_has((rm_range){container.address, type->size}, elements.buffer.start)) {
-        add_storage(l, name, container.address, elements.buffer.start);
+        add_storage(l, name, container.address, elements.buffer);
         explain(l, elements.buffer.start + elements.used, elements.buffer.size - elements.used);
     }
     for (size_t i = 0; i < elements.nodes.count; i++) {
-        add_storage(l, name, container.address, elements.nodes.items[i]);
+        add_storage(
+            l, name, container.address,
+            (rm_range){elements.nodes.items[i], elements.node_header + type->element->size});
         explain(l, elements.nodes.items[i], elements.node_header);
     }
     if (type->element->kind != RM_TYPE_OPAQUE) {
@@ -158,7 +162,7 @@ static void list_unique_ptr(lister l, rm_cxx_value value, const char *name) {
     rm_cxx_value pointee = {.type = value.type->element};
     if (!read_pointer(l, value.address, &pointee.address))
         return;
-    add_storage(l, name, value.address, pointee.address);
+    add_storage(l, name, value.address, (rm_range){pointee.address, pointee.type->size});
     list_pointee(l, pointee, value.type->cxx->dialect.origin, name_part(l, name, "pointee"));
 }
 
@@ -171,7 +175,7 @@ static void list_function(lister l, rm_cxx_value value, const char *name) {
     if (function.is_empty || function.storage ||
         (is_typed && rm_is_reference(function.target.type)))
         explain(l, value.address, value.type->size);
-    add_storage(l, name, function.slot, function.storage);
+    add_storage(l, name, function.slot, (rm_range){function.storage, sizeof(uint64_t)});
     uint64_t object = function.storage ? function.storage : value.address;
     if (is_typed)
         list_value(l, function.target, name_part(l, name, "target"));
@@ -250,7 +254,8 @@ void rm_list_owned_by_control(rm_request *request, uint64_t address,
         return;
     }
     if (!control->is_inline)
-        add_storage(l, "pointee", end, control->owned.address);
+        add_storage(l, "pointee", end,
+                    (rm_range){control->owned.address, control->owned.type->size});
     list_pointee(l, control->owned, control->vtable, "pointee");
 }
 

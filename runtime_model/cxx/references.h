@@ -20,6 +20,7 @@ typedef struct rm_cxx_reference {
     rm_strength strength;
     // If not null: the strength holds only for an object of this Objective-C class.
     const char *class_name;
+    uint64_t least_size;    // of storage
     rm_cxx_library library; // of a control block
     uint64_t pointee_slot;  // beside a pointer to one
 } rm_cxx_reference;

@@ -82,8 +82,8 @@ bool rm_read_control_block(rm_request *request, uint64_t address, rm_cxx_library
     if (!has_vtable || uses > INT32_MAX || weak > INT32_MAX || weak == 0)
         return rm_fail(request, RM_INVALID, address, RM_ADDRESS " is no shared_ptr's control block",
                        address);
-    *control =
-        (rm_control_block){.vtable = vtable, .header_size = size, .use_count = uses, .weak_count = weak - (uses > 0)};
+    *control = (rm_control_block){
+        .vtable = vtable, .header_size = size, .use_count = uses, .weak_count = weak - (uses > 0)};
     return uses == 0 || find_owned(request, address, library, control);
 }
 

@@ -28,7 +28,7 @@ typedef struct rm_cxx_dialect {
     rm_cxx_library library;
     bool has_alternate_strings;
     bool is_strong_by_default; // as in an encoding from ARC; a mangled name says "__strong"
-    uint64_t origin; // an address in the image that has the name, or 0
+    uint64_t origin;           // an address in the image that has the name, or 0
 } rm_cxx_dialect;
 
 typedef struct rm_cxx_class {

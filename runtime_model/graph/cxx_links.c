@@ -64,13 +64,9 @@ static bool hold(rm_builder *b, const rm_cxx_reference *reference, rm_held *held
     if (to == RM_NO_NODE)
         return false;
     bool is_to_object = reference->referent == RM_CXX_TO_OBJECT;
-    held->is_to_buffer = !is_to_object && starts_buffer(b, to, reference->pointer);
+    held->is_to_buffer = !is_to_object;
     if (reference->referent == RM_CXX_TO_CONTROL)
         return hold_control(b, to, reference, held);
-    if (!is_to_object && !held->is_to_buffer) {
-        held->pointer = rm_address_at(b->graph, to);
-        held->strength = RM_STRENGTH_UNKNOWN;
-    }
     if (reference->class_name) {
         const rm_heap_type *type = rm_type_at(b->graph, to);
         if (!type || !rm_inherits_from(type->cls, reference->class_name))
@@ -78,6 +74,22 @@ static bool hold(rm_builder *b, const rm_cxx_reference *reference, rm_held *held
     }
     // Only as a plain word can it be found in the weak table.
     return held->strength != RM_STRENGTH_UNKNOWN || !is_to_object;
+}
+
+// A value is believed only if all its storage is in blocks of its own, which are large enough.
+static bool fits_heap(rm_builder *b, const rm_cxx_references *found) {
+    for (size_t i = 0; i < found->references.count; i++) {
+        const rm_cxx_reference *reference = &found->references.items[i];
+        if (reference->referent != RM_CXX_TO_STORAGE)
+            continue;
+        uint32_t node = node_around(b, reference->pointer);
+        if (node == RM_NO_NODE || !starts_buffer(b, node, reference->pointer))
+            return false;
+        bool has_size = !rm_is_guessed(rm_node_at(b->graph, node));
+        if (has_size && reference->least_size > rm_bytes_at(b->graph, node))
+            return false;
+    }
+    return true;
 }
 
 static rm_cxx_references begin_list(rm_builder *b) {
@@ -92,6 +104,8 @@ static void link_list(rm_builder *b, uint32_t from, const rm_cxx_references *fou
                       rm_held_list list) {
     rm_request *request = b->heap->request;
     b->cxx.visited += begin_list(b).budget - found->budget;
+    if (!fits_heap(b, found))
+        return;
     list.explained.items = found->explained.items;
     list.explained.count = found->explained.count;
     for (size_t i = 0; i < found->references.count; i++) {

@@ -32,7 +32,15 @@ CYCLES = {
     "lambda": ["function.target"],
 }
 # Only the code of a destructor tells these, and an optimized one may branch before it does.
-NEED_A_DESTRUCTOR = {"unique class", "shared class from new", "inherited", "shared", "shared in cell", "inherited in cell", "lambda"}
+NEED_A_DESTRUCTOR = {
+    "unique class",
+    "shared class from new",
+    "inherited",
+    "shared",
+    "shared in cell",
+    "inherited in cell",
+    "lambda",
+}
 
 
 def pairs(value):

@@ -255,6 +255,7 @@ NOINLINE static void make_lambda_cycle() {
 // Each has a retain that only this array explains, so no count rules out a wrong reference.
 static Holder *sound[9];
 static Holder *watched;
+static Holder *damaged;
 static std::shared_ptr<Base> kept_base;
 
 NOINLINE static void make_look_alikes() {
@@ -279,6 +280,10 @@ NOINLINE static void make_look_alikes() {
     watched = [Holder new];
     watched->watcher = std::make_shared<Watcher>();
     watched->watcher->watched = watched;
+    // Its capacity reaches over the rest of the heap, whose pointers must still count.
+    damaged = [Holder new];
+    damaged->items = {[NSObject new]};
+    ((uintptr_t *)(void *)&damaged->items)[2] += 1 << 20;
     note_memory("watched", POINTER(watched));
     note_memory("weak element", POINTER(sound[0]));
     note_memory("unretained element", POINTER(sound[1]));

@@ -76,7 +76,9 @@ def check_samples(test, suffixes):
     test.assertTrue(runs)
     for page, source, checkpoint, steps in runs:
         replay = replay_swift if source.endswith(".swift") else replay_objc
-        printed = list(replay(Path(source).stem, checkpoint, [line for line, _ in steps]))
+        name = Path(source).stem
+        program = programs.Cxx(name, "libc++") if source.endswith(".mm") else name
+        printed = list(replay(program, checkpoint, [line for line, _ in steps]))
         test.assertEqual(len(printed), len(steps))
         for (line, documented), actual in zip(steps, printed):
             with test.subTest(page=page.name, line=line):
