@@ -61,7 +61,8 @@ static void print_row(const table *table, const table_row *row, const size_t *wi
     for (size_t i = 0; i < count; i++)
         cell_widths[i] = row->cells[i] ? text_width(row->cells[i]) : 0;
 
-    bool has_type = table->ends_with_type && count > 0 && strchr(row->cells[count - 1], '<');
+    const char *last = count ? row->cells[count - 1] : NULL;
+    bool has_type = table->ends_with_type && last && strchr(last, '<');
     size_t column_start = table->indent;
     for (size_t i = 0; i < count; i++) {
         size_t start = column_start, width = cell_widths[i];

@@ -1,12 +1,16 @@
 """A paused or crashed program can be at any instruction, and is no more leaky for that."""
 
+import unittest
+
 from harness.case import DebuggerTest
+from harness.config import HOST_LAYOUT
 from harness.programs import Swift
 
 ENVIRONMENTS = ["live"]
 MOST_STEPS = 2000
 
 
+@unittest.skipIf(HOST_LAYOUT != "x86_64", "a load-exclusive loop never ends when it is stepped")
 class LastRelease(DebuggerTest):
     def test_nothing_is_leaked_at_any_instruction(self):
         program = self.start(Swift("last_release", is_optimized=True), "kept")
