@@ -19,7 +19,7 @@ static void add_referent(const source *from, rm_value *value) {
     const char *name = from->ivar->name;
     if (rm_is_reference(type)) {
         rm_referent *referent = rm_add_referent(from->reader, name, RM_TO_OBJECT, value);
-        referent->strength = type == from->ivar->type
+        referent->strength = type == from->ivar->type || !from->dump
                                  ? from->ivar->strength
                                  : rm_strength_at(from->dump->layout, from->ivar, value->offset);
         referent->is_strength_from_property = from->ivar->is_strength_from_property;

@@ -1,18 +1,15 @@
 // What code that was compiled for Darwin calls while it makes its values. Nothing is counted or
-// freed. The marks in pointers come from the toolchain's own header; ABI names a part of it.
-#include <shims/System.h>
+// freed.
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#define JOIN(abi, name) SWIFT_ABI_##abi##_##name
-#define OF(abi, name) JOIN(abi, name)
-#define WEAK_MARKER OF(ABI, OBJC_WEAK_REFERENCE_MARKER_VALUE)
-#define TAGGED OF(ABI, OBJC_RESERVED_BITS_MASK)
-
 typedef uintptr_t word;
+
+// The marks in pointers, which the test defines from the toolchain's own header.
+extern const word weak_marker, tag_bits, objc_bit, bridge_tag;
 
 enum { POOL_SIZE = 4 };
 static word objects[POOL_SIZE], side_entries[POOL_SIZE];
@@ -30,11 +27,11 @@ DEFINE(object_as_imported, objects[a])
 DEFINE(object_as_derived, objects[a])
 DEFINE(object_as_block, objects[a])
 DEFINE(object_as_bridge, objects[a])
-DEFINE(foreign_bridge, objects[a] | SWIFT_ABI_ARM64_IS_OBJC_BIT)
+DEFINE(foreign_bridge, objects[a] | objc_bit)
 // Without their marks, these would be addresses.
-DEFINE(small_bridge, objects[0] | SWIFT_ABI_DEFAULT_BRIDGEOBJECT_TAG_64)
-DEFINE(tagged_object, objects[0] | TAGGED)
-DEFINE(tagged_imported, objects[0] | TAGGED)
+DEFINE(small_bridge, objects[0] | bridge_tag)
+DEFINE(tagged_object, objects[0] | tag_bits)
+DEFINE(tagged_imported, objects[0] | tag_bits)
 
 DEFINE(swift_retain, a)
 DEFINE(swift_retain_n, a)
@@ -65,24 +62,24 @@ DEFINE(_Block_release, a)
 static word weak_word(word object) {
     for (size_t i = 0; i < POOL_SIZE; i++)
         if (objects[i] == object)
-            return (word)&side_entries[i] | WEAK_MARKER;
+            return (word)&side_entries[i] | weak_marker;
     return 0;
 }
 
 #define DEFINE_STORE(name, value)                                                                  \
-    word *name(word *to, word from) {                                                              \
+    word *name(word *to, word *from) {                                                             \
         *to = value;                                                                               \
         return to;                                                                                 \
     }
 #define DEFINE_STORES(prefix, value)                                                               \
     DEFINE_STORE(prefix##Init, value)                                                              \
     DEFINE_STORE(prefix##Assign, value)                                                            \
-    DEFINE_STORE(prefix##CopyInit, *(word *)from)                                                  \
-    DEFINE_STORE(prefix##TakeInit, *(word *)from)
+    DEFINE_STORE(prefix##CopyInit, *from)                                                          \
+    DEFINE_STORE(prefix##TakeInit, *from)
 
-DEFINE_STORES(swift_weak, weak_word(from))
-DEFINE_STORES(swift_unknownObjectWeak, weak_word(from))
-DEFINE_STORES(swift_unknownObjectUnowned, from)
+DEFINE_STORES(swift_weak, weak_word((word)from))
+DEFINE_STORES(swift_unknownObjectWeak, weak_word((word)from))
+DEFINE_STORES(swift_unknownObjectUnowned, (word)from)
 
 word *swift_allocObject(word metadata, size_t size) {
     word *made = calloc(1, size);

@@ -189,9 +189,17 @@ class Darwin(Case):
         module = ["-parse-stdlib", "-emit-module-path", self.directory / "Swift.swiftmodule"]
         library = self.compile(triple, "Swift", HERE / "darwin_library.swift", *module)
         code = self.compile(triple, "App", source, "-import-objc-header", HERE / "imported.h")
+        marks = executable.with_name("marks.c")
+        marks.write_text(
+            "#include <shims/System.h>\n"
+            f"const unsigned long weak_marker = SWIFT_ABI_{abi}_OBJC_WEAK_REFERENCE_MARKER_VALUE;\n"
+            f"const unsigned long tag_bits = SWIFT_ABI_{abi}_OBJC_RESERVED_BITS_MASK;\n"
+            "const unsigned long objc_bit = SWIFT_ABI_ARM64_IS_OBJC_BIT;\n"
+            "const unsigned long bridge_tag = SWIFT_ABI_DEFAULT_BRIDGEOBJECT_TAG_64;\n"
+        )
         subprocess.check_call([
             f"clang-{LLVM_VERSION}", f"-fuse-ld=lld-{LLVM_VERSION}", "-w", "-fPIE", "-pie",
-            library, code, HERE / "darwin_runtime.c", "-o", executable, f"-DABI={abi}",
+            library, code, HERE / "darwin_runtime.c", marks, "-o", executable,
             "-I", SWIFT_ROOT / "usr/libexec/swift/lib/swift",
         ])  # fmt: skip
         with Process(executable, triple) as process:

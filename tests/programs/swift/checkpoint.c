@@ -46,7 +46,7 @@ void checkpoint_watch(const char *label, const void *object) {
 
 __attribute__((noinline)) static void note_counts(void) {
     for (size_t i = 0; i < watched_count; i++) {
-        void *object = (void *)~watched[i].inverted;
+        void *object = (void *)~watched[i].inverted; // NOLINT(performance-no-int-to-ptr)
         if (!object)
             continue;
         note_number(watched[i].label, "retain_count", (long long)swift_retainCount(object));
