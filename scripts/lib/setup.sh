@@ -107,9 +107,13 @@ find_libcxx() {
     echo "${header%%/include/*}"
 }
 
+# Debian's libc++ releases conflict, so the headers must be those of any library that is here.
 lacking_for_libcxx() {
-    on_macos || find_libcxx >/dev/null ||
-        printf '%s\n' "libc++-$LLVM_VERSION-dev" "libc++abi-$LLVM_VERSION-dev"
+    on_macos || find_libcxx >/dev/null && return
+    local version=$LLVM_VERSION
+    [[ $(compgen -G '/usr/lib/llvm-*/lib/libc++.so.1') =~ llvm-([0-9]+) ]] &&
+        version=${BASH_REMATCH[1]}
+    printf '%s\n' "libc++-$version-dev" "libc++abi-$version-dev"
 }
 
 lacking_for_arm64_cxx() {
