@@ -20,7 +20,8 @@ size_t bridge_thread_count(bridge *lldb, size_t *selected) {
 
 bool bridge_thread(bridge *lldb, size_t index, rm_thread *thread) {
     lldb::SBThread found = lldb->process.GetThreadAtIndex(index);
-    *thread = {found.GetIndexID(), found.GetThreadID(), found.GetFrameAtIndex(0).GetSP()};
+    lldb::SBFrame innermost = found.GetFrameAtIndex(0);
+    *thread = {found.GetIndexID(), found.GetThreadID(), innermost.GetSP(), innermost.GetPC()};
     return found.IsValid();
 }
 

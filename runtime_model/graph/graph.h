@@ -57,6 +57,7 @@ typedef enum rm_verdict {
     RM_PERHAPS_INTERIOR,       // a pointer into the middle of an object
     RM_PERHAPS_UNKNOWN_MEMORY, // memory that may or may not be in use
     RM_PERHAPS_DEALLOCATING,   // whatever is about to finish its dealloc
+    RM_PERHAPS_ALLOCATING,     // a thread that is stopped inside malloc
     RM_PERHAPS_GUESSED,        // nothing, but the scan only guessed that the node is in use
     RM_PERHAPS_UNREAD,         // memory that was not read
     RM_VERDICT_COUNT

@@ -4,6 +4,7 @@
 #include "runtime_model/graph/verdicts.h"
 
 #include "runtime_model/graph/search.h"
+#include "runtime_model/malloc/malloc.h"
 
 const char *rm_perhaps_reason(rm_verdict verdict) {
     static const char *const reasons[RM_VERDICT_COUNT] = {
@@ -11,6 +12,7 @@ const char *rm_perhaps_reason(rm_verdict verdict) {
         [RM_PERHAPS_INTERIOR] = "only a pointer into the middle of an object leads there",
         [RM_PERHAPS_UNKNOWN_MEMORY] = "memory that may or may not be in use points there",
         [RM_PERHAPS_DEALLOCATING] = "a dealloc has begun, and may yet finish",
+        [RM_PERHAPS_ALLOCATING] = "a thread is stopped in malloc, which may be about to return it",
         [RM_PERHAPS_GUESSED] = "no allocator's records confirm that the memory is in use",
         [RM_PERHAPS_UNREAD] = "memory that was not read may point there",
     };
@@ -78,7 +80,26 @@ static rm_verdict doubt_about(const rm_graph *graph, uint32_t node, bool has_unr
     return rm_is_guessed(rm_node_at(graph, node)) ? RM_PERHAPS_GUESSED : RM_VERDICT_LEAKED;
 }
 
-static void find_doubtful(rm_graph *graph, rm_queue *queue) {
+static bool is_any_thread_in_malloc(const rm_heap *heap) {
+    for (size_t i = 0; i < heap->threads.count; i++)
+        if (rm_is_in_libmalloc(heap->request, heap->threads.items[i].thread.program_counter))
+            return true;
+    return false;
+}
+
+// Any plain block that nothing points to may be the one that is being allocated.
+static void doubt_new_blocks(rm_arena *arena, rm_graph *graph, rm_queue *queue) {
+    bool *is_pointed_to = rm_alloc_large(arena, graph->node_count, sizeof(bool));
+    for (size_t i = 0; i < graph->edges.count; i++)
+        is_pointed_to[graph->edges.items[i].to] = true;
+    for (uint32_t node = 0; node < graph->node_count; node++)
+        if (!is_pointed_to[node] && graph->verdicts[node] == RM_VERDICT_LEAKED &&
+            rm_kind_at(graph, node) == RM_NODE_BUFFER)
+            give(graph, queue, node, RM_PERHAPS_ALLOCATING);
+    rm_release(arena, is_pointed_to);
+}
+
+static void find_doubtful(rm_arena *arena, rm_graph *graph, rm_queue *queue) {
     rm_empty_queue(queue);
     for (uint32_t node = 0; node < graph->node_count; node++)
         if (graph->verdicts[node] == RM_VERDICT_REACHABLE)
@@ -93,6 +114,8 @@ static void find_doubtful(rm_graph *graph, rm_queue *queue) {
         if (verdict != RM_VERDICT_LEAKED)
             give(graph, queue, node, verdict);
     }
+    if (is_any_thread_in_malloc(graph->heap))
+        doubt_new_blocks(arena, graph, queue);
     spread_doubts(graph, queue);
 }
 
@@ -147,7 +170,7 @@ void rm_give_verdicts(rm_arena *arena, rm_graph *graph) {
     graph->verdicts = rm_alloc_large(arena, graph->node_count, 1);
     find_reachable(arena, graph, &queue);
     if (queue.count < graph->node_count) {
-        find_doubtful(graph, &queue);
+        find_doubtful(arena, graph, &queue);
         find_leaders(arena, graph, &queue);
     }
     rm_release(arena, queue.nodes);

@@ -2,6 +2,7 @@
 #include "runtime_model/malloc/libmalloc.h"
 
 #include "runtime_model/malloc/layouts.h"
+#include "runtime_model/malloc/malloc.h"
 #include "runtime_model/malloc/xzone.h"
 #include "runtime_model/target/images.h"
 
@@ -20,6 +21,11 @@ typedef struct registry {
 
 static bool is_libmalloc(const rm_image *image) {
     return strncmp(image->name, library_name, sizeof library_name - 1) == 0;
+}
+
+bool rm_is_in_libmalloc(rm_request *request, uint64_t code) {
+    rm_place place;
+    return rm_locate(request, code, &place) && is_libmalloc(&place.image);
 }
 
 static size_t find_libmalloc(rm_request *request) {

@@ -17,3 +17,7 @@ typedef struct rm_predicted_size {
 // What malloc_size would give for a request of that size, from the process's own allocator where it
 // is one that the model knows.
 rm_predicted_size rm_predict_malloc_size(rm_request *request, bool is_device, uint64_t size);
+
+// Whether the code at an address is libmalloc's. A thread that is stopped there may have claimed a
+// block whose address it has yet to compute.
+bool rm_is_in_libmalloc(rm_request *request, uint64_t code);

@@ -50,7 +50,7 @@ enum { RM_REGISTERS_KEPT = 32 };
 typedef struct rm_thread {
     uint32_t number; // as the debugger shows it
     uint64_t id;     // the kernel's
-    uint64_t stack_pointer;
+    uint64_t stack_pointer, program_counter;
 } rm_thread;
 
 typedef struct rm_stack_frame {

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness import programs
 from harness.case import DebuggerTest, ProgramTest, only_in
-from harness.config import MACOS, ROOT, config
+from harness.config import HOST_LAYOUT, MACOS, ROOT, config
 from harness.heap import counts, reachable
 
 ENVIRONMENTS = ["live", "core"]
@@ -107,6 +107,19 @@ class Running(DebuggerTest):
         self.command("breakpoint set -n makes_a_call")
         program.process.Continue()
         self.assertEqual(counts(self.json("leaks")["classes"]), {"Peer": 2, "Twin": 2})
+
+    @unittest.skipIf(HOST_LAYOUT != "x86_64", "a load-exclusive loop never ends when it is stepped")
+    def test_a_block_that_malloc_has_yet_to_return_is_no_leak(self):
+        program = self.start("one_malloc")
+        self.command("breakpoint set -n allocate")
+        program.process.Continue()
+        thread = program.process.GetSelectedThread()
+        end, steps = thread.GetFrameAtIndex(1).GetPC(), 0
+        while thread.GetFrameAtIndex(0).GetPC() != end and steps < 2000:
+            self.assertEqual(self.json("leaks")["groups"], [], thread.GetFrameAtIndex(0))
+            thread.StepInstruction(False)
+            steps += 1
+        self.assertTrue(20 < steps < 2000, steps)
 
     def test_the_documented_gate(self):
         recipe = re.search(r"```sh\n(.*?)```", (ROOT / "docs/leak-gate.md").read_text(), re.S)[1]
