@@ -171,6 +171,9 @@ static inline bool rm_may_hold(const rm_graph *graph, rm_edge edge) {
         return true;
     if (edge.strength == RM_STRENGTH_UNKNOWN)
         return !edge.is_doubtful && graph->may_be_held[edge.to];
+    // Such as a weak_ptr, which must not hold what its control block owns.
+    if (edge.role == RM_ROLE_HELD)
+        return false;
     return edge.strength != RM_UNRETAINED && rm_kind_at(graph, edge.to) >= RM_NODE_DEINITIALIZED &&
            rm_kind_at(graph, edge.to) <= RM_NODE_INFERRED;
 }

@@ -197,7 +197,10 @@ static Holder *holder(const char *label) {
     return made;
 }
 
+static Holder *watching_a_leak;
+
 NOINLINE static void make_cycles() {
+    watching_a_leak = [Holder new];
     Holder *h = holder("inherited");
     h->derived.object = h;
     h = holder("element");
@@ -221,6 +224,7 @@ NOINLINE static void make_cycles() {
     h = holder("shared");
     h->shared = std::make_shared<Base>();
     h->shared->object = h;
+    h->weak = watching_a_leak->weak = h->shared; // neither holds it
     h = holder("shared from new");
     h->shared_items.reset(new std::vector<id>{h});
     h = holder("function's block");
