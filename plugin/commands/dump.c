@@ -10,12 +10,7 @@ enum { VALUES_TO_FILL_THE_TEXT = 4096 };
 static void note_dump(invocation *call, const rm_dump *dump, bool is_root);
 
 static void note_value(invocation *call, const char *name, const rm_value *value) {
-    if (value->kind == RM_VALUE_UNPLACED)
-        note(call,
-             "%s: the encoding omits the types of its bitfields, so some members could be in "
-             "more than one place",
-             name);
-    if (value->kind == RM_VALUE_BYTES && value->problem)
+    if ((value->kind == RM_VALUE_BYTES || value->kind == RM_VALUE_UNPLACED) && value->problem)
         note(call, "%s: %s", name, value->problem);
     for (size_t i = 0; rm_has_parts(value) && i < value->part_count; i++)
         note_value(call, name, &value->parts[i]);

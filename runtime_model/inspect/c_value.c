@@ -84,6 +84,9 @@ static bool add_members(const source *from, const rm_value *record, rm_value *wh
                          .name = member->name,
                          .offset = record->offset + member->bit_offset / 8,
                          .bit_offset = member->bit_offset % 8};
+        if (!is_placed)
+            part.problem = "the encoding omits the types of its bitfields, so some members could "
+                           "be in more than one place";
         bool is_added =
             member->is_anonymous ? add_members(from, &part, whole) : add_part(from, part, whole);
         if (!is_added)

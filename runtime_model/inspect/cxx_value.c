@@ -145,7 +145,10 @@ static bool decode_function(rm_value_reader *reader, rm_site site, rm_cxx_value 
     if (function.target.address && type->kind != RM_TYPE_OPAQUE)
         return decode_part(reader, site, "target", function.target, value);
     rm_value *target = add_address(value, "target", function.target.address);
-    target->kind = function.target.address ? RM_VALUE_POINTER : RM_VALUE_UNPLACED;
+    if (!function.target.address) {
+        target->kind = RM_VALUE_UNPLACED;
+        target->problem = "nothing says where this std::function keeps its target";
+    }
     target->dynamic_type = type ? type->name : NULL;
     return true;
 }

@@ -6,7 +6,7 @@
 
 typedef enum rm_value_kind {
     RM_VALUE_BYTES,    // the type is unknown, or the bytes are no value of it
-    RM_VALUE_UNPLACED, // the encoding does not say where it is
+    RM_VALUE_UNPLACED, // its position is unknown; `problem` says why
     RM_VALUE_BOOL,
     RM_VALUE_SIGNED,
     RM_VALUE_UNSIGNED,

@@ -193,6 +193,11 @@ class Libstdcxx(Everything, ProgramTest):
     program = Cxx("cxx", "libstdc++")
     may_be_uncertain = frozenset({"lambda"})
 
+    def test_the_note_on_a_lambda_says_why_it_is_unknown(self):
+        text = self.text(f"dump {self.address('lambda')}")
+        self.assertIn("note: function: nothing says where this std::function keeps its", text)
+        self.assertNotIn("bitfields", text)
+
 
 @with_libcxx
 class Optimized(Everything, ProgramTest):
