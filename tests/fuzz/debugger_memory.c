@@ -163,6 +163,7 @@ bool locate(bridge *lldb, uint64_t address, rm_place *place) {
         if (symbol->name && !is_hidden(lldb, symbol)) {
             bool is_renamed = symbol->range.start == lldb->renamed_symbol;
             place->symbol = is_renamed ? (const char *)byte_at(world, world->text) : symbol->name;
+            place->mangled_symbol = strncmp(place->symbol, "_Z", 2) == 0 ? place->symbol : NULL;
             place->offset = address - symbol->range.start;
         }
         return true;

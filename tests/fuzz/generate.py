@@ -10,6 +10,7 @@ import cxx_samples
 import samples
 import swift_samples
 from heaps import Libmalloc
+from swift_world import SwiftWorld
 from world import World
 
 
@@ -24,6 +25,8 @@ def make_worlds():
         World("x86_64-apple-ios-simulator", "ios-simulator", version=756, layout="raw"),
         World("x86_64-unknown-linux-gnu", "macos", version=866, obfuscator=0x77 << 48),
         World("arm64-unknown-linux-gnu", "macos", Libmalloc, filler=252_000),
+        SwiftWorld("x86_64-unknown-linux-gnu"),
+        SwiftWorld("arm64-unknown-linux-gnu", Libmalloc),
     ]
 
 
@@ -43,13 +46,14 @@ def memory_commands(world):
     for start in (world.core.heap.start, world.hub, 0x10000):
         yield f"heap --range {start | 0xF88:#x}+200;cycles --range {start - 8:#x}+4100"
     for cls in world.classes:
-        yield f"class {cls.address:#x};class {cls.meta.address:#x}"
+        both = (cls, cls.meta) if isinstance(world, World) else (cls,)
+        yield ";".join(f"class {each.address:#x}" for each in both)
         yield f"layout {cls.address:#x} --all"
     yield f"decode {world.dictionary:#x}[key];decode {world.dictionary:#x}[3]"
     for address in world.objects:
         yield f"decode {address:#x};refcount {address:#x};trace start {address:#x};trace report"
         yield f"dump {address:#x} --depth 2"
-    for address in world.objects[1:12] + [world.raw, world.array]:
+    for address in world.held:
         yield f"owners {address:#x};cycles {address:#x}"
     for address in world.arrays:
         yield f"decode ({address:#x})[1]"

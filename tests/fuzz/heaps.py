@@ -15,7 +15,9 @@ class Libmalloc:
         self.tiny = Region(core, 0x1_2000_0000, tiny=True)
         self.small = Region(core, 0x1_3000_0000, tiny=False)
         self.start = self.tiny.first
-        self.tiny.add(48, free=True)
+        self.tiny.mark_end()
+        for region in (self.tiny, self.small):
+            region.add(48, free=True)
 
     def add(self, data, alignment=None):
         if alignment:

@@ -3,6 +3,7 @@
 import struct
 
 import samples
+from cxx_holders import Libcxx, Libstdcxx, add_cxx_holder
 from macho import Core, Ivar, Method, Property, Runtime, swift, words
 from macho.cache import DIRECT_SELECTORS, DIRECT_TYPES, SharedCache
 from macho.foundation import ARRAYS, DICTIONARIES, SETS, fitting_count
@@ -26,8 +27,8 @@ _PROPERTIES = [
 
 
 class World:
-    """`objects` and `classes` are worth asking about; `counted` are worth tracing, and
-    `swaps` are values that their counts' words may take.
+    """`objects` and `classes` are worth asking about, and `held` about their owners; `counted` are
+    worth tracing, and `swaps` are values that their counts' words may take.
 
     filler: about so many bytes of like objects, to carry the heap past the scan's first window.
     """
@@ -52,6 +53,8 @@ class World:
         self._add_code()
         self._add_threads()
         self._add_tables()
+        self.held = [*self.objects[1:12], self.raw, self.array]
+        self._add_cxx()
         if heap:
             core.heap.finish()
 
@@ -210,7 +213,8 @@ class World:
         return self.core.write(cell, words(0, cell))
 
     def _add_blocks(self):
-        core, app, blocks = self.core, self.core.app, Blocks(self.objc)
+        core, app = self.core, self.core.app
+        self.blocks = blocks = Blocks(self.objc)
         constants = app.section("__DATA_CONST", "__const")
         simple = blocks.add("__13-[Node start]_block_invoke", self.nodes[19], self.leaf)
         self.objc.store(self.node, self.nodes[19], _action=simple)
@@ -286,6 +290,13 @@ class World:
         self.objects += [queue, source, timer, tables.hash_table([self.leaf], WEAK_MEMORY)]
         self.objects.append(tables.map_table({self.hub: self.leaf}))
         self.counted.append(queue)
+
+    def _add_cxx(self):
+        library = Libcxx if "apple" in self.triple else Libstdcxx
+        cls, holder, block = add_cxx_holder(self.objc, self.blocks, library(self.core))
+        self.classes.append(cls)
+        self.objects += [holder, block]
+        self.held.append(holder)
 
     def _add_odd_objects(self):
         objc, core, app = self.objc, self.core, self.core.app

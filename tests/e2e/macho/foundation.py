@@ -46,7 +46,7 @@ SETS = {
 _TABLE_SIZES = [0, 3, 7, 13, 23, 41, 71, 127, 191, 251, 383, 631, 1087, 1723, 2803, 4523, 7351]
 _CF_CALLBACKS = {"strong": (3, 2), "unretained": (0, 0), "custom": (8, 9)}  # Retain, release.
 _CF_ARRAY_CALLBACKS = {"strong": 1, "unretained": 0, "custom": 3}
-_CF_TYPE_IDS = {
+CF_TYPE_IDS = {
     "__NSCFString": 7,
     "__NSCFSet": 17,
     "__NSCFDictionary": 18,
@@ -73,9 +73,12 @@ class Foundation:
     """
 
     def __init__(self, objc, seed=0):
-        self.objc, self.core = objc, objc.core
-        self.core.add_image(f"{_FRAMEWORKS}/Foundation.framework/Foundation").version = 3000
-        self.image = self.core.add_image(f"{_FRAMEWORKS}/CoreFoundation.framework/CoreFoundation")
+        objc.core.add_image(f"{_FRAMEWORKS}/Foundation.framework/Foundation").version = 3000
+        image = objc.core.add_image(f"{_FRAMEWORKS}/CoreFoundation.framework/CoreFoundation")
+        self._begin(objc, image, seed)
+
+    def _begin(self, objc, image, seed=0):
+        self.objc, self.core, self.image = objc, objc.core, image
         self.deleted_marker = self.image.section("__DATA", "__data").add(8)
         self.classes = {}
         self._by_name = {}
@@ -94,7 +97,7 @@ class Foundation:
             cls = self._by_name[name] = self.objc.add_class(
                 name, superclass, ivars=self.ivars_of(name), flags=0, image=self.image
             )
-            if name in _CF_TYPE_IDS:
+            if name in CF_TYPE_IDS:
                 bits = cls.address + 32
                 self.core.write(bits, words(self.core.word(bits) & ~FAST_HAS_DEFAULT_RR))
         return self._by_name[name]
@@ -102,8 +105,8 @@ class Foundation:
     def _object(self, name, body, count):
         """A CF object's body starts with its own bits of the info word."""
         cls = self.class_named(name)
-        if name in _CF_TYPE_IDS:
-            body = words(body[0] | 0x80 | _CF_TYPE_IDS[name] << 8 | count << 32) + body[8:]
+        if name in CF_TYPE_IDS:
+            body = words(body[0] | 0x80 | CF_TYPE_IDS[name] << 8 | count << 32) + body[8:]
             count = 1
         address = self.objc.instance(cls, count, extra=bytes(max(0, 8 + len(body) - cls.size)))
         self.core.write(address + 8, body)

@@ -47,6 +47,10 @@ class Region:
         place = self.address + 40 + quantum // 32 * 8 + 4 * half
         self.core.write(place, struct.pack("<I", self.core.word(place, 4) | 1 << quantum % 32))
 
+    def mark_end(self):
+        """A tiny region's records count as sound only with a start after its last quantum."""
+        self._set_bit(self.quanta, 0)
+
     def add(self, size, free=False):
         """Returns the address of a new block, which the caller fills."""
         start, length = self.next, round_up(size, self.quantum) // self.quantum

@@ -26,8 +26,16 @@ class Dispatch:
     """Adds libdispatch. Before release 1477 it stores each count less one."""
 
     def __init__(self, objc, release=1542, label_offset=72):
-        self.objc, self.core = objc, objc.core
-        self.image = self.core.add_image("/usr/lib/system/libdispatch.dylib")
+        image = objc.core.add_image("/usr/lib/system/libdispatch.dylib")
+        self._begin(objc, image, release, label_offset)
+        root = _add_self_counting_class(objc, "OS_object", objc.NSObject, image)
+        self.classes = {
+            kind: _add_self_counting_class(objc, f"OS_dispatch_{kind}", root, image)
+            for kind in ("queue_serial", "source", "group")
+        }
+
+    def _begin(self, objc, image, release, label_offset=72):
+        self.objc, self.core, self.image = objc, objc.core, image
         offsets = struct.pack(
             "<17H", 6, label_offset, 8, 0, 0, 64, 8, 80, 2, 0, 0, 0, 0, 24, 8, 0, 0
         )
@@ -35,11 +43,6 @@ class Dispatch:
         self._bias = int(release < 1477)
         if not self._bias:
             self.image.function("_os_object_alloc_bridged")
-        root = _add_self_counting_class(objc, "OS_object", objc.NSObject, self.image)
-        self.classes = {
-            kind: _add_self_counting_class(objc, f"OS_dispatch_{kind}", root, self.image)
-            for kind in ("queue_serial", "source", "group")
-        }
 
     def object(self, kind, count=1, internal=0, body=bytes(112)):
         counts = struct.pack("<ii", internal + (count > 0) - self._bias, count - self._bias)
@@ -79,14 +82,17 @@ class RunLoops:
 
     def __init__(self, foundation):
         self.foundation, self.objc, self.core = foundation, foundation.objc, foundation.core
-        image = foundation.image
+        self._add_classes()
+        self.callbacks = [
+            self.objc.sign(foundation.image.function(name)) for name in ("CFRetain", "CFRelease")
+        ]
+
+    def _add_classes(self):
         self.any_type, self.timer_class = (
-            _add_self_counting_class(self.objc, name, self.objc.NSObject, image)
+            _add_self_counting_class(self.objc, name, self.objc.NSObject, self.foundation.image)
             for name in ("__NSCFType", "__NSCFTimer")
         )
-        self.callbacks = [
-            self.objc.sign(image.function(name)) for name in ("CFRetain", "CFRelease")
-        ]
+        self.mutex = _MUTEX
 
     def _object(self, cls, type_id, body):
         """With a count of 1, and valid."""
@@ -99,15 +105,17 @@ class RunLoops:
         """`callbacks` retain and release; by default they are CF's own."""
         times = struct.pack("<3d", 8e8, interval, 0)
         context = words(0, info, *(callbacks or self.callbacks), 0)
-        body = _MUTEX + words(0, self._set([])) + times + words(0, 0, self.callbacks[0]) + context
+        body = (
+            self.mutex + words(0, self._set([])) + times + words(0, 0, self.callbacks[0]) + context
+        )
         return self._object(self.timer_class, 47, words(0) + body)
 
     def run_loop(self, timers):
         """One with a single mode."""
         array = self.foundation.array(timers, "__NSCFArray")
-        mode = self._object(self.any_type, 44, _MUTEX + words(0, 0, 0, 0, 0, array, 0, 0))
+        mode = self._object(self.any_type, 44, self.mutex + words(0, 0, 0, 0, 0, array, 0, 0))
         fields = words(0, 0, 0, 0, 0, 0, 0, self._set([mode]), 0, 0)
-        return self._object(self.any_type, 43, _MUTEX + fields)
+        return self._object(self.any_type, 43, self.mutex + fields)
 
 
 class PointerTables:
