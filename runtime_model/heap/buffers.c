@@ -10,7 +10,8 @@ typedef struct search {
     const rm_heap *heap;
     rm_buffers result;
     rm_filter *filter;    // of the buffers' addresses
-    rm_map by_address;    // to an rm_buffer
+    uint64_t *addresses;  // of the buffers, in order
+    size_t recent;        // the index that was found last
     rm_map owner_of_word; // by type and offset, to an index in `owners`
     rm_names names;
     RM_ARRAY(rm_buffer *) owned; // in the order that their owners were found
@@ -35,12 +36,10 @@ static void list_buffers(search *s) {
         if (rm_is_plain_block(&heap->nodes.items[i]) ||
             (storage && is_storage(heap, &heap->nodes.items[i])))
             RM_PUSH(s->arena, s->result.buffers, (rm_buffer){.node = i, .holder = RM_NO_NODE});
-    // Most lookups miss, and a sparse table makes those quick.
-    rm_map_reserve(s->arena, &s->by_address, rm_max(s->result.buffers.count, 4096));
+    s->addresses = rm_alloc(s->arena, s->result.buffers.count, sizeof *s->addresses);
     for (size_t i = 0; i < s->result.buffers.count; i++) {
-        rm_buffer *buffer = &s->result.buffers.items[i];
-        uint64_t address = rm_node_address(&heap->nodes.items[buffer->node]);
-        rm_map_put(s->arena, &s->by_address, address, buffer);
+        uint64_t address = rm_node_address(&heap->nodes.items[s->result.buffers.items[i].node]);
+        s->addresses[i] = address;
         rm_filter_add(s->filter, address, address + 1);
     }
 }
@@ -120,10 +119,29 @@ static uint32_t owner_of_word(search *s, const rm_node *object, uint64_t offset,
     return *owner;
 }
 
+// The last buffer that starts at or before an address, or else the first. Neighbouring objects
+// usually have neighbouring buffers, so those after the recent one are searched alone if they can
+// be.
+static size_t find_buffer(search *s, uint64_t address) {
+    enum { NEIGHBOURS = 8 };
+    size_t first = 0, count = s->result.buffers.count;
+    if (s->recent + NEIGHBOURS < count && s->addresses[s->recent] <= address &&
+        address < s->addresses[s->recent + NEIGHBOURS]) {
+        first = s->recent;
+        count = NEIGHBOURS;
+    }
+    for (; count > 1; count -= count / 2)
+        first += s->addresses[first + count / 2] <= address ? count / 2 : 0;
+    s->recent = first;
+    return first;
+}
+
 // The buffer that a pointer leads to, if that has no owner yet.
-static rm_buffer *unowned_buffer(const search *s, size_t pointer) {
-    rm_buffer *buffer = rm_map_get(&s->by_address, rm_pointer_value(s->heap, pointer));
-    return buffer && !buffer->owner ? buffer : NULL;
+static rm_buffer *unowned_buffer(search *s, size_t pointer) {
+    uint64_t address = rm_pointer_value(s->heap, pointer);
+    size_t index = find_buffer(s, address);
+    rm_buffer *buffer = &s->result.buffers.items[index];
+    return s->addresses[index] == address && !buffer->owner ? buffer : NULL;
 }
 
 static void give(search *s, rm_buffer *buffer, uint32_t owner, uint32_t holder) {
@@ -207,7 +225,7 @@ rm_buffers rm_find_buffers(rm_arena *arena, const rm_heap *heap) {
     RM_PUSH(arena, s.result.owners, NULL);
     for (size_t i = 0; i < s.names.list.count; i++)
         RM_PUSH(arena, s.result.owners, s.names.list.items[i]);
-    rm_release(arena, s.by_address.entries);
+    rm_release(arena, s.addresses);
     rm_release(arena, s.filter);
     rm_release(arena, s.owned.items);
     return s.result;
