@@ -87,7 +87,8 @@ static const char *name_word(search *s, const rm_heap_type *type, uint64_t offse
             !layout || (type->is_open_ended && is_past_fields) || type->decoder->has_hidden_fields;
         return has_more ? rm_name_type(s->arena, type) : NULL;
     }
-    if (is_plain_swift_value(s, ivar, offset))
+    // libmalloc's blocks have no headers, so the end of a vector is the start of another's block.
+    if (is_plain_swift_value(s, ivar, offset) || rm_is_end_of_vector(ivar, offset))
         return NULL;
     rm_strength strength = rm_word_strength(layout, offset);
     if (!ivar->is_byref && strength != RM_STRENGTH_UNKNOWN &&
