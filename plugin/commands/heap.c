@@ -3,6 +3,7 @@
 #include "plugin/arguments.h"
 #include "plugin/heap/kept.h"
 #include "plugin/naming/selection.h"
+#include "plugin/prefix.h"
 #include "plugin/views/amount.h"
 #include "plugin/views/limit.h"
 
@@ -20,10 +21,6 @@ static bool mark(invocation *call, const rm_heap *heap) {
         text_line(&call->out, "marked %s; `isa heap --since` will show what appears from now on",
                   describe_amount(call, count, "object"));
     return true;
-}
-
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 // "Swift task" and the like, and dispatch's objects where they are C structs. Only a scan finds

@@ -7,24 +7,19 @@
 
 enum { FARTHEST_BASE = 1 << 24 }; // from the start of its object
 
-static bool is_in_image(rm_request *request, uint64_t address) {
-    rm_region segment;
-    return rm_segment_at(request, address, &segment);
-}
-
 static bool read_in_image(rm_request *request, uint64_t address, size_t size, void *buffer) {
-    return is_in_image(request, address) && rm_read_some(request, address, size, buffer) == size;
+    return rm_is_in_image(request, address) && rm_read_some(request, address, size, buffer) == size;
 }
 
 static const char *name_in_type_info(rm_request *request, uint64_t type_info) {
     uint8_t bytes[RM_TYPE_INFO_NAME + 8];
     if (!read_in_image(request, type_info, sizeof bytes, bytes) ||
-        !is_in_image(request, rm_strip(request, rm_u64(bytes))))
+        !rm_is_in_image(request, rm_strip(request, rm_u64(bytes))))
         return NULL;
     // Apple's arm64 sets the top bit where several images may have the name, and GCC adds a "*".
     uint64_t address = rm_strip(request, rm_u64(bytes + RM_TYPE_INFO_NAME) & INT64_MAX);
     rm_text name;
-    if (!is_in_image(request, address) ||
+    if (!rm_is_in_image(request, address) ||
         !rm_read_text(request, address, RM_MAX_CXX_NAME, "a C++ type's name", &name) || name.is_cut)
         return NULL;
     const char *mangled = name.bytes + (name.bytes[0] == '*');

@@ -20,7 +20,8 @@ bool rm_image_may_have_class_name(rm_request *request, size_t image_index, const
 
 // The index of the image that has a writable segment at the address, or RM_NO_IMAGE.
 size_t rm_image_of_data(rm_request *request, uint64_t address);
-// These two are false when the address is in no image.
+// These three are false when the address is in no image.
+bool rm_is_in_image(rm_request *request, uint64_t address);
 bool rm_segment_at(rm_request *request, uint64_t address, rm_region *segment);
 bool rm_locate(rm_request *request, uint64_t address, rm_place *place);
 // The whole pages of the segment that has a part of this page; all zeros when none has.

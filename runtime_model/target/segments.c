@@ -112,6 +112,11 @@ bool rm_segment_at(rm_request *request, uint64_t address, rm_region *segment) {
     return found != NULL;
 }
 
+bool rm_is_in_image(rm_request *request, uint64_t address) {
+    rm_region segment;
+    return rm_segment_at(request, address, &segment);
+}
+
 size_t rm_image_of_data(rm_request *request, uint64_t address) {
     const image_segment *found = find_segment(request, (rm_range){address, 1});
     return found && found->region.is_writable ? found->image_index : RM_NO_IMAGE;

@@ -64,7 +64,6 @@ static void visit(rm_request *request, const rm_type *type, unsigned depth) {
     rm_swift_spare_mask mask;
     rm_recorded_swift_spare_bits(request, type, &mask);
     rm_is_native_swift_class(request, type);
-    rm_swift_superclass_of(request, type);
     rm_swift_layout_of(request, type);
 
     const uint64_t *offsets = rm_recorded_swift_offsets(request, type);

@@ -44,11 +44,6 @@ static bool refuse(rm_request *request, const rm_class *cls, const char *reason)
                    what, reason);
 }
 
-static bool is_in_image(rm_request *request, uint64_t address) {
-    rm_region segment;
-    return rm_segment_at(request, address, &segment);
-}
-
 static bool check_destructor(rm_request *request, const rm_class *cls) {
     uint64_t destructor;
     if (!rm_read_word(request, cls->address - RM_HEAP_METADATA_PREFIX, what, &destructor))
@@ -102,7 +97,7 @@ static bool read_box(rm_request *request, rm_class *cls) {
     if (cls->swift_value_offset > RM_MAX_INSTANCE_SIZE)
         return refuse(request, cls, "the offset of its contents is impossible");
     if (cls->swift_kind == RM_SWIFT_CONTEXT)
-        return !cls->swift_record || is_in_image(request, cls->swift_record) ||
+        return !cls->swift_record || rm_is_in_image(request, cls->swift_record) ||
                refuse(request, cls, "its capture descriptor is in no image");
     return (cls->swift_value_offset >= RM_HEAP_OBJECT_SIZE && cls->swift_record >= RM_PAGE &&
             cls->swift_record % 8 == 0) ||
@@ -123,7 +118,7 @@ bool rm_read_swift_only_class(rm_request *request, rm_class *cls) {
     cls->is_realized = true;
     cls->unaligned_size = RM_HEAP_OBJECT_SIZE;
     bool is_generic_box = cls->swift_kind == RM_SWIFT_GENERIC_BOX;
-    if (!is_generic_box && !is_in_image(request, cls->address))
+    if (!is_generic_box && !rm_is_in_image(request, cls->address))
         return refuse(request, cls, "it is in no image");
     if ((is_generic_box || cls->swift_kind == RM_SWIFT_CONTEXT) && !read_box(request, cls))
         return false;
@@ -135,7 +130,7 @@ static bool check_descriptor(rm_request *request, rm_class *cls) {
     rm_class_descriptor descriptor;
     if (!rm_read_class_descriptor(request, cls->swift_record, &descriptor))
         return false;
-    if (!descriptor.is_generic && !descriptor.cache && !is_in_image(request, cls->address))
+    if (!descriptor.is_generic && !descriptor.cache && !rm_is_in_image(request, cls->address))
         return refuse(request, cls, "it is a copy");
     if (descriptor.has_superclass && !cls->superclass_address)
         cls->is_realized = false;

@@ -76,7 +76,6 @@ enum {
 // The shape of an existential with constraints.
 enum {
     RM_SHAPE_TYPE = 4,
-    RM_SHAPE_SIGNATURE = 8,       // of its requirements
     RM_SHAPE_GENERALIZATION = 16, // a generic header, if it has arguments
     RM_SHAPE_HAS_ARGUMENTS = 0x100,
 };

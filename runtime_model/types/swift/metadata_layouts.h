@@ -24,7 +24,6 @@ enum {
     RM_METADATA_SUBJECT = 8, // a descriptor, a shape, an instance type or a class, by the kind
     RM_METADATA_ARGUMENTS = 16,
 
-    RM_METADATA_SUPERCLASS = 8,
     RM_METADATA_OBJC_DATA = 32,
     RM_METADATA_IS_STABLE_SWIFT = 2, // in that word
 

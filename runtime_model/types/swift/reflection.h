@@ -38,8 +38,6 @@ const rm_type *rm_find_swift_value_type(rm_request *request, const char *name);
 // The type's metadata, where it is known or cheap to find; else 0.
 uint64_t rm_find_swift_metadata(rm_request *request, const rm_type *type);
 
-// With the class's generic arguments. Null for a root class, and for one that is imported.
-const rm_type *rm_swift_superclass_of(rm_request *request, const rm_type *type);
 // Whether a class is known to have no ancestor in Objective-C, and so is counted by Swift.
 bool rm_is_native_swift_class(rm_request *request, const rm_type *type);
 

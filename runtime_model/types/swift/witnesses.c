@@ -119,11 +119,6 @@ const rm_type *rm_swift_superclass_pattern(rm_request *request, const rm_type *t
     return rm_u32(bytes) ? rm_demangle_swift_type(request, rm_relative(field, bytes)) : NULL;
 }
 
-const rm_type *rm_swift_superclass_of(rm_request *request, const rm_type *type) {
-    const rm_type *pattern = rm_swift_superclass_pattern(request, type);
-    return pattern ? rm_bind_within_swift_type(request, pattern, type) : NULL;
-}
-
 bool rm_is_native_swift_class(rm_request *request, const rm_type *type) {
     for (size_t i = 0; i < MAX_ANCESTORS; i++) {
         if (type->kind != RM_TYPE_SWIFT_CLASS || !type->swift->descriptor)
