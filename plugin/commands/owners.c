@@ -9,11 +9,11 @@
 #include "plugin/views/holding.h"
 #include "plugin/views/limit.h"
 #include "plugin/views/object.h"
+#include "plugin/views/owners.h"
 
 #include <ctype.h>
 
 enum {
-    REFERENCES_IN_TEXT = 40,
     GROUPS_IN_TEXT = 10,
     STEPS_IN_TEXT = 16, // a longer path loses its middle
 };

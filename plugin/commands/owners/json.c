@@ -1,44 +1,10 @@
 #include "plugin/commands/owners/owners.h"
 
-#include "plugin/answer.h"
 #include "plugin/views/cycle.h"
 #include "plugin/views/holding.h"
-#include "plugin/views/ivar.h"
 #include "plugin/views/limit.h"
 #include "plugin/views/object.h"
-
-// For a reference in a buffer or a __block variable, `through` is what points to that memory. It
-// gives the reference its holder and its name.
-static void json_owner(invocation *call, const rm_owner *owner) {
-    const rm_holding *holding = &owner->holding, *through = owner->through;
-    output *out = &call->out;
-    const rm_holding *named = through && through->is_object ? through : holding;
-    bool is_object = named->is_object || named->kind == RM_HELD_BY_ASSOCIATION;
-    json_open_object(out, NULL);
-    json_string(out, "kind", holder_kind_name(holding->kind));
-    json_string(out, "strength", describe_strength(holding->strength));
-    json_strength_source(out, holding->is_strength_from_property);
-    json_address_or_null(out, "holder", is_object ? named->holder : 0);
-    json_string(out, "class", is_object ? named->class_name : NULL);
-    json_string(out, "name", (through ? through : holding)->name);
-    if (named->function)
-        json_string(out, "function", named->function);
-    if (holding->thread)
-        json_count(out, "thread", holding->thread);
-    if (holding->kind == RM_HELD_BY_BUFFER)
-        json_address(out, "buffer", holding->holder);
-    json_address_or_null(out, "slot", holding->slot);
-    if (named->is_deallocating)
-        json_bool(out, "deallocating", true);
-    if (holding->is_internal)
-        json_bool(out, "internal", true);
-    if (holding->teardown)
-        json_string(out, "advice", describe_teardown(holding->teardown));
-    if (owner->declared_class)
-        json_string(out, "declared_class", owner->declared_class);
-    json_close_object(out);
-    flush_long_json(call);
-}
+#include "plugin/views/owners.h"
 
 static void json_path(invocation *call, const char *key, const rm_path *path) {
     output *out = &call->out;
@@ -84,17 +50,6 @@ static void json_leak_holder(invocation *call, const rm_leak_holder *leak) {
     json_path(call, "leak_path", &leak->path);
 }
 
-// A pool is listed once for each release that it holds.
-static void json_owners(invocation *call, const rm_owners *found, uint64_t limit) {
-    uint64_t listed = 0;
-    json_open_array(&call->out, "owners");
-    for (size_t i = 0; i < found->owners.count; i++)
-        for (uint32_t j = 0; j < found->owners.items[i].times && listed < limit; j++, listed++)
-            json_owner(call, &found->owners.items[i]);
-    json_close_array(&call->out);
-    note_cut_list(call, "owners", limit, found->times);
-}
-
 void print_owners_json(invocation *call, const owners_answer *answer) {
     static const char *const states[] = {[RM_LIFE_LIVE] = "live",
                                          [RM_LIFE_DEALLOCATING] = "deallocating",
@@ -116,7 +71,7 @@ void print_owners_json(invocation *call, const owners_answer *answer) {
     else
         json_null(out, "unexplained");
     json_bool(out, "count_points_to_candidates", found->is_count_matched);
-    json_owners(call, found, answer->limit);
+    json_owners(call, "owners", found, answer->limit);
     json_path(call, "path", &found->path);
     json_path(call, "global_path", &found->global_path);
     if (can_be_leaked(subject))

@@ -5,72 +5,7 @@
 #include "plugin/views/holding.h"
 #include "plugin/views/limit.h"
 #include "plugin/views/object.h"
-
-static void add_row(invocation *call, table *rows, const rm_holding *holding, const char *what) {
-    const char *strength = describe_strength(holding->strength);
-    const char *holder = describe_holder(call, holding);
-    if (holding->is_strength_from_property)
-        what = FORMAT(call, "%s (by property)", what);
-    if (holding->is_deallocating)
-        what = FORMAT(call, "%s (deallocating)", what);
-    if (holder[0])
-        TABLE_ROW(rows, strength, holder, what);
-    else
-        table_add(rows, (table_row){{strength, what}, .spans = true});
-}
-
-// A __block variable is shown as a capture of the block that leads to it.
-static rm_holding shown_holding(const rm_owner *owner) {
-    const rm_holding *through = owner->through;
-    if (!through || owner->holding.kind != RM_HELD_BY_BLOCK || through->kind != RM_HELD_BY_BLOCK)
-        return owner->holding;
-    rm_holding shown = *through;
-    shown.strength = owner->holding.strength;
-    return shown;
-}
-
-static const char *describe_owner(invocation *call, const rm_owner *owner,
-                                  const rm_holding *shown) {
-    const char *what = describe_holding(call, shown);
-    if (owner->is_shared)
-        return FORMAT(call, "%s (one retain, shared with a copy)", what);
-    if (owner->declared_class)
-        return FORMAT(call, "%s (declared as %s, so it may be dangling)", what,
-                      owner->declared_class);
-    if (!owner->through || shown->holder != owner->holding.holder)
-        return what;
-    const char *holder = describe_holder(call, owner->through);
-    return FORMAT(call, "%s, from %s%s%s", what, holder, holder[0] ? " " : "",
-                  describe_holding(call, owner->through));
-}
-
-// Rows that would look the same print once, with their number.
-static void print_references(invocation *call, const rm_owners *found, uint64_t limit) {
-    table rows = {.out = &call->out, .indent = 2};
-    rm_holding last = {0};
-    const char *last_text = NULL;
-    uint64_t repeats = 0;
-    for (size_t i = 0; i < found->owners.count; i++) {
-        const rm_owner *owner = &found->owners.items[i];
-        rm_holding holding = shown_holding(owner);
-        const char *what = describe_owner(call, owner, &holding);
-        bool is_same = last_text && strcmp(what, last_text) == 0 &&
-                       holding.strength == last.strength &&
-                       (holding.kind == RM_HELD_BY_POOL || holding.holder == last.holder);
-        if (is_same)
-            rows.rows.count--; // replaced by the row below, with a higher number
-        else
-            repeats = 0;
-        repeats += owner->times;
-        add_row(call, &rows, &holding,
-                repeats > 1 ? FORMAT(call, "%s (%s times)", what, describe_number(call, repeats))
-                            : what);
-        last = holding;
-        last_text = what;
-    }
-    table_print(&rows);
-    print_cut_list(call, rows.indent, "reference", limit, found->count);
-}
+#include "plugin/views/owners.h"
 
 static void print_title(invocation *call, const char *title) {
     text_wrapped_styled(&call->out, 0, STYLE_QUIET, title);
@@ -103,7 +38,7 @@ static void print_path(invocation *call, const char *title, const rm_path *path)
             table_add(&rows, (table_row){{"...", describe_amount(call, left_out, "more step")},
                                          .spans = true});
         const rm_holding *step = &path->steps.items[i];
-        add_row(call, &rows, step, describe_holding(call, step));
+        add_holding_row(call, &rows, step, describe_holding(call, step));
     }
     table_print(&rows);
     print_advice(call, path);
