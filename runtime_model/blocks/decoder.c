@@ -2,6 +2,7 @@
 #include "runtime_model/blocks/blocks.h"
 #include "runtime_model/blocks/helpers.h"
 #include "runtime_model/blocks/swift_closure.h"
+#include "runtime_model/code/code_name.h"
 #include "runtime_model/swift/contents.h"
 
 // The byte of the flags that changes least, for rm_count_word: the top one, which has no count.
@@ -84,9 +85,11 @@ static bool summarize(rm_request *request, const rm_object *object, rm_summary *
         summary->function = "Swift code";
         return true;
     }
-    summary->symbol = rm_symbol_at(request, block.invoke);
-    if (summary->symbol)
-        summary->function = enclosing_function(request->arena, summary->symbol);
+    rm_code_name invoke = rm_name_function(request, block.invoke);
+    if (invoke.source == RM_NAMED_BY_ADDRESS)
+        return true;
+    summary->symbol = invoke.name;
+    summary->function = enclosing_function(request->arena, invoke.name);
     return true;
 }
 
