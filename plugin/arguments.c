@@ -55,9 +55,13 @@ static bool is_flag(invocation *call, const command_line *line, size_t index) {
     if (!name)
         return false;
     bool has_one_hyphen = word->typed[0] == '-' && word->plain[1] != '-';
+    near_names near;
+    if (call->command->takes_selector && has_one_hyphen)
+        return call->operands.count == 0 && find_option(call, name, &near);
+    if (call->command->takes_selector && word->plain[1] != '-')
+        return find_option(call, name, &near);
     if (!line->has_address || !has_one_hyphen)
         return true;
-    near_names near;
     return find_option(call, name, &near) || near.count > 0;
 }
 

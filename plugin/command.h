@@ -23,6 +23,7 @@ typedef struct command {
     const char *example;
     const option *options; // besides common_options; may be null
     bool takes_file;       // its operand is a file's name, which is kept as it was typed
+    bool takes_selector;   // so a word such as -count is an operand, and not a flag
     // Computes its result, then prints it to `out`: as text, or with --json as the members of an
     // object that is already open. Returns false after `fail`.
     bool (*run)(invocation *call);
