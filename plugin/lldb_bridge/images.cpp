@@ -115,8 +115,9 @@ size_t bridge_read_file(bridge *lldb, uint64_t address, void *buffer, size_t siz
         return 0;
     size = std::min<size_t>(size, section.GetByteSize() - resolved.GetOffset());
     lldb::SBError error;
-    // This falls back on the file as LLDB loaded it, but only after asking the process.
-    if (bridge_is_core(lldb))
+    // This falls back on the file as LLDB loaded it, but only after asking the process, whose
+    // writable sections have changed since.
+    if (bridge_is_core(lldb) && !(section.GetPermissions() & lldb::ePermissionsWritable))
         return lldb->target.ReadMemory(resolved, buffer, size, error);
     lldb::SBData data = section.GetSectionData(resolved.GetOffset(), size);
     return data.ReadRawData(error, 0, buffer, std::min(size, data.GetByteSize()));

@@ -13,6 +13,8 @@ void rm_forget_class_names(rm_class_names *names) {
 }
 
 void rm_forget(rm_process *process, unsigned changes) {
+    if (changes == RM_EVERYTHING_CHANGED)
+        rm_clear_cache(&process->code_indexes);
     if (changes & RM_IMAGES_LOADED) {
         rm_arena_clear(&process->segment_arena);
         process->segments = NULL;
@@ -28,6 +30,7 @@ void rm_forget(rm_process *process, unsigned changes) {
     if (changes & RM_MEMORY_WRITTEN) {
         rm_clear_cache(&process->constant_pages);
         rm_clear_cache(&process->classes);
+        rm_clear_cache(&process->method_lists);
         rm_clear_cache(&process->swift_types);
         process->swift_store = NULL;
         process->is_stale = false;

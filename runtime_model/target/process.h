@@ -45,9 +45,13 @@ typedef struct rm_process {
     const struct rm_libdispatch *libdispatch;
     rm_class_names class_names;
 
+    // Until an image is unloaded.
+    rm_cache code_indexes; // by image header, for code/
+
     // Until an image is unloaded, or the debugger writes to memory.
     rm_cache constant_pages; // of read-only segments
     rm_cache classes;        // those that are realized and lie in an image, with their ivars
+    rm_cache method_lists;   // the selectors of those that lie in an image, for objc/interface/
     rm_cache swift_types;    // with `swift_store`, their tables
     struct rm_swift_store *swift_store;
     bool is_stale; // some of this has proved wrong, so it is dropped before the next request

@@ -14,8 +14,10 @@ void rm_begin_request(const rm_target *target, rm_process *process, rm_arena *ar
     rm_cache *caches[] = {&process->symbols,
                           &process->class_names.compiled,
                           &process->class_names.made_at_run_time,
+                          &process->code_indexes,
                           &process->constant_pages,
                           &process->classes,
+                          &process->method_lists,
                           &process->swift_types,
                           &process->snapshot.pages,
                           &process->snapshot.classes};
