@@ -56,6 +56,14 @@ static bool thread_at(void *call, size_t index, rm_thread *thread) {
     return bridge_thread(lldb_of(call), index, thread);
 }
 
+static bool thread_ids_at(void *call, size_t index, rm_thread *thread) {
+    return bridge_thread_ids(lldb_of(call), index, thread);
+}
+
+static uint64_t tsd_address(void *call, uint32_t thread_number) {
+    return bridge_tsd_address(lldb_of(call), thread_number);
+}
+
 static void registers_of(void *call, uint32_t thread_number, uint64_t *values) {
     static const char *const names[][RM_REGISTERS_KEPT] = {
         [RM_CPU_X86_64] = {"rax", "rbx", "rcx", "rdx", "rdi", "rsi", "rbp", "r8", "r9", "r10",
@@ -67,6 +75,10 @@ static void registers_of(void *call, uint32_t thread_number, uint64_t *values) {
     };
     for (const char *const *name = names[((invocation *)call)->target.cpu]; *name; name++)
         *values++ = bridge_thread_register(lldb_of(call), thread_number, *name);
+}
+
+static bool named_register(void *call, uint32_t thread_number, const char *name, uint64_t *value) {
+    return bridge_read_register(lldb_of(call), thread_number, name, value);
 }
 
 static bool frame_at(void *call, uint32_t thread_number, uint32_t index, rm_stack_frame *frame) {
@@ -137,10 +149,13 @@ static rm_target describe_target(invocation *call) {
         .region = region_at,
         .thread = thread_at,
         .registers = registers_of,
+        .named_register = named_register,
+        .tsd_address = tsd_address,
         .frame = frame_at,
         .makes_calls = makes_calls,
         .variable_at = variable_at,
         .thread_count = thread_count,
+        .thread_ids = thread_ids_at,
         .image = image_at,
         .symbol = symbol_in,
         .section = section_in,

@@ -2,9 +2,11 @@
 
 #include "plugin/lldb_bridge/context.h"
 
+#include <cstdlib>
 #include <cstring>
 #include <lldb/API/SBInstruction.h>
 #include <lldb/API/SBInstructionList.h>
+#include <lldb/API/SBStream.h>
 #include <lldb/API/SBThread.h>
 #include <lldb/API/SBValueList.h>
 
@@ -25,17 +27,40 @@ bool bridge_thread(bridge *lldb, size_t index, rm_thread *thread) {
     return found.IsValid();
 }
 
+bool bridge_thread_ids(bridge *lldb, size_t index, rm_thread *thread) {
+    lldb::SBThread found = lldb->process.GetThreadAtIndex(index);
+    *thread = {found.GetIndexID(), found.GetThreadID(), 0, 0};
+    return found.IsValid();
+}
+
+// debugserver has it in its answer to jThreadExtendedInfo.
+uint64_t bridge_tsd_address(bridge *lldb, uint32_t thread_number) {
+    lldb::SBThread thread = lldb->process.GetThreadByIndexID(thread_number);
+    lldb::SBStream text;
+    if (!thread.GetInfoItemByPathAsString("tsd_address", text) || !text.GetData())
+        return 0;
+    return strtoull(text.GetData(), nullptr, 0);
+}
+
 // By name: going through a register set's children takes fifty times as long.
-uint64_t bridge_thread_register(bridge *lldb, uint32_t thread_number, const char *name) {
+bool bridge_read_register(bridge *lldb, uint32_t thread_number, const char *name, uint64_t *value) {
     lldb::SBFrame frame = lldb->process.GetThreadByIndexID(thread_number).GetFrameAtIndex(0);
-    return as_stored(frame.FindRegister(name)).GetValueAsUnsigned();
+    lldb::SBError error;
+    *value = as_stored(frame.FindRegister(name)).GetValueAsUnsigned(error);
+    return error.Success();
+}
+
+uint64_t bridge_thread_register(bridge *lldb, uint32_t thread_number, const char *name) {
+    uint64_t value;
+    return bridge_read_register(lldb, thread_number, name, &value) ? value : 0;
 }
 
 bool bridge_stack_frame(bridge *lldb, uint32_t thread_number, uint32_t index,
                         rm_stack_frame *frame) {
     lldb::SBFrame found = lldb->process.GetThreadByIndexID(thread_number).GetFrameAtIndex(index);
     lldb::addr_t end = found.GetCFA();
-    *frame = {found.GetSP(), end == LLDB_INVALID_ADDRESS ? 0 : end, found.GetFunctionName()};
+    *frame = {found.GetSP(), end == LLDB_INVALID_ADDRESS ? 0 : end, found.GetFunctionName(),
+              found.GetPC()};
     return found.IsValid();
 }
 

@@ -48,9 +48,11 @@ static void add_pool_entries(search *s, uint32_t node) {
     rm_pool_page page = {0};
     if (!rm_read_pool_page(s->heap->request, rm_address_at(s->graph, node), &page))
         return;
-    for (size_t i = 0; i < page.entries.count; i++)
-        if (is_wanted(s, page.entries.items[i].object))
-            add_link(s, node, RM_STRONG, RM_ROLE_POOL, page.entries.items[i].releases);
+    for (size_t i = 0; i < page.slot_count; i++) {
+        rm_pool_entry entry = rm_pool_entry_at(&page, i);
+        if (entry.object && is_wanted(s, entry.object))
+            add_link(s, node, RM_STRONG, RM_ROLE_POOL, entry.releases);
+    }
 }
 
 static int against_node(const void *node, const void *buffer) {

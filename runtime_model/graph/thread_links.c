@@ -6,9 +6,11 @@ void rm_link_pool(rm_builder *b, uint32_t from) {
     rm_request *request = rm_begin_reading(b, from);
     if (!request || !rm_read_pool_page(request, rm_address_at(b->graph, from), &b->pool))
         return;
-    for (size_t i = 0; i < b->pool.entries.count; i++)
-        rm_add_reference(b, b->pool.entries.items[i].object, RM_STRONG, RM_ROLE_POOL,
-                         b->pool.entries.items[i].releases, false);
+    for (size_t i = 0; i < b->pool.slot_count; i++) {
+        rm_pool_entry entry = rm_pool_entry_at(&b->pool, i);
+        if (entry.object)
+            rm_add_reference(b, entry.object, RM_STRONG, RM_ROLE_POOL, entry.releases, false);
+    }
 }
 
 static bool is_skipped(const rm_heap *heap, uint64_t address) {

@@ -180,8 +180,9 @@ bool rm_is_pool_page(rm_scanner *scanner, uint64_t address, uint64_t end) {
 }
 
 void rm_keep_pool_entries(rm_scanner *scanner) {
-    for (size_t i = 0; i < scanner->pool.entries.count; i++) {
-        const rm_pool_entry *entry = &scanner->pool.entries.items[i];
-        rm_keep_pointers(scanner, &entry->object, entry->slot, entry->slot + 8);
+    for (size_t i = 0; i < scanner->pool.slot_count; i++) {
+        rm_pool_entry entry = rm_pool_entry_at(&scanner->pool, i);
+        if (entry.object)
+            rm_keep_pointers(scanner, &entry.object, entry.slot, entry.slot + 8);
     }
 }

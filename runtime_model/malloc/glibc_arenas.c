@@ -1,5 +1,6 @@
 // Finding glibc's arenas and their heaps.
 #include "runtime_model/malloc/glibc.h"
+#include "runtime_model/malloc/glibc_threads.h"
 #include "runtime_model/target/images.h"
 #include "runtime_model/target/mappings.h"
 
@@ -37,17 +38,10 @@ static uint64_t bin_address(uint64_t arena, size_t index) {
 }
 
 static bool find_libc(rm_request *request, rm_glibc_image *libc) {
-    rm_image image;
-    for (size_t i = 0; !request->target->is_darwin && rm_image_at(request, i, &image); i++) {
-        bool is_named_libc = strncmp(image.name, "libc.", 5) == 0 || //
-                             strncmp(image.name, "libc-", 5) == 0;
-        if (is_named_libc && rm_image_symbol(request, i, "gnu_get_libc_version") &&
-            rm_image_section(request, i, ".data", &libc->data)) {
-            libc->index = i;
-            return libc->data.size <= LARGEST_DATA_SECTION;
-        }
-    }
-    return false;
+    libc->index = rm_find_libc(request);
+    return libc->index != RM_NO_IMAGE &&
+           rm_image_section(request, libc->index, ".data", &libc->data) &&
+           libc->data.size <= LARGEST_DATA_SECTION;
 }
 
 // No size belongs in an arena's last bin, so it is the last empty one in libc's data.

@@ -1,11 +1,9 @@
 // The free chunks that still look in use: those in arenas' fast bins and in threads' caches.
 #include "runtime_model/malloc/glibc.h"
+#include "runtime_model/malloc/glibc_threads.h"
 #include "runtime_model/target/images.h"
 
 #include <stdlib.h>
-
-// More are taken for damage.
-#define RM_MAX_GLIBC_THREADS 65536
 
 enum { FEWEST_STEPS_BEFORE_INDEX = 100 };
 
@@ -24,13 +22,6 @@ enum {
     VARIABLES_PAST_OFFSET = 24,
     LARGEST_OFFSET_TABLE = 64 << 10,
 };
-
-// How to get from the loader's lists of threads to each thread's variables.
-typedef struct thread_layout {
-    uint64_t lists[2];    // the heads: the main thread's list, then the one for those made later
-    uint64_t link_offset; // in struct pthread
-    uint64_t size;        // of struct pthread
-} thread_layout;
 
 // A singly linked list of chunks of one size.
 typedef struct free_list {
@@ -51,68 +42,14 @@ typedef struct collector {
     uint64_t steps_before_index; // in fast bins
 } collector;
 
-// libc describes its threads to debuggers in constants that it exports.
-static bool read_constant(rm_request *request, const rm_glibc *glibc, const char *name,
-                          size_t index, uint64_t *value) {
-    uint64_t address = rm_image_symbol(request, glibc->image->index, name);
-    uint32_t word;
-    if (!address)
-        return rm_fail(request, RM_UNSUPPORTED, 0,
-                       "this glibc does not say where its threads are, as 2.34 and later do");
-    if (!rm_read_u32(request, address + 4 * index, name, &word))
-        return false;
-    *value = word;
-    return true;
-}
-
-static bool read_thread_layout(rm_request *request, const rm_glibc *glibc, thread_layout *layout) {
-    enum { OFFSET = 2 }; // a field is described by its width, its count and its offset
-    uint64_t pointer = rm_image_symbol(request, glibc->image->index, "__nptl_rtld_global");
-    uint64_t loader, *lists = layout->lists;
-    if (!read_constant(request, glibc, "_thread_db_rtld_global__dl_stack_user", OFFSET, lists) ||
-        !read_constant(request, glibc, "_thread_db_rtld_global__dl_stack_used", OFFSET,
-                       lists + 1) ||
-        !read_constant(request, glibc, "_thread_db_pthread_list", OFFSET, &layout->link_offset) ||
-        !read_constant(request, glibc, "_thread_db_sizeof_pthread", 0, &layout->size) ||
-        !rm_read_word(request, pointer, "the address of the loader's variables", &loader))
-        return false;
-    lists[0] += loader;
-    lists[1] += loader;
-    return true;
-}
-
-typedef struct thread_cursor {
-    thread_layout layout;
-    size_t list, count;
-    uint64_t link; // 0 at the start of a list
-} thread_cursor;
-
-// Gives the address of the next struct pthread, or 0 past the last.
-static bool next_thread(rm_request *request, thread_cursor *cursor, uint64_t *thread) {
-    *thread = 0;
-    for (; cursor->list < RM_COUNT_OF(cursor->layout.lists); cursor->list++, cursor->link = 0) {
-        uint64_t head = cursor->layout.lists[cursor->list];
-        uint64_t link = cursor->link ? cursor->link : head;
-        if (!rm_read_word(request, link, "glibc's list of threads", &cursor->link))
-            return false;
-        if (cursor->link == head)
-            continue;
-        if (cursor->link <= cursor->layout.link_offset || ++cursor->count > RM_MAX_GLIBC_THREADS)
-            return rm_fail(request, RM_INVALID, link, "glibc's list of threads is damaged");
-        *thread = cursor->link - cursor->layout.link_offset;
-        break;
-    }
-    return true;
-}
-
 bool rm_list_stack_ends(rm_request *request, rm_glibc *glibc, rm_glibc_addresses *ends) {
-    thread_cursor cursor = {0};
-    if (!read_thread_layout(request, glibc, &cursor.layout))
+    rm_glibc_threads threads;
+    if (!rm_open_glibc_threads(request, glibc->image->index, &threads))
         return false;
-    for (uint64_t thread; next_thread(request, &cursor, &thread);) {
+    for (uint64_t thread; rm_next_glibc_thread(request, &threads, &thread);) {
         if (!thread)
             return true;
-        RM_PUSH(request->arena, *ends, thread + cursor.layout.size);
+        RM_PUSH(request->arena, *ends, thread + threads.size);
     }
     return false;
 }
@@ -127,8 +64,8 @@ static uint64_t offset_of_dynamic_section(rm_request *request, const rm_glibc *g
 
 // Where libc's thread-local variables lie, from the start of struct pthread. Its global offset
 // table has their distances from the thread pointer, as the only small numbers among addresses.
-static bool find_variables(rm_request *request, const rm_glibc *glibc, const thread_layout *layout,
-                           rm_range *variables) {
+static bool find_variables(rm_request *request, const rm_glibc *glibc,
+                           const rm_glibc_threads *threads, rm_range *variables) {
     // On arm64 they lie above the thread pointer, which is where struct pthread ends.
     bool is_above = request->target->cpu == RM_CPU_ARM64;
     int64_t lowest = INT64_MAX, highest = INT64_MIN;
@@ -155,7 +92,7 @@ static bool find_variables(rm_request *request, const rm_glibc *glibc, const thr
     if (highest < lowest || highest - lowest > LARGEST_VARIABLES - VARIABLES_PAST_OFFSET)
         return rm_fail(request, RM_UNSUPPORTED, table.start,
                        "cannot tell where glibc keeps its thread-local variables");
-    variables->start = rm_round_down((uint64_t)lowest, 8) + (is_above ? layout->size : 0);
+    variables->start = rm_round_down((uint64_t)lowest, 8) + (is_above ? threads->size : 0);
     variables->size = rm_round_down((uint64_t)(highest - lowest), 8) + VARIABLES_PAST_OFFSET;
     return true;
 }
@@ -192,11 +129,11 @@ static bool add_if_cache(collector *found, uint64_t block, bool *is_cache) {
     return true;
 }
 
-static bool add_cache_of_thread(collector *found, const thread_layout *layout, uint64_t thread,
+static bool add_cache_of_thread(collector *found, const rm_glibc_threads *threads, uint64_t thread,
                                 rm_range variables) {
     rm_request *request = found->request;
     rm_batch batch = {0};
-    rm_want(request, &batch, thread + layout->link_offset, 8);
+    rm_want(request, &batch, thread + threads->link_offset, 8);
     rm_want(request, &batch, thread + variables.start, variables.size);
     rm_fetch(request, &batch);
     uint64_t words[LARGEST_VARIABLES / 8];
@@ -211,10 +148,10 @@ static bool add_cache_of_thread(collector *found, const thread_layout *layout, u
 
 static bool add_thread_caches(collector *found, const rm_glibc *glibc) {
     rm_request *request = found->request;
-    thread_cursor cursor = {0};
+    rm_glibc_threads threads;
     rm_range variables;
-    if (!read_thread_layout(request, glibc, &cursor.layout) ||
-        !find_variables(request, glibc, &cursor.layout, &variables))
+    if (!rm_open_glibc_threads(request, glibc->image->index, &threads) ||
+        !find_variables(request, glibc, &threads, &variables))
         return false;
     // Only a thread that is attached to an arena has a cache, which spares reading the others.
     uint64_t attached = 0;
@@ -222,11 +159,11 @@ static bool add_thread_caches(collector *found, const rm_glibc *glibc) {
         attached += found->arenas->arenas.items[i]->attached_threads;
     while (found->cache_count < attached || found->arenas->problem) {
         uint64_t thread;
-        if (!next_thread(request, &cursor, &thread))
+        if (!rm_next_glibc_thread(request, &threads, &thread))
             return false;
         if (!thread)
             break;
-        if (!add_cache_of_thread(found, &cursor.layout, thread, variables))
+        if (!add_cache_of_thread(found, &threads, thread, variables))
             return false;
     }
     // A cache in a heap that is not listed would be missed, and it may hold chunks of any heap.

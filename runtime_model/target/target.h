@@ -57,6 +57,7 @@ typedef struct rm_stack_frame {
     uint64_t start;       // its stack pointer
     uint64_t end;         // the address above its part of the stack; 0 when unknown
     const char *function; // null when unknown
+    uint64_t pc;          // in an outer frame, where its call returns to
 } rm_stack_frame;
 
 typedef struct rm_target {
@@ -77,6 +78,11 @@ typedef struct rm_target {
     bool (*thread)(void *context, size_t index, rm_thread *thread);
     // Fills in the general-purpose registers, and leaves the rest of the RM_REGISTERS_KEPT alone.
     void (*registers)(void *context, uint32_t thread_number, uint64_t *values);
+    // One register of the innermost frame. False when it cannot be read. May be null.
+    bool (*named_register)(void *context, uint32_t thread_number, const char *name,
+                           uint64_t *value);
+    // Where Darwin's debug server says that the thread's TSD slots are, or 0. May be null.
+    uint64_t (*tsd_address)(void *context, uint32_t thread_number);
     // Innermost first. False past the last frame.
     bool (*frame)(void *context, uint32_t thread_number, uint32_t index, rm_stack_frame *frame);
     // Whether the thread's innermost function has a call instruction; false when that is unknown.
@@ -90,6 +96,8 @@ typedef struct rm_target {
 
     // The number of threads, and the index of the one that the user is looking at.
     size_t (*thread_count)(void *context, size_t *selected);
+    // As `thread`, but with only the number and the id. May be null.
+    bool (*thread_ids)(void *context, size_t index, rm_thread *thread);
     // False past the last image.
     bool (*image)(void *context, size_t index, rm_image *image);
     // The address of a symbol, named without Mach-O's leading "_"; or 0.

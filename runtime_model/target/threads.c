@@ -18,12 +18,40 @@ bool rm_thread_at(rm_request *request, size_t index, rm_thread *thread) {
            note_end(request, target->thread(target->context, index, thread));
 }
 
+bool rm_thread_ids_at(rm_request *request, size_t index, rm_thread *thread) {
+    const rm_target *target = request->target;
+    if (!target->thread_ids)
+        return rm_thread_at(request, index, thread);
+    return target->thread_ids(target->context, index, thread);
+}
+
+bool rm_find_thread(rm_request *request, uint32_t number, size_t *index, rm_thread *thread) {
+    for (*index = 0; rm_thread_ids_at(request, *index, thread); ++*index)
+        if (thread->number == number)
+            return true;
+    return rm_fail(request, RM_ABSENT, 0, "the process has no thread %" PRIu32, number);
+}
+
+uint64_t rm_tsd_address(rm_request *request, uint32_t thread_number) {
+    const rm_target *target = request->target;
+    if (!target->tsd_address || rm_must_stop(request))
+        return 0;
+    return target->tsd_address(target->context, thread_number);
+}
+
 bool rm_read_registers(rm_request *request, uint32_t thread_number, uint64_t *values) {
     if (rm_must_stop(request))
         return false;
     request->target->registers(request->target->context, thread_number, values);
     request->reads.is_in_doubt = true; // a target that is gone gives zeros
     return true;
+}
+
+bool rm_read_register(rm_request *request, uint32_t thread_number, const char *name,
+                      uint64_t *value) {
+    const rm_target *target = request->target;
+    return target->named_register && !rm_must_stop(request) &&
+           note_end(request, target->named_register(target->context, thread_number, name, value));
 }
 
 bool rm_frame_at(rm_request *request, uint32_t thread_number, uint32_t index,

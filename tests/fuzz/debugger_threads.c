@@ -28,7 +28,7 @@ bool bridge_stack_frame(bridge *lldb, uint32_t thread_number, uint32_t index,
         return false;
     uint64_t start =
         lldb->world->stack_pointers[thread_number - 1] + (uint64_t)index * WORLD_FRAME_SIZE;
-    *frame = (rm_stack_frame){start, start + WORLD_FRAME_SIZE, index % 3 == 2 ? NULL : "work"};
+    *frame = (rm_stack_frame){start, start + WORLD_FRAME_SIZE, index % 3 == 2 ? NULL : "work", 0};
     return true;
 }
 

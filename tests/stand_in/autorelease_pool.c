@@ -45,15 +45,30 @@ EXPORT_OFFSET(hiwat);
 EXPORT_OFFSET(begin);
 OBJC_VISIBLE const uintptr_t objc_debug_autoreleasepoolpage_ptr_mask = ENTRY_OBJECT_MASK;
 
-// Null, EMPTY_POOL, or the page that takes the next entry.
-static pthread_key_t hot_page_key;
+// Darwin reserves these keys of thread-specific data for objc4.
+enum { HOT_PAGE_KEY = 43, PARKED_KEY = 44, KEY_COUNT };
 
-// On arm64, objc4 keeps a thread's latest autorelease out of the pages until the next pool
-// operation.
-static pthread_key_t held_back_key;
+// The hot page is null, EMPTY_POOL, or the page that takes the next entry. On arm64, objc4 parks a
+// thread's latest autorelease outside the pages until the next pool operation.
+static _Thread_local void *tsd[KEY_COUNT];
+
+// Tells a debugger how far `tsd` is from a thread's pthread_t.
+OBJC_VISIBLE intptr_t objc_debug_tsd_offset;
+
+// A parked object has two flags in its low bits: it is retained, and came from -autorelease.
+#define PARKED_FLAGS 3UL
+
+// Its destructor drains the thread's pools.
+static pthread_key_t exit_key;
+
+static void set_tsd(int key, void *value) {
+    if (value && !tsd[key])
+        pthread_setspecific(exit_key, tsd);
+    tsd[key] = value;
+}
 
 static struct page *hot_page(void) {
-    struct page *page = pthread_getspecific(hot_page_key);
+    struct page *page = tsd[HOT_PAGE_KEY];
     return page == EMPTY_POOL ? NULL : page;
 }
 
@@ -91,9 +106,9 @@ static struct page *page_with_room(void) {
     if (page && page->next < page->begin + PAGE_ENTRIES)
         return page;
     page = page && page->child ? page->child : new_page(page);
-    if (pthread_getspecific(hot_page_key) == EMPTY_POOL)
+    if (tsd[HOT_PAGE_KEY] == EMPTY_POOL)
         *page->next++ = POOL_BOUNDARY;
-    pthread_setspecific(hot_page_key, page);
+    set_tsd(HOT_PAGE_KEY, page);
     return page;
 }
 
@@ -120,26 +135,40 @@ static void add_to_page(id object) {
         *page->next++ = (uintptr_t)object;
 }
 
-static void replace_held_back(id object) {
-    id previous = pthread_getspecific(held_back_key);
-    pthread_setspecific(held_back_key, object);
-    if (previous)
-        add_to_page(previous);
+static id take_parked(void) {
+    id object = as_pointer((uintptr_t)tsd[PARKED_KEY] & ~PARKED_FLAGS);
+    tsd[PARKED_KEY] = NULL;
+    return object;
+}
+
+static void move_parked_to_page(void) {
+    id object = take_parked();
+    if (object)
+        add_to_page(object);
+}
+
+// A pop releases a parked object where it is.
+static bool release_parked(void) {
+    id object = take_parked();
+    objc_release(object);
+    return object != nil;
 }
 
 // A dealloc may autorelease more, so the hot page is looked up again for each entry.
 static void release_down_to(struct page *last, const uintptr_t *stop) {
     for (;;) {
-        replace_held_back(nil);
         struct page *page = hot_page();
         while (page && page != last && page->next == page->begin)
             page = page->parent;
         if (!page || (page == last && page->next < stop))
             fatal("the autorelease pool %p was already popped, or is another thread's",
                   (void *)stop);
-        pthread_setspecific(hot_page_key, page);
-        if (page->next == stop)
+        set_tsd(HOT_PAGE_KEY, page);
+        if (page->next == stop) {
+            if (release_parked())
+                continue;
             return;
+        }
         uintptr_t entry = *--page->next;
         *page->next = POPPED_ENTRY;
         for (uintptr_t i = 0; i <= entry / ENTRY_REPEAT_ONE; i++)
@@ -155,9 +184,9 @@ static struct page *first_page(void) {
 }
 
 void *objc_autoreleasePoolPush(void) {
-    replace_held_back(nil);
-    if (!pthread_getspecific(hot_page_key)) {
-        pthread_setspecific(hot_page_key, EMPTY_POOL);
+    move_parked_to_page();
+    if (!tsd[HOT_PAGE_KEY]) {
+        set_tsd(HOT_PAGE_KEY, EMPTY_POOL);
         return EMPTY_POOL;
     }
     struct page *page = page_with_room();
@@ -166,9 +195,10 @@ void *objc_autoreleasePoolPush(void) {
 }
 
 void objc_autoreleasePoolPop(void *token) {
-    replace_held_back(nil);
+    while (release_parked())
+        continue;
     if (!hot_page()) {
-        pthread_setspecific(hot_page_key, NULL);
+        set_tsd(HOT_PAGE_KEY, NULL);
         return;
     }
     uintptr_t *stop = token == EMPTY_POOL ? first_page()->begin : token;
@@ -179,28 +209,25 @@ void objc_autoreleasePoolPop(void *token) {
     free_chain(keep_spare ? &page->child->child : &page->child);
 }
 
-static void drain_at_thread_exit(void *hot) {
-    pthread_setspecific(hot_page_key, hot);
+static void drain_at_thread_exit(void *unused) {
+    (void)unused;
     objc_autoreleasePoolPop(EMPTY_POOL);
     struct page *first = first_page();
     free_chain(&first);
-    pthread_setspecific(hot_page_key, NULL);
-}
-
-static void release_at_thread_exit(void *held_back) {
-    objc_release(held_back);
+    set_tsd(HOT_PAGE_KEY, NULL);
 }
 
 void prepare_autorelease_pools(void) {
-    pthread_key_create(&held_back_key, release_at_thread_exit);
-    pthread_key_create(&hot_page_key, drain_at_thread_exit);
+    pthread_key_create(&exit_key, drain_at_thread_exit);
+    objc_debug_tsd_offset = (intptr_t)tsd - (intptr_t)pthread_self();
 }
 
 id _objc_rootAutorelease(id object) {
     if (is_tagged(object) || object_isClass(object))
         return object;
 #ifdef __aarch64__
-    replace_held_back(object);
+    move_parked_to_page();
+    set_tsd(PARKED_KEY, as_pointer((uintptr_t)object | PARKED_FLAGS));
 #else
     add_to_page(object);
 #endif

@@ -31,12 +31,13 @@ TEST(entries_with_boundaries_and_merged_counts) {
     CHECK(rm_read_pool_page(fake_open(fake), PAGE, &page));
     CHECK_EQUAL(page.thread, 0x1234000);
     CHECK_EQUAL(page.extent.size, 4096);
-    CHECK_EQUAL(page.entries.count, 2);
-    CHECK_EQUAL(page.entries.items[0].slot, PAGE + 64);
-    CHECK_EQUAL(page.entries.items[0].object, OBJECT);
-    CHECK_EQUAL(page.entries.items[0].releases, 1);
-    CHECK_EQUAL(page.entries.items[1].object, OBJECT + 16);
-    CHECK_EQUAL(page.entries.items[1].releases, 65536);
+    CHECK_EQUAL(page.slot_count, 4);
+    CHECK_EQUAL(rm_pool_entry_at(&page, 2).object, 0);
+    CHECK_EQUAL(rm_pool_entry_at(&page, 1).slot, PAGE + 64);
+    CHECK_EQUAL(rm_pool_entry_at(&page, 1).object, OBJECT);
+    CHECK_EQUAL(rm_pool_entry_at(&page, 1).releases, 1);
+    CHECK_EQUAL(rm_pool_entry_at(&page, 3).object, OBJECT + 16);
+    CHECK_EQUAL(rm_pool_entry_at(&page, 3).releases, 65536);
 }
 
 TEST(a_full_page_that_is_in_hand_needs_no_read) {
@@ -50,7 +51,7 @@ TEST(a_full_page_that_is_in_hand_needs_no_read) {
     rm_pool_page page = {0};
     for (int i = 0; i < 2; i++)
         CHECK(rm_parse_pool_page(&fake->request, PAGE, bytes, &page));
-    CHECK_EQUAL(page.entries.count, 505);
+    CHECK_EQUAL(page.slot_count, 505);
     CHECK_EQUAL(fake->reads, reads);
 }
 

@@ -7,7 +7,7 @@ static bool fail_page(rm_request *request, uint64_t address, const char *reason)
 
 bool rm_parse_pool_page(rm_request *request, uint64_t address, const uint8_t *bytes,
                         rm_pool_page *page) {
-    page->entries.count = 0;
+    page->slot_count = 0;
     if (!rm_may_be_pool_page(address, rm_u64(bytes)) || rm_u64(bytes + 8) != RM_POOL_MAGIC_END)
         return fail_page(request, address, "it is misaligned or lacks the magic");
     // A copy of a page, in a buffer or on a stack, still points into the original.
@@ -16,21 +16,13 @@ bool rm_parse_pool_page(rm_request *request, uint64_t address, const uint8_t *by
         return fail_page(request, address, "its next free slot is not inside it");
     page->extent = (rm_range){address, RM_POOL_PAGE_SIZE};
     page->thread = rm_u64(bytes + RM_POOL_THREAD);
-    page->parent = rm_u64(bytes + RM_POOL_PARENT);
-    page->child = rm_u64(bytes + RM_POOL_CHILD);
+    page->parent = rm_strip_memory_tag(request, rm_u64(bytes + RM_POOL_PARENT));
+    page->child = rm_strip_memory_tag(request, rm_u64(bytes + RM_POOL_CHILD));
     page->depth = rm_u32(bytes + RM_POOL_DEPTH);
     if ((page->depth == 0) != (page->parent == 0))
         return fail_page(request, address, "its depth disagrees with its parent");
-
-    for (uint64_t offset = RM_POOL_HEADER_SIZE; offset < used; offset += 8) {
-        // No entry is a tagged pointer, so the high bits are 0 unless the runtime merged entries.
-        uint64_t word = rm_u64(bytes + offset);
-        rm_pool_entry entry = {.slot = address + offset,
-                               .object = rm_field(word, 0, RM_POOL_POINTER_BITS),
-                               .releases = (uint32_t)(word >> RM_POOL_POINTER_BITS) + 1};
-        if (entry.object)
-            RM_PUSH(request->arena, page->entries, entry);
-    }
+    page->slot_count = (uint32_t)(used - RM_POOL_HEADER_SIZE) / 8;
+    memcpy(page->slots, bytes + RM_POOL_HEADER_SIZE, used - RM_POOL_HEADER_SIZE);
     return true;
 }
 

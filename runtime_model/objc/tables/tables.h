@@ -7,5 +7,6 @@
 
 #include "runtime_model/objc/tables/associations.h"
 #include "runtime_model/objc/tables/autorelease_pool.h"
+#include "runtime_model/objc/tables/pending_releases.h"
 #include "runtime_model/objc/tables/side_table.h"
 #include "runtime_model/objc/tables/weak_table.h"
