@@ -127,7 +127,7 @@ static int by_imp(const void *left, const void *right) {
 }
 
 const rm_compiled_methods *rm_compiled_methods_of(rm_request *request, const rm_place *place) {
-    rm_cache *cache = &request->process->symbols;
+    rm_cache *cache = &request->process->code_indexes;
     rm_compiled_methods *index = rm_cache_get(cache, place->image.header);
     if (index)
         return index;
