@@ -5,6 +5,8 @@
 #include "plugin/naming/number.h"
 #include "plugin/naming/plain_text.h"
 #include "plugin/naming/words.h"
+#include "plugin/prefix.h"
+#include "plugin/subcommands.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -35,16 +37,56 @@ static const char *flag_name(invocation *call, const command_word *word) {
     return rm_copy_string(call->arena, name, strcspn(name, "="));
 }
 
-// Returns null when there is no such flag, and then `near` has the closest ones.
-static const option *find_option(invocation *call, const char *name, near_names *near) {
+typedef RM_ARRAY(const char *) name_list;
+
+static const char *list_names(invocation *call, const char *const *names, size_t count) {
+    const char *listed = "";
+    for (size_t i = 0; i < count; i++)
+        listed = FORMAT(call, "%s%s%s", listed, list_separator(i, count), names[i]);
+    return listed;
+}
+
+// The flags that a word could mean.
+typedef struct flag_match {
+    const option *exact;
+    name_list longer;        // those that it is a prefix of
+    const option *completed; // the last of them
+    near_names near;
+} flag_match;
+
+static flag_match match_flag(invocation *call, const char *name) {
     const option *lists[] = {call->command->options, common_options};
-    *near = (near_names){.typed = FORMAT(call, "--%s", strcmp(name, "h") == 0 ? "help" : name)};
+    const char *typed = FORMAT(call, "--%s", strcmp(name, "h") == 0 ? "help" : name);
+    flag_match match = {.near.typed = typed};
     for (size_t i = 0; i < RM_COUNT_OF(lists); i++)
         for (const option *o = lists[i]; o && o->name; o++) {
-            if (strcmp(o->name, near->typed) == 0)
-                return o;
-            consider_name(near, o->name);
+            if (strcmp(o->name, typed) == 0)
+                return (flag_match){.exact = o};
+            consider_name(&match.near, o->name);
+            if (starts_with(o->name, typed)) {
+                RM_PUSH(call->arena, match.longer, o->name);
+                match.completed = o;
+            }
         }
+    return match;
+}
+
+// Null after an error.
+static const option *find_option(invocation *call, const char *name) {
+    flag_match match = match_flag(call, name);
+    const char *typed = match.near.typed;
+    if (match.exact)
+        return match.exact;
+    if (match.longer.count == 0)
+        fail(call, "unknown flag %s%s (see `help isa %s`)", typed,
+             suggest_names(call->arena, &match.near), command_name(call));
+    else if (match.longer.count > 1)
+        fail(call, "%s is ambiguous: it could be %s", typed,
+             list_names(call, match.longer.items, match.longer.count));
+    else if (strcmp(match.completed->name, "--force") == 0)
+        fail(call, "--force can destroy a file, so it must be typed in full, not as %s", typed);
+    else
+        return match.completed;
     return NULL;
 }
 
@@ -54,15 +96,16 @@ static bool is_flag(invocation *call, const command_line *line, size_t index) {
     const char *name = flag_name(call, word);
     if (!name)
         return false;
-    bool has_one_hyphen = word->typed[0] == '-' && word->plain[1] != '-';
-    near_names near;
-    if (call->command->takes_selector && has_one_hyphen)
-        return call->operands.count == 0 && find_option(call, name, &near);
-    if (call->command->takes_selector && word->plain[1] != '-')
-        return find_option(call, name, &near);
-    if (!line->has_address || !has_one_hyphen)
+    if (word->plain[1] == '-')
         return true;
-    return find_option(call, name, &near) || near.count > 0;
+    bool is_hyphen = word->typed[0] == '-';
+    flag_match match = match_flag(call, name);
+    // A selector may be any word, but comes after the object.
+    if (call->command->takes_selector)
+        return match.exact && (!is_hyphen || call->operands.count == 0);
+    if (!line->has_address || !is_hyphen)
+        return true;
+    return match.exact || match.longer.count > 0 || match.near.count > 0;
 }
 
 // A file may have any character in its name, so that is kept as it was typed. Only the quotes
@@ -90,11 +133,9 @@ static const char *take_file_name(invocation *call, const command_line *line, bo
 // `index` is the flag's, and moves to the last word of its value.
 static bool take_option(invocation *call, const command_line *line, size_t *index) {
     const command_word *flag = &line->words.items[*index];
-    near_names near;
-    const option *o = find_option(call, flag_name(call, flag), &near);
+    const option *o = find_option(call, flag_name(call, flag));
     if (!o)
-        return fail(call, "unknown flag %s%s (see `help isa %s`)", near.typed,
-                    suggest_names(call->arena, &near), call->command->name);
+        return false;
     const char *equals = strchr(flag->plain, '=');
     const char *value = equals ? equals + 1 : "";
     if (!o->value_name && value[0])
@@ -131,6 +172,14 @@ static bool read_overrides(invocation *call) {
     return true;
 }
 
+static void take_operand(invocation *call, const command_line *line, size_t *index) {
+    const char *word = call->command->takes_file ? take_file_name(call, line, false, index)
+                                                 : line->words.items[*index].plain;
+    if (call->operands.count == 0)
+        call->subcommand = find_subcommand(call->command, word);
+    RM_PUSH(call->arena, call->operands, word);
+}
+
 bool parse_arguments(invocation *call, char **words) {
     command_line line = split_words(call->arena, words);
     bool takes_flags = true;
@@ -141,8 +190,7 @@ bool parse_arguments(invocation *call, char **words) {
         if (takes_flags && may_end_flags && strcmp(word, "--") == 0)
             takes_flags = false;
         else if (!takes_flags || !is_flag(call, &line, i))
-            RM_PUSH(call->arena, call->operands,
-                    call->command->takes_file ? take_file_name(call, &line, false, &i) : word);
+            take_operand(call, &line, &i);
         else if (!take_option(call, &line, &i))
             return false;
     }
@@ -172,17 +220,24 @@ bool number_option(invocation *call, const char *name, uint64_t least, uint64_t 
 
 bool choice_option(invocation *call, const char *name, const char *const *choices, size_t count,
                    size_t *index) {
-    const char *value = option_value(call, name), *listed = "";
+    const char *value = option_value(call, name);
     if (!value)
         return true;
+    size_t completed = 0, longer = 0;
     for (size_t i = 0; i < count; i++) {
         if (strcasecmp(value, choices[i]) == 0) {
             *index = i;
             return true;
         }
-        listed = FORMAT(call, "%s%s%s", listed, list_separator(i, count), choices[i]);
+        if (strncasecmp(value, choices[i], strlen(value)) == 0) {
+            completed = i;
+            longer++;
+        }
     }
-    return fail(call, "%s takes %s, not '%s'", name, listed, value);
+    if (longer != 1)
+        return fail(call, "%s takes %s, not '%s'", name, list_names(call, choices, count), value);
+    *index = completed;
+    return true;
 }
 
 const char *joined_operands(invocation *call, size_t first) {
@@ -194,5 +249,5 @@ const char *joined_operands(invocation *call, size_t first) {
 bool expect_at_most(invocation *call, size_t count) {
     return call->operands.count <= count ||
            fail(call, "unexpected argument '%s' (see `help isa %s`)", call->operands.items[count],
-                call->command->name);
+                command_name(call));
 }

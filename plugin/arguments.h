@@ -5,8 +5,9 @@
 
 extern const option common_options[];
 
-// Flags may come anywhere, as `--depth 2` or `--depth=2`; `--` ends them. Operands and values are
-// stored as if typed plainly (see plain_text.h), except the value of a flag that takes a FILE.
+// Flags may come anywhere, as `--depth 2` or `--depth=2`; `--` ends them. A flag or a choice may be
+// cut to a prefix that no other has. Operands and values are stored as if typed plainly (see
+// plain_text.h), except the value of a flag that takes a FILE.
 bool parse_arguments(invocation *call, char **words);
 
 bool has_option(const invocation *call, const char *name);

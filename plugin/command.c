@@ -2,6 +2,11 @@
 
 enum caveat_rank { STOPPED, PARTIAL, GUESS, LIMITED };
 
+const char *command_name(invocation *call) {
+    const char *name = call->command->name;
+    return call->subcommand ? FORMAT(call, "%s %s", name, call->subcommand->name) : name;
+}
+
 bool fail(invocation *call, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

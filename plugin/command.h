@@ -16,14 +16,25 @@ typedef struct option {
     const char *help;
 } option;
 
+// The `start` of `isa trace start`. It stays the first operand.
+typedef struct subcommand {
+    const char *name; // null ends a list
+    const char *summary;
+    const char *syntax, *details, *example; // null for one that is not meant to be typed
+    const char *flags[8];                   // which of its command's options it takes
+    bool repeats;                           // an empty line runs it again
+    bool (*run)(invocation *call);          // its command's `run` calls it
+} subcommand;
+
 // commands/NAME.c defines `const command NAME_command`; the build lists them.
 typedef struct command {
     const char *name, *summary, *syntax;
     const char *details;
     const char *example;
-    const option *options; // besides common_options; may be null
-    bool takes_file;       // its operand is a file's name, which is kept as it was typed
-    bool takes_selector;   // so a word such as -count is an operand, and not a flag
+    const option *options;         // besides common_options; may be null
+    const subcommand *subcommands; // may be null. They give the syntax
+    bool takes_file;               // its operand is a file's name, which is kept as it was typed
+    bool takes_selector;           // so a word such as -count is an operand, and not a flag
     // Computes its result, then prints it to `out`: as text, or with --json as the members of an
     // object that is already open. Returns false after `fail`.
     bool (*run)(invocation *call);
@@ -49,6 +60,7 @@ typedef struct caveat {
 
 struct invocation {
     const command *command;
+    const subcommand *subcommand; // null for a command that has none
     bridge *lldb;
     rm_arena *arena; // freed when the command ends
     struct session *session;
@@ -78,6 +90,9 @@ struct invocation {
     rm_request *request; // set by open_runtime
     rm_request attempt;  // what that points to; it has the reads of a call that failed too
 };
+
+// "dump" or "trace start".
+const char *command_name(invocation *call);
 
 // Sets the command's one line of error, and returns false. Its output is dropped.
 bool fail(invocation *call, const char *format, ...) RM_PRINTF(2);

@@ -1,11 +1,11 @@
 // The command table, and the frame that every command runs in.
 #include "plugin/answer.h"
 #include "plugin/arguments.h"
+#include "plugin/help.h"
 #include "plugin/monitor.h"
 #include "plugin/reading.h"
 #include "plugin/session.h"
-
-#include <stdio.h>
+#include "plugin/subcommands.h"
 
 #define COMMAND(name) extern const command name##_command;
 #include "command_list.inc"
@@ -19,34 +19,15 @@ static const command *const commands[] = {
 
 static const size_t command_count = sizeof commands / sizeof(const command *);
 
-static void list_options(FILE *help, const option *options) {
-    for (const option *o = options; o && o->name; o++)
-        fprintf(help, "  %s %-*s %s\n", o->name, 20 - (int)strlen(o->name),
-                o->value_name ? o->value_name : "", o->help);
-}
-
 bool plugin_describe_command(size_t index, bridge_command *description) {
     if (index >= command_count)
         return false;
-    const command *command = commands[index];
-    *description = (bridge_command){command->name, command->summary, command->syntax, ""};
-    FILE *help = fmemopen(description->details, sizeof description->details - 1, "w");
-    if (help) {
-        fprintf(help, "\n%s\n\nOptions:\n", command->details);
-        list_options(help, command->options);
-        list_options(help, common_options);
-        fprintf(help, "\nExample:\n  %s", command->example);
-        fclose(help);
-    }
+    describe_command(commands[index], description);
     return true;
 }
 
-static bool print_help(invocation *call) {
-    const char *help = bridge_run(call->lldb, FORMAT(call, "help isa %s", call->command->name));
-    if (!help)
-        return fail(call, "see `help isa`");
-    bridge_print(call->lldb, help, strlen(help));
-    return true;
+bool plugin_describe_subcommand(size_t index, size_t sub_index, bridge_command *description) {
+    return describe_subcommand(commands[index], sub_index, description);
 }
 
 static bool run(invocation *call) {
@@ -54,7 +35,7 @@ static bool run(invocation *call) {
         return false;
     if (has_option(call, "--help"))
         return print_help(call);
-    if (!begin_answer(call))
+    if (!check_subcommand(call) || !begin_answer(call))
         return false;
     bool has_succeeded = call->command->run(call);
     return judge_reads(call, has_succeeded) && finish_answer(call);

@@ -15,12 +15,16 @@ typedef struct bridge bridge;
 
 typedef struct bridge_command {
     const char *name, *summary, *syntax;
+    bool has_subcommands;
+    bool repeats; // an empty line runs it again
     char details[4096];
 } bridge_command;
 
 // False past the last command.
 bool plugin_describe_command(size_t index, bridge_command *command);
-// `words` ends with a null, and may be null itself.
+// False past the last of that command's.
+bool plugin_describe_subcommand(size_t index, size_t sub_index, bridge_command *subcommand);
+// `words` ends with a null, and may be null itself. A subcommand's name is the first.
 void plugin_run_command(size_t index, bridge *lldb, char **words);
 // The target that this session belonged to has been deleted.
 void plugin_end_session(void *session);

@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <cstring>
+#include <vector>
 
 #include <dlfcn.h>
 
@@ -12,19 +13,49 @@ namespace {
 
 class Command : public lldb::SBCommandPluginInterface {
   public:
-    explicit Command(size_t index) : index(index) {
+    // `subcommand` is null for a command that has none.
+    Command(size_t index, const char *subcommand) : index(index), subcommand(subcommand) {
     }
 
     bool DoExecute(lldb::SBDebugger debugger, char **words,
                    lldb::SBCommandReturnObject &result) override {
+        std::vector<char *> all;
+        if (subcommand)
+            all.push_back(const_cast<char *>(subcommand));
+        for (; words && *words; words++)
+            all.push_back(*words);
+        all.push_back(nullptr);
         bridge lldb(debugger, result);
-        plugin_run_command(index, &lldb, words);
+        plugin_run_command(index, &lldb, all.data());
         return result.Succeeded();
     }
 
   private:
     size_t index;
+    const char *subcommand;
 };
+
+void add_leaf(lldb::SBCommand &parent, const bridge_command &description, Command *runner) {
+    // A null has LLDB repeat the line as it was typed.
+    const char *repeated = description.repeats ? nullptr : "";
+    lldb::SBCommand command = parent.AddCommand(description.name, runner, description.summary,
+                                                description.syntax, repeated);
+    command.SetHelpLong(description.details);
+    // One command at a time for each target, so that its session needs no lock.
+    command.SetFlags(lldb::eCommandTryTargetAPILock);
+}
+
+void add_command(lldb::SBCommand &isa, size_t index, const bridge_command &description) {
+    if (!description.has_subcommands) {
+        add_leaf(isa, description, new Command(index, nullptr));
+        return;
+    }
+    lldb::SBCommand group = isa.AddMultiwordCommand(description.name, description.summary);
+    group.SetHelpLong(description.details);
+    bridge_command subcommand;
+    for (size_t i = 0; plugin_describe_subcommand(index, i, &subcommand); i++)
+        add_leaf(group, subcommand, new Command(index, subcommand.name));
+}
 
 // Python's `import lldb` loads liblldb privately, which would leave every SB call unbound.
 void share_symbols_of(void *caller) {
@@ -69,13 +100,8 @@ bool PluginInitialize(SBDebugger debugger) {
     SBCommand isa = interpreter.AddMultiwordCommand(
         "isa", "Explain Objective-C objects by reading memory; nothing runs in the target.");
     bridge_command description;
-    for (size_t i = 0; plugin_describe_command(i, &description); i++) {
-        SBCommand command = isa.AddCommand(description.name, new Command(i), description.summary,
-                                           description.syntax);
-        command.SetHelpLong(description.details);
-        // One command at a time for each target, so that its session needs no lock.
-        command.SetFlags(eCommandTryTargetAPILock);
-    }
+    for (size_t i = 0; plugin_describe_command(i, &description); i++)
+        add_command(isa, i, description);
     return true;
 }
 

@@ -45,7 +45,7 @@ static const char *declaration_keyword(invocation *call) {
 
 const char *expression_advice(invocation *call) {
     return FORMAT(call, "run `expr %s $obj = ...`, then `isa %s $obj` ($obj may hold a retain)",
-                  declaration_keyword(call), call->command->name);
+                  declaration_keyword(call), command_name(call));
 }
 
 // In Mach-O cores LLDB does not know its own names "arg1" and so on.

@@ -37,7 +37,7 @@ static bool follow_path(invocation *call, const char *typed, named_pointer *poin
     if (!*text)
         return fail(call,
                     "name an object: a variable, a register or an address (see `help isa %s`)",
-                    call->command->name);
+                    command_name(call));
     // All of it is parsed first, so that an expression is refused whatever its names are.
     variable_path path;
     if (!parse_path(call->arena, text, &path))
