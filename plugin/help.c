@@ -5,15 +5,30 @@
 
 #include <stdio.h>
 
+enum { TEXT_COLUMN = 24, HELP_WIDTH = 80 };
+
 // LLDB refuses any other word after such a command, so these are registered as subcommands too.
 static const char *const leading_flags[] = {"--help", "--json"};
+
+// LLDB would wrap a long line back to the flag's column.
+static void write_option(FILE *help, const option *o) {
+    int column = fprintf(help, "  %s %-*s", o->name, TEXT_COLUMN - 4 - (int)strlen(o->name),
+                         o->value_name ? o->value_name : "");
+    for (const char *word = o->help; *word; word += strspn(word, " ")) {
+        int length = (int)strcspn(word, " ");
+        if (column + 1 + length >= HELP_WIDTH)
+            column = fprintf(help, "\n%*s", TEXT_COLUMN - 1, "") - 1;
+        column += fprintf(help, " %.*s", length, word);
+        word += length;
+    }
+    fputc('\n', help);
+}
 
 // With a subcommand, only the flags that go with it.
 static void list_options(FILE *help, const option *options, const subcommand *only) {
     for (const option *o = options; o && o->name; o++)
         if (!only || subcommand_takes(only, o->name))
-            fprintf(help, "  %s %-*s %s\n", o->name, 20 - (int)strlen(o->name),
-                    o->value_name ? o->value_name : "", o->help);
+            write_option(help, o);
 }
 
 static void write_details(const command *command, const subcommand *sub,
@@ -47,7 +62,7 @@ static bool describe_leading_flag(size_t index, bridge_command *description) {
     const option *o = common_options;
     while (strcmp(o->name, leading_flags[index]) != 0)
         o++;
-    *description = (bridge_command){.name = o->name, .summary = o->help};
+    *description = (bridge_command){.name = o->name, .summary = o->help, .syntax = o->name};
     return true;
 }
 
@@ -58,8 +73,10 @@ bool describe_subcommand(const command *command, size_t index, bridge_command *d
     if (index >= count)
         return describe_leading_flag(index - count, description);
     const subcommand *sub = &command->subcommands[index];
-    *description = (bridge_command){
-        .name = sub->name, .summary = sub->summary, .syntax = sub->syntax, .repeats = sub->repeats};
+    *description = (bridge_command){.name = sub->name,
+                                    .summary = sub->summary,
+                                    .syntax = sub->syntax ? sub->syntax : sub->name,
+                                    .repeats = sub->repeats};
     if (sub->syntax)
         write_details(command, sub, description);
     return true;
