@@ -23,8 +23,8 @@ class Swift:
     """tests/programs/swift/NAME.swift, or a Path to a generated source, as the module App.
 
     It can call what tests/programs/swift/checkpoint.swift defines. A source line
-    `// swift-cc: -enable-library-evolution` adds flags. With a NAME.m and a NAME.h beside it, the
-    program mixes both languages, and its classes have Darwin's form.
+    `// swift-cc: -enable-library-evolution` adds flags. With a NAME.h and a NAME.m or NAME.mm
+    beside it, the program mixes the languages, and its classes have Darwin's form.
     """
 
     name: object
@@ -75,9 +75,9 @@ def build_swift(program):
     flags.append("-O" if program.is_optimized else "-Onone")
     compiler = ROOT / "scripts" / "swift-cc"
     support = [folder / "checkpoint.swift", folder / "checkpoint.c"]
-    is_mixed = source.with_suffix(".m").exists()
+    is_mixed = source.with_suffix(".h").exists()
     if is_mixed:
-        support += [source.with_suffix(".m"), source.with_suffix(".h"), folder / "interop.m"]
+        support += [objc_side(source), source.with_suffix(".h"), folder / "interop.m"]
 
     def make(executable):
         # Only a lone file, or one named main.swift, may have top-level code.
@@ -93,11 +93,17 @@ def build_swift(program):
     return build_once(source.stem, [source, compiler, *support], options, make)
 
 
+def objc_side(source):
+    return next(path for path in map(source.with_suffix, (".m", ".mm")) if path.exists())
+
+
 def build_objc_side(source, folder):
     """Compiles the Objective-C beside a Swift source. Returns the arguments for swift-cc."""
     arguments = ["-import-objc-header", source.with_suffix(".h")]
-    sources = {source.with_suffix(".m"): "-fobjc-arc"}
-    if not MACOS:
+    sources = {objc_side(source): "-fobjc-arc"}
+    if MACOS:
+        arguments.append("-lc++")
+    else:
         sources[PROGRAMS / "swift" / "interop.m"] = "-fno-objc-arc"
         runtime = Path(config().runtime or ROOT / "build" / "stand-in" / config().layout)
         arguments += [runtime / "libobjc.so", "-enable-objc-interop"]

@@ -127,6 +127,18 @@ class Program:
         self.live_target.GetProcess().Continue()
         self._arrive(checkpoint)
 
+    def run_to_crash(self):
+        """Runs on to a signal, which must come before any checkpoint."""
+        process = self.live_target.GetProcess()
+        process.Continue()
+        faults = (lldb.eStopReasonSignal, lldb.eStopReasonException)
+        if process.GetSelectedThread().GetStopReason() not in faults:
+            raise RuntimeError(f"{self.executable} has not crashed: {process}")
+        self.read_answers()
+        if config().environment == "core":
+            self._load_core()
+        self.select()
+
     def read_answers(self):
         """Refreshes `answers` and `checkpoint`, for tests that resume the program themselves."""
         output = self.output.read_text("utf-8", errors="replace")

@@ -1,0 +1,35 @@
+"""The commands together, on an app in Swift, Objective-C and C++."""
+
+from harness.case import ProgramTest
+from harness.programs import Swift
+
+ENVIRONMENTS = ["live", "core"]
+
+
+class Browsed:
+    checkpoint = "browsed"
+    arguments = [100]
+
+    def test_leaks_are_the_cycles_and_the_receipts(self):
+        found = self.json("leaks")
+        groups = [(group["cause"], group["class"], group["count"]) for group in found["groups"]]
+        self.assertEqual(groups, [("cycle", "App.ArticleScreen", 12), ("unbalanced", "Receipt", 2)])
+
+    def test_the_run_loop_keeps_the_live_screens(self):
+        (group,) = self.json("owners LiveScreen")["groups"]
+        self.assert_has(group, count=3, leaked=False)
+        holders = [step["class"] for step in group["path"]["steps"]]
+        self.assertEqual(holders[1:3], ["RunLoop", "Ticker"])
+
+    def test_each_retain_of_an_article_has_an_owner(self):
+        found = self.json(f"owners {self.address('article')}")
+        self.assertEqual(found["unexplained"], 0)
+        self.assertEqual({owner["kind"] for owner in found["owners"]}, {"ivar", "pool"})
+
+
+class Plain(Browsed, ProgramTest):
+    program = Swift("reader")
+
+
+class Shipped(Browsed, ProgramTest):
+    program = Swift("reader", is_optimized=True, is_stripped=True)
