@@ -1,6 +1,6 @@
 #include "plugin/views/holding.h"
 
-static const char *describe_thread(invocation *call, uint32_t thread) {
+const char *describe_thread(invocation *call, uint32_t thread) {
     return thread ? FORMAT(call, "thread %" PRIu32, thread) : "an unknown thread";
 }
 
@@ -46,7 +46,8 @@ const char *describe_place(invocation *call, const rm_holding *holding) {
     case RM_HELD_BY_COLLECTION:
         return FORMAT(call, name[0] == '[' ? "%s%s" : "%s, as a %s", cls, name);
     case RM_HELD_BY_POOL:
-        return FORMAT(call, "autorelease pool of %s", describe_thread(call, holding->thread));
+        return FORMAT(call, "autorelease pool of %s%s%s", describe_thread(call, holding->thread),
+                      name ? ", " : "", name ? name : "");
     case RM_HELD_BY_GLOBAL:
         return name ? FORMAT(call, "global %s", name)
                     : FORMAT(call, "global at " RM_ADDRESS, holding->slot);

@@ -3,6 +3,8 @@
 
 #include "plugin/command.h"
 
+// "thread 2", or for 0 "an unknown thread".
+const char *describe_thread(invocation *call, uint32_t thread);
 // The steps of a path from a root that JSON lists when --limit is given.
 #define MAX_PATH_STEPS 1000
 

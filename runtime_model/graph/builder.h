@@ -96,7 +96,8 @@ void rm_link_collection(rm_builder *builder, uint32_t from, const rm_heap_type *
 
 void rm_link_pool(rm_builder *builder, uint32_t from);
 void rm_link_registers(rm_builder *builder, uint32_t from);
-void rm_claim_red_zone(rm_builder *builder, const rm_heap_thread *thread);
+// Claims the words that are dead, or that rm_link_registers accounts for.
+void rm_claim_thread_words(rm_builder *builder, const rm_heap_thread *thread);
 
 void rm_link_zones(rm_builder *builder);
 // For one of the graph's associations.

@@ -55,6 +55,15 @@ static void add_pool_entries(search *s, uint32_t node) {
     }
 }
 
+static void add_parked_values(search *s) {
+    for (size_t i = 0; i < s->heap->threads.count; i++) {
+        uint64_t parked = s->heap->threads.items[i].parked;
+        uint32_t registers = (uint32_t)(s->heap->nodes.count + i);
+        if (parked && is_wanted(s, parked))
+            add_link(s, registers, RM_STRONG, RM_ROLE_POOL, 1);
+    }
+}
+
 static int against_node(const void *node, const void *buffer) {
     return RM_ORDER(*(const uint32_t *)node, ((const rm_buffer *)buffer)->node);
 }
@@ -162,6 +171,7 @@ static int by_holder(const void *left, const void *right) {
 rm_links rm_find_dangling_links(rm_arena *arena, const rm_graph *graph, uint64_t address) {
     search s = {.arena = arena, .graph = graph, .heap = graph->heap, .address = address};
     add_associations(&s);
+    add_parked_values(&s);
     for (uint32_t node = 0; node < s.heap->nodes.count; node++)
         search_node(&s, node);
     if (s.links.count)

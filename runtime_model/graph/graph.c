@@ -12,7 +12,6 @@ rm_request *rm_begin_reading(rm_builder *b, uint32_t node) {
         rm_arena_clear(request->arena);
         b->collection = (rm_collection){.deleted_marker = b->collection.deleted_marker};
         b->captures = (rm_captures){0};
-        b->pool = (rm_pool_page){0};
     }
     return request->reads.worst >= RM_READ_CANCELLED ? NULL : request;
 }

@@ -185,7 +185,7 @@ void rm_link_nodes(rm_builder *b) {
     graph->edges.capacity = b->heap->pointers.count + RM_REGISTERS_KEPT * b->heap->threads.count;
     graph->edges.items = rm_reserve_large(b->arena, graph->edges.capacity, sizeof(rm_edge));
     for (size_t i = 0; i < b->heap->threads.count; i++)
-        rm_claim_red_zone(b, &b->heap->threads.items[i]);
+        rm_claim_thread_words(b, &b->heap->threads.items[i]);
     link_objects(b, &unseen);
     rm_link_cells_and_controls(b);
 

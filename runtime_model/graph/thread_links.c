@@ -1,4 +1,4 @@
-// What a thread holds apart from its stack: its autorelease pools and its registers.
+// What a thread holds apart from its stack: its pools, its parked return value and its registers.
 #include "runtime_model/graph/builder.h"
 #include "runtime_model/target/threads.h"
 
@@ -21,9 +21,11 @@ static bool is_skipped(const rm_heap *heap, uint64_t address) {
 }
 
 void rm_link_registers(rm_builder *b, uint32_t from) {
-    const rm_thread *thread = rm_thread_of_registers(b->heap, rm_node_at(b->graph, from));
+    const rm_heap_thread *thread = rm_heap_thread_of(b->heap, rm_node_at(b->graph, from));
+    if (thread->parked)
+        rm_add_reference(b, thread->parked, RM_STRONG, RM_ROLE_POOL, 1, false);
     uint64_t values[RM_REGISTERS_KEPT] = {0};
-    if (!rm_read_registers(b->heap->request, thread->number, values))
+    if (!rm_read_registers(b->heap->request, thread->thread.number, values))
         return;
     for (size_t i = 0; i < RM_REGISTERS_KEPT; i++) {
         rm_word w = {from, 8 * i, values[i] % RM_ADDRESS_LIMIT, .strength = RM_STRENGTH_UNKNOWN};
@@ -38,7 +40,7 @@ void rm_link_registers(rm_builder *b, uint32_t from) {
 
 // What lies below a stack pointer is dead, unless the function there is a leaf. That takes a
 // disassembly to tell, so it is asked only where a pointer is at stake.
-void rm_claim_red_zone(rm_builder *b, const rm_heap_thread *thread) {
+static void claim_red_zone(rm_builder *b, const rm_heap_thread *thread) {
     const rm_heap *heap = b->heap;
     uint64_t start = thread->stack.start, end = thread->thread.stack_pointer;
     if (!thread->stack.size || start >= end)
@@ -48,4 +50,10 @@ void rm_claim_red_zone(rm_builder *b, const rm_heap_thread *thread) {
         first++;
     if (first < last && !rm_may_use_red_zone(heap->request, thread->thread.number))
         rm_claim_range(b, (rm_range){start, end - start});
+}
+
+void rm_claim_thread_words(rm_builder *b, const rm_heap_thread *thread) {
+    claim_red_zone(b, thread);
+    if (thread->parked)
+        rm_claim_range(b, (rm_range){thread->parked_slot, 8});
 }

@@ -37,7 +37,7 @@ typedef enum rm_node_kind {
     RM_NODE_STACK,
     RM_NODE_MAPPING, // of no allocator, image or stack: thread-local storage, or the program's own
     // The graph adds these two, at addresses that no process has.
-    RM_NODE_REGISTERS,
+    RM_NODE_REGISTERS, // of one thread; it also holds the thread's parked return value
     // Stands for holders that have no node: classes with associations, and what runs Swift's tasks.
     RM_NODE_UNSEEN,
 } rm_node_kind;
@@ -93,7 +93,8 @@ typedef struct rm_heap_type {
 
 typedef struct rm_heap_thread {
     rm_thread thread;
-    rm_range stack; // the part in use
+    rm_range stack;               // the part in use
+    uint64_t parked, parked_slot; // as in rm_pool_state; 0 for none
 } rm_heap_thread;
 
 // A pointer keeps only the low bits of where it is stored; its band has the rest.
@@ -264,8 +265,12 @@ static inline uint64_t rm_pointer_offset(const rm_heap *heap, const rm_node *nod
 }
 
 // The thread of an RM_NODE_REGISTERS.
+static inline const rm_heap_thread *rm_heap_thread_of(const rm_heap *heap, const rm_node *node) {
+    return &heap->threads.items[rm_node_address(node) - RM_ADDRESS_LIMIT];
+}
+
 static inline const rm_thread *rm_thread_of_registers(const rm_heap *heap, const rm_node *node) {
-    return &heap->threads.items[rm_node_address(node) - RM_ADDRESS_LIMIT].thread;
+    return &rm_heap_thread_of(heap, node)->thread;
 }
 
 // The first pointer that is stored at or after an address.

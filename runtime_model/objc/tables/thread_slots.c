@@ -8,18 +8,14 @@
 // their distance from a thread's pthread_t.
 #define SLOTS_OFFSET_SYMBOL "objc_debug_tsd_offset"
 
-bool rm_may_have_thread_slots(rm_request *request) {
-    if (!request->abi->has_objc)
-        return rm_fail(request, RM_ABSENT, 0, "this process has no Objective-C runtime");
-    if (!request->target->is_darwin && !rm_symbol(request, SLOTS_OFFSET_SYMBOL))
-        return rm_fail(request, RM_UNSUPPORTED, 0,
-                       "this libobjc does not say where its thread-local storage is");
-    return true;
-}
-
 static bool read_slots_offset(rm_request *request, uint64_t *offset) {
     *offset = RM_PTHREAD_TSD;
-    return request->target->is_darwin || rm_read_variable(request, SLOTS_OFFSET_SYMBOL, offset);
+    if (request->target->is_darwin)
+        return true;
+    if (!rm_symbol(request, SLOTS_OFFSET_SYMBOL))
+        return rm_fail(request, RM_UNSUPPORTED, 0,
+                       "this libobjc does not say where its thread-local storage is");
+    return rm_read_variable(request, SLOTS_OFFSET_SYMBOL, offset);
 }
 
 static uint64_t slot_address(uint64_t slots, uint64_t key) {
@@ -70,15 +66,27 @@ static bool read_darwin_list(rm_request *request, rm_pthreads *pthreads) {
     return true;
 }
 
-static bool read_glibc_list(rm_request *request, rm_pthreads *pthreads) {
+static bool open_glibc(rm_request *request, rm_glibc_threads *threads) {
     size_t libc = rm_find_libc(request);
     if (libc == RM_NO_IMAGE)
-        return rm_fail(request, RM_UNSUPPORTED, 0, "cannot list threads without glibc");
-    rm_glibc_threads threads;
-    if (!rm_open_glibc_threads(request, libc, &threads))
+        return rm_fail(request, RM_UNSUPPORTED, 0, "the threads are not glibc's");
+    return rm_open_glibc_threads(request, libc, threads);
+}
+
+static bool read_glibc_record(rm_request *request, const rm_glibc_threads *threads,
+                              uint64_t address, rm_pthread *pthread) {
+    uint32_t id;
+    if (!rm_read_u32(request, address + threads->id_offset, "a thread's id", &id))
         return false;
+    *pthread = (rm_pthread){address, id, {0}};
+    return true;
+}
+
+static bool read_glibc_list(rm_request *request, rm_pthreads *pthreads) {
+    rm_glibc_threads threads;
     uint64_t offset;
-    bool has_slots = read_slots_offset(request, &offset);
+    if (!open_glibc(request, &threads) || !read_slots_offset(request, &offset))
+        return false;
     for (uint64_t address; rm_next_glibc_thread(request, &threads, &address);) {
         if (!address)
             return true;
@@ -86,13 +94,12 @@ static bool read_glibc_list(rm_request *request, rm_pthreads *pthreads) {
         rm_batch batch = {0};
         rm_want(request, &batch, address + threads.link_offset, 8);
         rm_want(request, &batch, address + threads.id_offset, 4);
-        if (has_slots)
-            rm_want(request, &batch, slot_address(address + offset, RM_TSD_HOT_PAGE), 16);
+        rm_want(request, &batch, slot_address(address + offset, RM_TSD_HOT_PAGE), 16);
         rm_fetch(request, &batch);
-        uint32_t id;
-        if (!rm_read_u32(request, address + threads.id_offset, "a thread's id", &id))
+        rm_pthread pthread;
+        if (!read_glibc_record(request, &threads, address, &pthread))
             return false;
-        RM_PUSH(request->arena, pthreads->list, (rm_pthread){address, id, {0}});
+        RM_PUSH(request->arena, pthreads->list, pthread);
     }
     return false;
 }
@@ -107,17 +114,6 @@ static void read_list(rm_request *request, rm_pthreads *pthreads) {
         pthreads->problem = request->error;
 }
 
-void rm_add_pthread(rm_request *request, rm_pthreads *pthreads, uint64_t pthread) {
-    read_list(request, pthreads);
-    for (size_t i = 0; i < pthreads->list.count; i++)
-        if (pthreads->list.items[i].address == pthread)
-            return;
-    rm_pthread found;
-    uint64_t next;
-    if (request->target->is_darwin && read_darwin_record(request, pthread, &found, &next))
-        RM_PUSH(request->arena, pthreads->list, found);
-}
-
 static uint64_t with_id(const rm_pthreads *pthreads, uint64_t id) {
     for (size_t i = 0; id && i < pthreads->list.count; i++)
         if (pthreads->list.items[i].id == id)
@@ -125,12 +121,15 @@ static uint64_t with_id(const rm_pthreads *pthreads, uint64_t id) {
     return 0;
 }
 
-// A Mach-O core need not have the threads' ids.
+// A Mach-O core need not have the threads' ids. Its threads are then told by their stacks.
+static bool may_lack_ids(const rm_request *request) {
+    return request->target->is_darwin && request->target->is_core;
+}
+
 static uint64_t with_stack_of(rm_request *request, const rm_pthreads *pthreads, uint32_t number) {
     rm_thread thread;
     size_t index;
-    if (!request->target->is_core || !rm_find_thread(request, number, &index, &thread) ||
-        !rm_thread_at(request, index, &thread))
+    if (!rm_find_thread(request, number, &index, &thread) || !rm_thread_at(request, index, &thread))
         return 0;
     for (size_t i = 0; i < pthreads->list.count; i++)
         if (rm_range_has(pthreads->list.items[i].stack, thread.stack_pointer))
@@ -146,8 +145,8 @@ static uint64_t from_debug_server(rm_request *request, const rm_thread *thread) 
     return pthread.address;
 }
 
-bool rm_find_pthread(rm_request *request, rm_pthreads *pthreads, const rm_thread *thread,
-                     uint64_t *pthread) {
+static bool find_pthread(rm_request *request, rm_pthreads *pthreads, const rm_thread *thread,
+                         uint64_t *pthread) {
     *pthread = with_id(pthreads, thread->id);
     if (!*pthread && request->target->is_darwin)
         *pthread = from_debug_server(request, thread);
@@ -155,7 +154,7 @@ bool rm_find_pthread(rm_request *request, rm_pthreads *pthreads, const rm_thread
         return true;
     read_list(request, pthreads);
     *pthread = with_id(pthreads, thread->id);
-    if (!*pthread)
+    if (!*pthread && may_lack_ids(request))
         *pthread = with_stack_of(request, pthreads, thread->number);
     if (*pthread)
         return true;
@@ -168,11 +167,39 @@ bool rm_find_pthread(rm_request *request, rm_pthreads *pthreads, const rm_thread
 bool rm_find_thread_slots(rm_request *request, rm_pthreads *pthreads, const rm_thread *thread,
                           rm_thread_slots *slots) {
     uint64_t pthread, offset;
-    if (!rm_may_have_thread_slots(request) || !read_slots_offset(request, &offset) ||
-        !rm_find_pthread(request, pthreads, thread, &pthread))
+    if (!read_slots_offset(request, &offset) || !find_pthread(request, pthreads, thread, &pthread))
+        return false;
+    return rm_slots_of_pthread(request, pthread, slots);
+}
+
+bool rm_slots_of_pthread(rm_request *request, uint64_t pthread, rm_thread_slots *slots) {
+    uint64_t offset;
+    if (!read_slots_offset(request, &offset))
         return false;
     *slots = (rm_thread_slots){pthread, pthread + offset};
     return true;
+}
+
+static bool read_record(rm_request *request, uint64_t address, rm_pthread *pthread) {
+    uint64_t next;
+    if (request->target->is_darwin)
+        return read_darwin_record(request, address, pthread, &next);
+    rm_glibc_threads threads;
+    return open_glibc(request, &threads) && read_glibc_record(request, &threads, address, pthread);
+}
+
+uint32_t rm_thread_with_pthread(rm_request *request, uint64_t pthread) {
+    rm_pthread record;
+    rm_thread thread;
+    if (!read_record(request, pthread, &record))
+        return 0;
+    for (size_t i = 0; record.id && rm_thread_ids_at(request, i, &thread); i++)
+        if (thread.id == record.id)
+            return thread.number;
+    for (size_t i = 0; may_lack_ids(request) && rm_thread_at(request, i, &thread); i++)
+        if (rm_range_has(record.stack, thread.stack_pointer))
+            return thread.number;
+    return 0;
 }
 
 bool rm_read_pool_state(rm_request *request, const rm_thread_slots *slots, rm_pool_state *state) {

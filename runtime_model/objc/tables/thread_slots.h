@@ -25,17 +25,15 @@ typedef struct rm_pthreads {
     RM_ARRAY(rm_pthread) list;
 } rm_pthreads;
 
-// False, at no cost, where no thread's slots can be found.
-bool rm_may_have_thread_slots(rm_request *request);
-
-// These two need only the thread's number and id.
-bool rm_find_pthread(rm_request *request, rm_pthreads *pthreads, const rm_thread *thread,
-                     uint64_t *pthread);
+// Needs only the thread's number and id.
 bool rm_find_thread_slots(rm_request *request, rm_pthreads *pthreads, const rm_thread *thread,
                           rm_thread_slots *slots);
 
-// Adds a thread that is known from elsewhere, such as a pool page, unless it is listed already.
-void rm_add_pthread(rm_request *request, rm_pthreads *pthreads, uint64_t pthread);
+// These two are for a pthread_t that is known already, as a pool page's is.
+
+bool rm_slots_of_pthread(rm_request *request, uint64_t pthread, rm_thread_slots *slots);
+// The thread's number, or 0 when it cannot be told.
+uint32_t rm_thread_with_pthread(rm_request *request, uint64_t pthread);
 
 // What a thread's slots hold.
 typedef struct rm_pool_state {
