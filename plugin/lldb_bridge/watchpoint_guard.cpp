@@ -7,7 +7,7 @@
 //
 // Stopping. Before LLDB detaches or kills, it interrupts the process and waits for the stop. If the
 // process is already stopped at a hit that nobody will handle, each wait lasts the whole interrupt
-// timeout. So `quit` pauses the program first, and the timeout is shortened for the other ways out.
+// timeout. So LLDB's commands pause the program first, and the timeout is shortened for the API.
 // `target delete` pauses it too, since LLDB can crash when a target is deleted during a hit.
 #include "plugin/lldb_bridge/watchpoint_guard.h"
 
@@ -30,6 +30,7 @@ namespace {
 
 const char *const TIMEOUT_SETTING = "target.process.interrupt-timeout";
 const char *const SHORT_TIMEOUT = "3"; // seconds; LLDB's default is 20
+const std::chrono::milliseconds TIME_TO_FINISH_A_HIT(100);
 
 struct Guard {
     lldb::SBWatchpoint watchpoint;
@@ -93,10 +94,10 @@ bool has_seen_exec(Guard &guard) {
     return guard.predates_exec;
 }
 
+// LLDB removes only a watchpoint that it believes to be enabled. It wrongly believes otherwise
+// after an exec, and while another thread's request to enable it is on its way to the server.
 void disarm(Guard &guard) {
-    // At an exec LLDB marks a watchpoint as disabled without telling lldb-server, which goes on
-    // setting it in new threads. Only an enabled one is removed there.
-    if (has_seen_exec(guard) && is_alive(guard.process))
+    if (is_alive(guard.process))
         guard.watchpoint.SetEnabled(true);
     guard.watchpoint.SetEnabled(false);
 }
@@ -123,6 +124,9 @@ void forget(const std::shared_ptr<Guard> &guard) {
 // The log does not say which process is detaching. So all watchpoints are disabled for that moment
 // and enabled again afterwards, which fails for the process that has gone.
 void before_detach() {
+    // LLDB's other threads may be in the middle of a hit, and nothing tells when they are done. One
+    // would enable the watchpoint again. Another would resume the program, which fails the detach.
+    std::this_thread::sleep_for(TIME_TO_FINISH_A_HIT);
     for (const auto &guard : all_guards()) {
         guard->is_suspended = guard->watchpoint.IsEnabled();
         disarm(*guard);
@@ -183,6 +187,14 @@ bool pause_all(void * /*baton*/, const char ** /*words*/) {
     return false; // the command goes on
 }
 
+bool pause_selected(void * /*baton*/, const char ** /*words*/) {
+    for (const auto &guard : all_guards())
+        if (is_alive(guard->process) &&
+            guard->debugger.GetSelectedTarget().GetProcess().GetUniqueID() == guard->process_id)
+            pause_process(guard->process);
+    return false;
+}
+
 // The setting belongs to the selected process, and ends with it.
 std::string interrupt_timeout(bridge *lldb) {
     lldb::SBStringList value = lldb::SBDebugger::GetInternalVariableValue(
@@ -210,9 +222,11 @@ void guard_watchpoint(bridge *lldb, const lldb::SBWatchpoint &watchpoint) {
     std::shared_ptr<Guard> sibling = any_guard_of_process(guard->process_id);
     guard->users_timeout = sibling ? sibling->users_timeout : interrupt_timeout(lldb);
     set_interrupt_timeout(lldb, SHORT_TIMEOUT);
+    lldb::SBCommandInterpreter interpreter = lldb->debugger.GetCommandInterpreter();
     for (const char *command : {"quit", "target delete"})
-        lldb->debugger.GetCommandInterpreter().SetCommandOverrideCallback(command, pause_all,
-                                                                          nullptr);
+        interpreter.SetCommandOverrideCallback(command, pause_all, nullptr);
+    for (const char *command : {"process detach", "process kill"})
+        interpreter.SetCommandOverrideCallback(command, pause_selected, nullptr);
     if (guard->needs_detach_log)
         enable_detach_log();
     std::lock_guard<std::mutex> lock(registry().mutex);

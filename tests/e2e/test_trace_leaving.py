@@ -1,14 +1,19 @@
 """Leaving a program in mid-trace: it must live on, and LLDB must not hang."""
 
+import contextlib
+import io
 import os
 import signal
 import subprocess
+import threading
 import time
 import unittest
 
+import lldb
 from harness import programs
 from harness.config import config
 from harness.dap import Editor, find_adapter
+from harness.link import RemoteProgram
 from harness.session import Debugger
 from harness.terminal import PATIENCE, Terminal
 from trace_case import TraceTest, is_lldb_18_or_later, sites
@@ -120,6 +125,45 @@ class ThroughTheApi(AttachedTest):
             (trace,) = debugger.json("trace report")["traces"]
             self.assertEqual(sites(trace), {"borrow": (1, 1)})
         self.assert_lives_on(kept)
+
+
+class AtTheEndOfAHit(TraceTest):
+    """LLDB prints a hit's values and then enables the watchpoint again, without its API lock."""
+
+    def test_a_detach_at_that_moment(self):
+        program = RemoteProgram(self.debugger, "busy", "ready", [])
+        self.addCleanup(program.close)
+        self.text("trace start thing --stop-at-count 2")
+        program.target.DeleteAllBreakpoints()
+        debugger, pid = self.debugger.sb, program.process.GetProcessID()
+        detach = threading.Thread(target=program.process.Detach)
+        has_begun = threading.Event()
+
+        class Output(io.StringIO):
+            def write(self, text):
+                if "old value" in text:
+                    detach.start()
+                    has_begun.wait(PATIENCE)
+                return len(text)
+
+        def hold_first_packet_of_detach(_):
+            if detach.ident and not has_begun.is_set():
+                has_begun.set()
+                time.sleep(0.5)  # for the hit's last packet to queue up behind it
+
+        self.addCleanup(debugger.SetOutputFile, debugger.GetOutputFile())
+        debugger.SetOutputFile(lldb.SBFile.Create(Output(), borrow=True))
+        self.addCleanup(debugger.SetAsync, False)
+        debugger.SetAsync(True)
+        with program.link.recording(hold_first_packet_of_detach) as traffic:
+            program.process.Continue()
+            while not detach.ident:  # taking the stop's event runs the hit
+                self.assertTrue(debugger.GetListener().WaitForEvent(PATIENCE, lldb.SBEvent()))
+            detach.join()
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+        sent = [packet[:2] for packet in traffic.packets if packet.startswith(("Z2", "z2", "D"))]
+        self.assertEqual(sent[sent.index("D;") - 1], "z2")
 
 
 class InAnEditor(AttachedTest):
