@@ -33,6 +33,7 @@ typedef struct trace {
     bool keeps_running;  // --keep-running
 
     bool has_failed_hits;
+    const char *end_reason; // why the trace gave up its watchpoint; null if it has not
     watch watch;
     uint32_t recorded_stop; // the ID of the last stop whose hits were recorded
     bool may_have_missed;   // the program has stopped for something else since then
