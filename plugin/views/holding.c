@@ -11,16 +11,24 @@ static const char *describe_stack(invocation *call, const rm_holding *holding) {
                   holding->name ? holding->name : "");
 }
 
+static const char *with_source(invocation *call, const char *words, rm_source_line source) {
+    return source.line ? FORMAT(call, "%s at %s", words, describe_source(call, source)) : words;
+}
+
 static const char *describe_block(invocation *call, const rm_holding *holding) {
     if (!holding->is_object)
         return holding->name;
-    return holding->function ? FORMAT(call, "block in %s, %s", holding->function, holding->name)
-                             : FORMAT(call, "block, %s", holding->name);
+    if (!holding->function)
+        return FORMAT(call, "block, %s", holding->name);
+    const char *words = FORMAT(call, "block in %s, %s", holding->function, holding->name);
+    return with_source(call, words, holding->source);
 }
 
 const char *describe_closure(invocation *call, const rm_holding *holding) {
     if (holding->source.line)
-        return FORMAT(call, "closure at %s", describe_source(call, holding->source));
+        return with_source(call, "closure", holding->source);
+    if (holding->location)
+        return FORMAT(call, "closure at %s", holding->location);
     return holding->function ? holding->function : "closure";
 }
 
@@ -50,7 +58,7 @@ const char *describe_place(invocation *call, const rm_holding *holding) {
                       name ? ", " : "", name ? name : "");
     case RM_HELD_BY_GLOBAL:
         return name ? FORMAT(call, "global %s", name)
-                    : FORMAT(call, "global at " RM_ADDRESS, holding->slot);
+                    : FORMAT(call, "global at %s", holding->location);
     case RM_HELD_BY_STACK:
         return describe_stack(call, holding);
     case RM_HELD_BY_CLOSURE:
@@ -79,7 +87,7 @@ const char *describe_node(invocation *call, const rm_holding *holding) {
     if (holding->kind == RM_HELD_BY_CLOSURE)
         return describe_closure(call, holding);
     if (holding->function && !holding->closure_code)
-        return FORMAT(call, "block in %s", holding->function);
+        return with_source(call, FORMAT(call, "block in %s", holding->function), holding->source);
     if (holding->class_name)
         return holding->class_name;
     return holding->kind == RM_HELD_BY_BLOCK ? "__block variable" : "buffer";
@@ -101,6 +109,13 @@ const char *describe_teardown(rm_teardown teardown) {
 
 const char *describe_source(invocation *call, rm_source_line source) {
     return FORMAT(call, "%s:%" PRIu32, source.file, source.line);
+}
+
+void json_source(output *out, rm_source_line source) {
+    if (!source.line)
+        return;
+    json_string(out, "file", source.file);
+    json_count(out, "line", source.line);
 }
 
 const char *describe_strength(rm_strength strength) {

@@ -2,7 +2,7 @@
 #include "runtime_model/blocks/blocks.h"
 #include "runtime_model/blocks/helpers.h"
 #include "runtime_model/blocks/swift_closure.h"
-#include "runtime_model/code/code_name.h"
+#include "runtime_model/code/address_takers.h"
 #include "runtime_model/swift/contents.h"
 
 // The byte of the flags that changes least, for rm_count_word: the top one, which has no count.
@@ -73,6 +73,18 @@ static const char *enclosing_function(rm_arena *arena, const char *symbol) {
     return rm_copy_string(arena, start, (size_t)(end - start));
 }
 
+// The code of a global block is pointed to by data, so no instruction tells who wrote it.
+static void name_stripped_block(rm_request *request, const rm_block *block, const char *location,
+                                rm_summary *summary) {
+    rm_code_name maker;
+    summary->symbol = summary->function = location;
+    bool is_global = (block->flags & RM_BLOCK_IS_GLOBAL) && !(block->flags & RM_BLOCK_NO_ESCAPE);
+    if (is_global || !rm_find_address_taker(request, block->invoke, &maker))
+        return;
+    summary->function = enclosing_function(request->arena, maker.name);
+    summary->symbol = rm_format(request->arena, "%s, made in %s", location, summary->function);
+}
+
 static bool summarize(rm_request *request, const rm_object *object, rm_summary *summary) {
     rm_block block;
     if (!rm_read_block(request, object->address, &block))
@@ -80,16 +92,22 @@ static bool summarize(rm_request *request, const rm_object *object, rm_summary *
     summary->code = block.invoke;
     uint64_t code, context;
     if (rm_unwrap_swift_closure(request, object->address, &block, &code, &context)) {
+        rm_swift_closure closure = rm_read_swift_closure(request, code, context);
         summary->wraps_swift_closure = true;
-        summary->symbol = rm_read_swift_closure(request, code, context).function;
+        summary->symbol = closure.function;
+        summary->source = closure.source;
         summary->function = "Swift code";
         return true;
     }
     rm_code_name invoke = rm_name_function(request, block.invoke);
-    if (invoke.source == RM_NAMED_BY_ADDRESS)
-        return true;
-    summary->symbol = invoke.name;
-    summary->function = enclosing_function(request->arena, invoke.name);
+    if (invoke.source == RM_NAMED_BY_SYMBOL) {
+        summary->symbol = invoke.name;
+        summary->function = enclosing_function(request->arena, invoke.name);
+        summary->source = rm_source_at(request, block.invoke);
+    } else if (invoke.source != RM_NAMED_BY_ADDRESS) {
+        // Not `invoke.name`: the linker may have merged the code with a method's.
+        name_stripped_block(request, &block, rm_name_location(request, block.invoke), summary);
+    }
     return true;
 }
 

@@ -19,6 +19,7 @@ enum {
     RM_BLOCK_ON_HEAP = 1 << 24,
     RM_BLOCK_HAS_HELPERS = 1 << 25, // functions that copy and dispose of the captures
     RM_BLOCK_HAS_CXX_CAPTURES = 1 << 26,
+    RM_BLOCK_IS_GLOBAL = 1 << 28, // also set in one on a stack that does not escape
     RM_BLOCK_HAS_SIGNATURE = 1 << 30,
     RM_BLOCK_HELPERS_SIZE = 16,
 

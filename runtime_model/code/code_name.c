@@ -52,6 +52,14 @@ static const char *name_methods(rm_request *request, const rm_compiled_methods *
     return second ? rm_format(request->arena, "%s or %s", first, second) : NULL;
 }
 
+const char *rm_name_location(rm_request *request, uint64_t address) {
+    rm_place place;
+    if (!rm_locate(request, address, &place) || !place.image.header)
+        return rm_format(request->arena, RM_ADDRESS, address);
+    uint64_t offset = address - place.image.header;
+    return rm_format(request->arena, "%s+" RM_ADDRESS, place.image.name, offset);
+}
+
 // `start` is where the debugger takes the function to start, or 0.
 static rm_code_name name_stripped_code(rm_request *request, const rm_place *place, uint64_t start,
                                        uint64_t address) {
@@ -67,8 +75,7 @@ static rm_code_name name_stripped_code(rm_request *request, const rm_place *plac
     request->error = error;
     if (name)
         return (rm_code_name){name, RM_NAMED_BY_METHOD, start, count};
-    uint64_t offset = (start ? start : address) - place->image.header;
-    name = rm_format(request->arena, "%s+" RM_ADDRESS, place->image.name, offset);
+    name = rm_name_location(request, start ? start : address);
     return (rm_code_name){name, RM_NAMED_BY_OFFSET, start, 0};
 }
 

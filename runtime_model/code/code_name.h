@@ -33,6 +33,9 @@ rm_code_name rm_name_function(rm_request *request, uint64_t address);
 // it made that up, since only the debugger knows what is inlined. Null if `address` is 0 too.
 const char *rm_name_frame(rm_request *request, const char *function, uint64_t address);
 
+// "Shop+0x1a40" for any address in an image, of code or data; else the bare address.
+const char *rm_name_location(rm_request *request, uint64_t address);
+
 // Whether the name says what the code is, and not only where.
 static inline bool rm_is_known_code(rm_code_name name) {
     return name.source == RM_NAMED_BY_METHOD || name.source == RM_NAMED_BY_SYMBOL;

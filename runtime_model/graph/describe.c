@@ -1,10 +1,12 @@
 #include "runtime_model/graph/describe.h"
 
+#include "runtime_model/code/code_name.h"
 #include "runtime_model/cxx/cxx.h"
 #include "runtime_model/graph/closures.h"
 #include "runtime_model/graph/count_evidence.h"
 #include "runtime_model/graph/fields.h"
 #include "runtime_model/graph/held.h"
+#include "runtime_model/heap/buffers.h"
 #include "runtime_model/heap/types.h"
 #include "runtime_model/inspect/identify.h"
 #include "runtime_model/inspect/keys.h"
@@ -22,11 +24,18 @@ enum {
 
 static const char *symbol_at(rm_arena *arena, rm_request *request, uint64_t address) {
     rm_place place;
-    if (!rm_locate(request, address, &place) || !place.symbol)
+    if (!rm_locate(request, address, &place) || !place.symbol || place.is_made_up)
         return NULL;
     const char *name = rm_name_swift_symbol(request, rm_mangled_symbol(&place));
     name = name ? name : place.symbol;
     return place.offset ? rm_format(arena, "%s + %" PRIu64, name, place.offset) : name;
+}
+
+static const char *location_of(rm_arena *arena, rm_request *request, uint64_t address) {
+    rm_arena *results = rm_switch_arena(request, arena);
+    const char *location = rm_name_location(request, address);
+    rm_switch_arena(request, results);
+    return location;
 }
 
 const rm_thread *rm_thread_with_stack_at(const rm_heap *heap, uint64_t address) {
@@ -80,9 +89,7 @@ static void describe_stack(const rm_heap *heap, rm_holding *holding) {
     rm_stack_slot slot;
     rm_name_stack_slot(heap->request, thread->number, holding->slot, &slot);
     holding->thread = slot.thread;
-    const char *in_swift =
-        slot.function ? rm_name_swift_symbol(heap->request, slot.function) : NULL;
-    holding->function = in_swift ? in_swift : slot.function;
+    holding->function = rm_name_frame(heap->request, slot.function, slot.code);
     holding->name = slot.variable;
 }
 
@@ -122,6 +129,8 @@ static void describe_capture(const rm_graph *graph, rm_link link, rm_holding *ho
     holding->closure_code = closure.code;
     holding->function = closure.function;
     holding->source = closure.source;
+    if (!closure.function)
+        holding->location = rm_name_location(graph->heap->request, closure.code);
     if (holding->kind == RM_HELD_BY_BLOCK)
         holding->kind = RM_HELD_BY_CLOSURE;
 }
@@ -137,8 +146,7 @@ static void describe_object(rm_arena *arena, const rm_graph *graph, rm_link link
         holding->name = name_swift_word(request, type, holding->holder, offset);
     } else {
         describe_word_of_object(arena, type, offset, holding);
-        if (!type->closure.wraps_swift_closure)
-            holding->source = rm_source_at(request, type->closure.code);
+        holding->source = rm_source_of_type(type);
     }
     describe_capture(graph, link, holding);
     rm_switch_arena(request, results);
@@ -175,6 +183,8 @@ static void describe_word(rm_arena *arena, const rm_graph *graph, rm_link link,
     case RM_NODE_GLOBALS:
         holding->kind = RM_HELD_BY_GLOBAL;
         holding->name = symbol_at(arena, heap->request, holding->slot);
+        if (!holding->name)
+            holding->location = location_of(arena, heap->request, holding->slot);
         break;
     case RM_NODE_STACK:
         holding->kind = RM_HELD_BY_STACK;

@@ -41,6 +41,7 @@ typedef struct rm_holding {
     uint64_t closure_code;
     const char *function;  // that made the block, or has the frame
     rm_source_line source; // of the block literal
+    const char *location;  // "Shop+0x1a40", for a Swift closure or a global that has no symbol
     uint64_t slot;         // where the pointer is stored
     uint32_t thread;
     bool is_internal; // as in rm_held

@@ -19,7 +19,12 @@ typedef struct search {
 
 const char *rm_name_type(rm_arena *arena, const rm_heap_type *type) {
     const char *function = type->closure.function;
-    return function ? rm_format(arena, "block in %s", function) : type->cls->name;
+    if (!function)
+        return type->cls->name;
+    rm_source_line source = rm_source_of_type(type);
+    if (!source.line)
+        return rm_format(arena, "block in %s", function);
+    return rm_format(arena, "block in %s at %s:%" PRIu32, function, source.file, source.line);
 }
 
 static bool is_storage(const rm_heap *heap, const rm_node *node) {

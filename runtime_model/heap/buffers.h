@@ -23,3 +23,8 @@ rm_buffers rm_find_buffers(rm_arena *arena, const rm_heap *heap);
 
 // "Client", or "block in -[Client start]".
 const char *rm_name_type(rm_arena *arena, const rm_heap_type *type);
+
+// The line of a block's literal. Blocks that wrap Swift's closures share a type, but no line.
+static inline rm_source_line rm_source_of_type(const rm_heap_type *type) {
+    return type->closure.wraps_swift_closure ? (rm_source_line){0} : type->closure.source;
+}

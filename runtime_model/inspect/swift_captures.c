@@ -1,4 +1,5 @@
 // A closure in a dump, with what it captures: in its context, and in the boxes of variables.
+#include "runtime_model/code/code_name.h"
 #include "runtime_model/inspect/identify.h"
 #include "runtime_model/inspect/value_reader.h"
 #include "runtime_model/swift/contents.h"
@@ -174,6 +175,7 @@ bool rm_open_closure(rm_value_reader *reader, rm_unopened closure) {
         .code = found.code,
         .context = found.context,
         .function = found.function,
+        .location = found.function ? NULL : rm_name_location(request, found.code),
         .source = found.source,
         .is_repeated = found.context && rm_is_inside(closure.site, found.context),
     };

@@ -43,6 +43,7 @@ typedef struct rm_referent {
     rm_text text;                 // of a string object, a C string or a selector
     const rm_object_value *value; // of a number, a collection and the like; or null
     const char *symbol;           // of a function or a block's code
+    rm_source_line source;        // of that
     const char *problem;          // why it could not be followed
     const char *expected_class;   // the declared one, where the object is not of that kind
     rm_strength strength;
@@ -60,6 +61,7 @@ typedef struct rm_collection_facts {
 typedef struct rm_closure_facts {
     uint64_t code, context;
     const char *function; // null when no symbol names it
+    const char *location; // of the code in its image, where that is so
     rm_source_line source;
     bool is_repeated; // it is inside its own captures, which are not given again
 } rm_closure_facts;

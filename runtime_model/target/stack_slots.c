@@ -31,6 +31,8 @@ bool rm_name_stack_slot(rm_request *request, uint32_t thread_number, uint64_t ad
     uint64_t end = frame.end;
     do {
         slot->function = frame.function;
+        // A caller's pc is past its call, which may be the last instruction of its function.
+        slot->code = frame.pc - (index > 0 && frame.pc);
         slot->variable =
             target->variable_at(target->context, thread_number, index, address, &slot->offset);
     } while (!slot->variable && ++index < RM_MAX_STACK_FRAMES &&

@@ -27,6 +27,7 @@ static const output *describe_member(writer *w, rm_link link) {
     json_string(description, "kind", holder_kind_name(holding.kind));
     if (holding.function)
         json_string(description, "function", holding.function);
+    json_source(description, holding.source);
     json_strength_source(description, holding.is_strength_from_property);
     if (key)
         rm_map_put(arena, &w->descriptions, key, description);

@@ -3,6 +3,7 @@
 
 #include "plugin/answer.h"
 #include "plugin/views/amount.h"
+#include "plugin/views/holding.h"
 #include "plugin/views/limit.h"
 #include "plugin/views/object.h"
 
@@ -25,6 +26,7 @@ static void json_instance(invocation *call, const rm_instance *instance, bool wi
         json_count(out, "retained_bytes", instance->retained);
     if (instance->type->closure.function)
         json_string(out, "function", instance->type->closure.function);
+    json_source(out, rm_source_of_type(instance->type));
     json_close_object(out);
     flush_long_json(call);
 }

@@ -20,9 +20,7 @@ static const char *describe_subject(invocation *call, const rm_leak_group *group
         return "buffer";
     if (!type)
         return FORMAT(call, "%s-byte block", describe_number(call, group->block_size));
-    if (type->closure.function)
-        return FORMAT(call, "block in %s", type->closure.function);
-    return type->cls->name;
+    return rm_name_type(call->arena, type);
 }
 
 const char *describe_next_step(invocation *call, const rm_leak_group *group) {

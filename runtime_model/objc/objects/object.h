@@ -49,11 +49,12 @@ typedef struct rm_summary {
     rm_text text;         // of a string, in UTF-8
     uint64_t text_object; // the string whose text it has, which the caller has to identify
     rm_object_value value;
-    uint64_t code;        // of a closure
-    const char *symbol;   // at `code`
-    const char *function; // that the closure is written in
-    // It is a block whose two captures are a Swift closure. `symbol` then names that closure, and
-    // so differs between blocks of one literal.
+    uint64_t code;         // of a closure
+    const char *symbol;    // at `code`; without one, where that is in its image
+    const char *function;  // that the closure is written in
+    rm_source_line source; // of the literal
+    // It is a block whose two captures are a Swift closure. `symbol` and `source` are then that
+    // closure's, and so differ between blocks of one literal.
     bool wraps_swift_closure;
 } rm_summary;
 
