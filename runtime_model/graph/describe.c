@@ -6,21 +6,16 @@
 #include "runtime_model/graph/count_evidence.h"
 #include "runtime_model/graph/fields.h"
 #include "runtime_model/graph/held.h"
+#include "runtime_model/graph/pool_holding.h"
 #include "runtime_model/heap/buffers.h"
 #include "runtime_model/heap/types.h"
 #include "runtime_model/inspect/identify.h"
 #include "runtime_model/inspect/keys.h"
-#include "runtime_model/objc/tables/autorelease_pool.h"
 #include "runtime_model/swift/counts.h"
 #include "runtime_model/swift/references.h"
 #include "runtime_model/swift/symbols.h"
 #include "runtime_model/target/images.h"
 #include "runtime_model/target/threads.h"
-
-enum {
-    PTHREAD_BYTES = 768,
-    LEAST_TELLING_ID = 64, // a core may number its threads from 0
-};
 
 static const char *symbol_at(rm_arena *arena, rm_request *request, uint64_t address) {
     rm_place place;
@@ -47,39 +42,6 @@ const rm_thread *rm_thread_with_stack_at(const rm_heap *heap, uint64_t address) 
             nearest = thread;
     }
     return nearest ? &nearest->thread : NULL;
-}
-
-// The only thread whose id is somewhere in the record, at an offset that differs between releases.
-static const rm_thread *thread_named_in(const rm_heap *heap, uint64_t pthread) {
-    uint8_t record[PTHREAD_BYTES];
-    size_t size = rm_read_some(heap->request, pthread, sizeof record, record);
-    const rm_thread *found = NULL;
-    for (size_t i = 0; i < heap->threads.count; i++) {
-        const rm_thread *thread = &heap->threads.items[i].thread;
-        for (size_t at = 0; thread->id >= LEAST_TELLING_ID && at + 4 <= size; at += 4) {
-            if (rm_u32(record + at) != (uint32_t)thread->id)
-                continue;
-            if (found && found != thread)
-                return NULL;
-            found = thread;
-        }
-    }
-    return found;
-}
-
-// A pthread_t lies at the top of its thread's stack, except the main thread's. 0 when unknown.
-static uint32_t thread_of_pool(const rm_heap *heap, uint64_t page) {
-    uint64_t pthread;
-    if (heap->threads.count == 1)
-        return heap->threads.items[0].thread.number;
-    if (!rm_read_word(heap->request, page + RM_POOL_THREAD, "a pool page", &pthread))
-        return 0;
-    const rm_thread *thread = rm_thread_with_stack_at(heap, pthread);
-    thread = thread ? thread : thread_named_in(heap, pthread);
-    // Darwin keeps the main thread's in an image, and lists that thread first.
-    rm_place place;
-    return thread ? thread->number
-                  : heap->request->target->is_darwin && rm_locate(heap->request, pthread, &place);
 }
 
 static void describe_stack(const rm_heap *heap, rm_holding *holding) {
@@ -275,8 +237,7 @@ rm_holding rm_describe_field(rm_arena *arena, const rm_graph *graph, rm_link lin
         describe_association(arena, graph, link.edge.label, &holding);
         break;
     case RM_ROLE_POOL:
-        holding.kind = RM_HELD_BY_POOL;
-        holding.thread = thread_of_pool(heap, holding.holder);
+        rm_describe_pool(heap, node, &holding);
         break;
     case RM_ROLE_HELD:
         describe_held(arena, graph, link, &holding);
