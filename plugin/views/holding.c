@@ -11,7 +11,7 @@ static const char *describe_stack(invocation *call, const rm_holding *holding) {
                   holding->name ? holding->name : "");
 }
 
-static const char *with_source(invocation *call, const char *words, rm_source_line source) {
+const char *with_source(invocation *call, const char *words, rm_source_line source) {
     return source.line ? FORMAT(call, "%s at %s", words, describe_source(call, source)) : words;
 }
 

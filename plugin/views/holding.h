@@ -14,6 +14,8 @@ const char *describe_holding(invocation *call, const rm_holding *holding);
 const char *describe_node(invocation *call, const rm_holding *holding);
 // "uploads.m:31"
 const char *describe_source(invocation *call, rm_source_line source);
+// "WORDS at Feed.m:41", or only the words when the line is not known.
+const char *with_source(invocation *call, const char *words, rm_source_line source);
 // Adds "file" and "line", where they are known.
 void json_source(output *out, rm_source_line source);
 // "strong", "weak", "unretained", "unowned" or "unknown".
