@@ -13,6 +13,8 @@
 //   Which classes have this name?     rm_find_classes        rm_named_classes
 //   Which classes are there?          rm_read_class_listing  rm_class_listing
 //   What is in a class?               rm_report_class        rm_class_report
+//   What is in its method cache?      rm_report_cache        rm_cache_report
+//   Which code would a message run?   rm_report_method       rm_method_report
 //   Why are its instances so big?     rm_report_layout       rm_layout_report
 //   What is this libobjc like?        rm_report_runtime      rm_runtime_report
 //   What is on the heap?              rm_scan_heap           rm_heap, then rm_find_usage

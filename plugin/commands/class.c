@@ -1,12 +1,7 @@
 #include "plugin/commands/class/class.h"
 
+#include "plugin/arguments.h"
 #include "plugin/views/class.h"
-
-const char *describe_imp(invocation *call, const rm_method *method) {
-    if (!method->symbol || method->symbol_offset == 0)
-        return method->symbol;
-    return FORMAT(call, "%s+%" PRIu64, method->symbol, method->symbol_offset);
-}
 
 bool has_instance_size(const rm_class_report *report) {
     const rm_class *cls = report->cls;
@@ -45,13 +40,23 @@ static bool show(invocation *call, const rm_class *cls) {
     if (!rm_report_class(call->request, cls, &report))
         return fail_with_model(call);
     note_report(call, &report);
+    rm_cache_report entries;
+    const rm_cache_report *cache = NULL;
+    if (has_option(call, "--cache") && !cls->is_swift_only) {
+        entries = rm_report_cache(call->request, cls);
+        cache = &entries;
+        if (cache->problem)
+            mark_partial(call, cache->problem);
+    }
     if (call->json) {
-        print_class_json(call, &report);
+        print_class_json(call, &report, cache);
         return true;
     }
     print_class_heading(call, cls, report.image);
     if (cls->is_swift_only) {
         print_swift_class(call, &report);
+    } else if (cache) {
+        print_cache_entries(call, &report, cache);
     } else {
         print_class_records(call, &report);
         print_interface(call, &report);
@@ -66,10 +71,15 @@ static bool run(invocation *call) {
 const command class_command = {
     .name = "class",
     .summary = "Show a class: its chains, cache and flags, then its @interface with categories.",
-    .syntax = "isa class <class>",
+    .syntax = "isa class <class> [--cache]",
     .details = "Name the class (a Swift one as App.User, User or Box<Int>), or give its address or "
                "any of its instances. Types come from the runtime's encodings, so no debug "
-               "information is needed.",
+               "information is needed. Swizzled methods are marked.",
     .example = "isa class Person",
+    .options =
+        (const option[]){
+            {"--cache", NULL, "List the method cache. Give the metaclass for class methods."},
+            {0},
+        },
     .run = run,
 };

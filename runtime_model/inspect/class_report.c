@@ -1,6 +1,7 @@
 #include "runtime_model/inspect/class_report.h"
 
 #include "runtime_model/inspect/identify.h"
+#include "runtime_model/inspect/imp_name.h"
 #include "runtime_model/objc/interface/property_strength.h"
 
 const char *rm_image_name_at(rm_request *request, uint64_t address) {
@@ -39,15 +40,10 @@ static void find_chain(rm_request *request, rm_class_report *report) {
     }
 }
 
-static void find_symbols(rm_request *request, rm_methods *methods) {
-    for (size_t i = 0; i < methods->count; i++) {
-        rm_method *method = &methods->items[i];
-        rm_place place;
-        if (rm_locate(request, method->imp, &place)) {
-            method->symbol = place.symbol;
-            method->symbol_offset = place.offset;
-        }
-    }
+static void examine_imps(rm_swizzle_finder *finder, const rm_class *cls, const char *category,
+                         rm_methods *methods) {
+    for (size_t i = 0; i < methods->count; i++)
+        rm_examine_imp(finder, cls, category, &methods->items[i]);
 }
 
 static void find_interface(rm_request *request, rm_class_report *report) {
@@ -55,10 +51,11 @@ static void find_interface(rm_request *request, rm_class_report *report) {
     const rm_class *metaclass = cls->is_metaclass ? NULL : report->metaclass;
     report->interface = rm_read_interface(request, cls, metaclass);
     report->may_miss_categories = !cls->is_realized && rm_is_system_class(request, cls);
+    rm_swizzle_finder finder = {.request = request};
     for (size_t i = 0; i < report->interface.groups.count; i++) {
         rm_group *group = report->interface.groups.items[i];
-        find_symbols(request, &group->methods);
-        find_symbols(request, &group->class_methods);
+        examine_imps(&finder, cls, group->category, &group->methods);
+        examine_imps(&finder, report->metaclass, group->category, &group->class_methods);
     }
 }
 

@@ -24,7 +24,7 @@ typedef struct rm_class_report {
     const rm_final_size *size;
     RM_ARRAY(const rm_ivar *) ivars; // its own: in memory order, then those without an offset
 
-    rm_interface interface; // its methods have their symbols
+    rm_interface interface; // its methods have been through rm_examine_imp
     // The class is the system's and unrealized, and the system's images were not searched.
     bool may_miss_categories;
 } rm_class_report;

@@ -3,12 +3,14 @@
 // decoder. Each answer is complete, so that showing it takes no further look at the target.
 #pragma once
 
+#include "runtime_model/inspect/cache_report.h"
 #include "runtime_model/inspect/class_listing.h"
 #include "runtime_model/inspect/class_report.h"
 #include "runtime_model/inspect/dump.h"
 #include "runtime_model/inspect/identify.h"
 #include "runtime_model/inspect/isa_report.h"
 #include "runtime_model/inspect/keys.h"
+#include "runtime_model/inspect/method_report.h"
 #include "runtime_model/inspect/refcount_report.h"
 #include "runtime_model/inspect/runtime_report.h"
 #include "runtime_model/inspect/summaries.h"

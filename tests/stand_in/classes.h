@@ -40,7 +40,6 @@ Method find_method(Class cls, SEL selector);
 struct lists loaded_lists(struct entry_list *list_of_lists);
 bool is_small_method(Method method);
 struct objc_method expand_small_method(Method method); // takes the lock itself
-Method find_small_method(struct entry_list *list, SEL selector);
 void replace_small_imp(Method method, IMP imp);
 
 // ivars.c

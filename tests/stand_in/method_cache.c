@@ -123,6 +123,26 @@ void cache_insert(Class cls, SEL selector, IMP imp) {
     cls->cache.occupied++;
 }
 
+struct cache_entry {
+    SEL selector;
+    IMP imp;
+};
+
+OBJC_VISIBLE struct cache_entry *class_copyImpCache(Class cls, int *count) {
+    lock_runtime();
+    uint32_t mask;
+    const struct bucket *buckets = load_table(cls, &mask);
+    struct cache_entry *entries = allocate_zeroed(mask + 1, sizeof *entries);
+    *count = 0;
+    for (uint32_t i = 0; i <= mask; i++) {
+        SEL selector = buckets[i].selector;
+        if ((uintptr_t)selector > 1)
+            entries[(*count)++] = (struct cache_entry){selector, cache_find(cls, selector)};
+    }
+    unlock_runtime();
+    return entries;
+}
+
 void cache_reset(Class cls) {
     cls->cache = (struct method_cache){.buckets = (uintptr_t)&_objc_empty_cache};
 }

@@ -2,12 +2,20 @@
 #include "classes.h"
 #include "selectors.h"
 
-#include <stdlib.h>
+// objc4 sorts no list whose entries have another size than it expects.
+static bool is_sortable(const struct entry_list *list) {
+    return (list->entry_size_and_flags & ~METHOD_LIST_FIXED_UP) == sizeof(struct objc_method);
+}
 
-static int compare_selectors(const void *left, const void *right) {
-    uintptr_t first = (uintptr_t)((const struct objc_method *)left)->name;
-    uintptr_t second = (uintptr_t)((const struct objc_method *)right)->name;
-    return (first > second) - (first < second);
+// Methods with one selector keep their order, since the first of them wins.
+static void sort_methods(struct objc_method *methods, uint32_t count) {
+    for (uint32_t i = 1; i < count; i++) {
+        struct objc_method moved = methods[i];
+        uint32_t at = i;
+        for (; at > 0 && (uintptr_t)methods[at - 1].name > (uintptr_t)moved.name; at--)
+            methods[at] = methods[at - 1];
+        methods[at] = moved;
+    }
 }
 
 void fix_up_methods(struct entry_list *list) {
@@ -17,7 +25,8 @@ void fix_up_methods(struct entry_list *list) {
         Method method = entry_at(list, i);
         method->name = register_constant_selector((const char *)method->name);
     }
-    qsort(entry_at(list, 0), list->count, sizeof(struct objc_method), compare_selectors);
+    if (is_sortable(list))
+        sort_methods(entry_at(list, 0), list->count);
     list->entry_size_and_flags |= METHOD_LIST_FIXED_UP;
 }
 
@@ -31,11 +40,10 @@ void attach_methods(Class cls, struct entry_list *list) {
 }
 
 Method find_in_method_list(struct entry_list *list, SEL selector) {
-    if (list && (list->entry_size_and_flags & METHOD_LIST_IS_SMALL))
-        return find_small_method(list, selector);
-    struct objc_method key = {.name = selector};
-    return list ? bsearch(&key, entry_at(list, 0), list->count, sizeof key, compare_selectors)
-                : NULL;
+    for (uint32_t i = 0; list && i < list->count; i++)
+        if (method_getName(method_at(list, i)) == selector)
+            return method_at(list, i);
+    return NULL;
 }
 
 Method find_own_method(Class cls, SEL selector) {

@@ -55,13 +55,6 @@ struct objc_method expand_small_method(Method method) {
     return fields;
 }
 
-Method find_small_method(struct entry_list *list, SEL selector) {
-    for (uint32_t i = 0; i < list->count; i++)
-        if (method_getName(method_at(list, i)) == selector)
-            return method_at(list, i);
-    return NULL;
-}
-
 void replace_small_imp(Method method, IMP imp) {
     *(IMP *)dense_map_insert(&replaced_imps, &imp_type, method) = imp;
 }

@@ -3,13 +3,16 @@
 
 #include "plugin/command.h"
 
-void print_class_json(invocation *call, const rm_class_report *report);
+// `cache` is null unless its entries were asked for.
+void print_class_json(invocation *call, const rm_class_report *report,
+                      const rm_cache_report *cache);
 // The isa and superclass chains, the cache and the records behind `bits`.
 void print_class_records(invocation *call, const rm_class_report *report);
 void print_interface(invocation *call, const rm_class_report *report);
+// In place of those two.
+void print_cache_entries(invocation *call, const rm_class_report *report,
+                         const rm_cache_report *cache);
 
-// The symbol at an implementation, with "+N" inside it; null when there is none.
-const char *describe_imp(invocation *call, const rm_method *method);
 // In place of the records and the interface, for a class that is Swift's only.
 void print_swift_class(invocation *call, const rm_class_report *report);
 // " {", a line for each ivar, and "}".

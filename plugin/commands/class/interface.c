@@ -81,12 +81,12 @@ static void print_methods(invocation *call, const rm_methods *methods, char sign
         qsort(methods->items, methods->count, sizeof(rm_method), by_selector);
     for (size_t i = 0; i < methods->count; i++) {
         const rm_method *method = &methods->items[i];
-        const char *symbol = describe_imp(call, method);
+        const char *symbol = method->function;
         const char *declaration = rm_declare_method(call->arena, sign, method);
         print_declaration(call, 0, FORMAT(call, "%s;", declaration),
                           FORMAT(call, RM_ADDRESS "%s%s%s%s", method->imp, symbol ? " " : "",
                                  symbol ? symbol : "",
-                                 method->imp != method->listed_imp ? ", swizzled" : "",
+                                 method->swizzled == RM_SWIZZLED ? ", swizzled" : "",
                                  method->is_overridden ? ", overridden" : ""));
     }
 }

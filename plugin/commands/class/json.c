@@ -1,6 +1,7 @@
 #include "plugin/commands/class/class.h"
 
 #include "plugin/views/ivar.h"
+#include "plugin/views/method.h"
 #include "plugin/views/object.h"
 
 static void json_flags(output *out, const rm_flags *flags) {
@@ -10,7 +11,26 @@ static void json_flags(output *out, const rm_flags *flags) {
     json_close_array(out);
 }
 
-static void json_cache(output *out, const rm_class_report *report) {
+static void json_cache_entries(output *out, const rm_cache_report *entries) {
+    if (entries->problem) {
+        json_null(out, "entries");
+        return;
+    }
+    json_open_array(out, "entries");
+    for (size_t i = 0; i < entries->methods.count; i++) {
+        const rm_cached_method *method = &entries->methods.items[i];
+        json_open_object(out, NULL);
+        json_string(out, "selector", method->selector);
+        json_address(out, "imp", method->imp);
+        json_string(out, "function", method->function);
+        json_bool(out, "forwarded", method->is_forwarded);
+        json_count(out, "bucket", method->bucket);
+        json_close_object(out);
+    }
+    json_close_array(out);
+}
+
+static void json_cache(output *out, const rm_class_report *report, const rm_cache_report *entries) {
     const rm_method_cache *cache = &report->state.cache;
     json_open_object(out, "cache");
     json_open_array(out, "words");
@@ -29,6 +49,8 @@ static void json_cache(output *out, const rm_class_report *report) {
     else
         json_null(out, "flags");
     json_count_if(out, "fast_alloc_size", cache->fast_size, cache->fast_size);
+    if (entries)
+        json_cache_entries(out, entries);
     json_close_object(out);
 }
 
@@ -44,13 +66,8 @@ static void json_record(output *out, const char *key, uint64_t address, const rm
     json_close_object(out);
 }
 
-static const char *origin_name(const rm_group *group) {
-    static const char *const names[] = {"class", "category", "runtime"};
-    return names[group->origin];
-}
-
 static void json_origin(output *out, const rm_group *group) {
-    json_string(out, "origin", origin_name(group));
+    json_string(out, "origin", origin_name(group->origin));
     json_string(out, "category", group->category);
 }
 
@@ -67,9 +84,8 @@ static void json_methods(invocation *call, const char *key, const rm_interface *
             json_string(out, "selector", method->selector);
             json_string(out, "types", method->types);
             json_address(out, "imp", method->imp);
-            json_string(out, "symbol", describe_imp(call, method));
-            if (method->listed_imp != method->imp)
-                json_address(out, "original_imp", method->listed_imp);
+            json_string(out, "symbol", method->function);
+            json_swizzling(out, method);
             json_bool(out, "overridden", method->is_overridden);
             json_origin(out, group);
             json_close_object(out);
@@ -120,9 +136,9 @@ static void json_interface(invocation *call, const rm_interface *interface) {
     json_close_array(out);
 }
 
-static void json_records(output *out, const rm_class_report *report) {
+static void json_records(output *out, const rm_class_report *report, const rm_cache_report *cache) {
     const rm_class *cls = report->cls;
-    json_cache(out, report);
+    json_cache(out, report, cache);
     json_open_object(out, "bits");
     json_word(out, "word", report->state.header.bits);
     json_flags(out, &report->state.bits);
@@ -132,7 +148,8 @@ static void json_records(output *out, const rm_class_report *report) {
     json_record(out, "ro", cls->ro, &report->state.ro);
 }
 
-void print_class_json(invocation *call, const rm_class_report *report) {
+void print_class_json(invocation *call, const rm_class_report *report,
+                      const rm_cache_report *cache) {
     output *out = &call->out;
     const rm_class *cls = report->cls;
     json_class(out, "class", cls);
@@ -146,7 +163,7 @@ void print_class_json(invocation *call, const rm_class_report *report) {
     if (cls->swift_kind == RM_SWIFT_INSTANCE && cls->swift_record)
         json_address(out, "descriptor", cls->swift_record);
     if (!cls->is_swift_only)
-        json_records(out, report);
+        json_records(out, report, cache);
     json_open_array(out, "ivars");
     for (size_t i = 0; i < report->ivars.count; i++) {
         json_open_object(out, NULL);

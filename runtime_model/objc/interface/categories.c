@@ -46,6 +46,7 @@ static bool examine(search *s, uint64_t address) {
     if (!rm_read(request, address, size, "a category", bytes))
         return false;
     rm_category category = {.image = s->image.name,
+                            .image_index = s->image_index,
                             .cls = rm_strip(request, rm_u64(bytes + RM_CATEGORY_CLASS))};
     for (size_t slot = 0; slot < RM_SLOT_COUNT; slot++)
         category.lists[slot] = rm_strip(request, rm_u64(bytes + offsets[slot]));
@@ -85,6 +86,19 @@ static bool search_section(search *s, const char *name) {
     return true;
 }
 
+// The runtime takes libraries before what links to them, and the debugger lists them after it.
+static void put_libraries_first(rm_arena *arena, rm_categories *categories) {
+    rm_categories ordered = {0};
+    for (size_t end = categories->count, first = end; end > 0; end = first) {
+        size_t image_index = categories->items[end - 1].image_index;
+        while (first > 0 && categories->items[first - 1].image_index == image_index)
+            first--;
+        for (size_t i = first; i < end; i++)
+            RM_PUSH(arena, ordered, categories->items[i]);
+    }
+    *categories = ordered;
+}
+
 bool rm_find_categories(rm_request *request, const rm_class *cls, const rm_map *attached,
                         const rm_map *images, bool in_app_images, rm_categories *categories) {
     search s = {.request = request, .cls = cls, .attached = attached, .categories = categories};
@@ -96,6 +110,7 @@ bool rm_find_categories(rm_request *request, const rm_class *cls, const rm_map *
         if (!search_section(&s, "__objc_catlist") || !search_section(&s, "__objc_catlist2"))
             return false;
     }
+    put_libraries_first(request->arena, categories);
     return true;
 }
 
@@ -105,4 +120,18 @@ bool rm_find_stub_categories(rm_request *request, rm_categories *categories) {
         if (!search_section(&s, "__objc_catlist2"))
             return false;
     return true;
+}
+
+const char *rm_name_category(rm_request *request, const rm_class *cls, uint64_t list,
+                             const rm_image *image) {
+    rm_map attached = {0}, images = {0};
+    rm_map_put(request->arena, &attached, list, cls);
+    rm_map_put(request->arena, &images, image->header, cls);
+    rm_categories categories = {0};
+    rm_find_categories(request, cls, &attached, &images, false, &categories);
+    for (size_t i = 0; i < categories.count; i++)
+        for (size_t slot = 0; slot < RM_SLOT_COUNT; slot++)
+            if (categories.items[i].lists[slot] == list)
+                return categories.items[i].name;
+    return NULL;
 }

@@ -22,16 +22,21 @@ typedef enum rm_slot {
 
 typedef struct rm_category {
     const char *name, *image;
+    size_t image_index;
     uint64_t cls; // as compiled: perhaps a stub, or a class that has since moved
     uint64_t lists[RM_SLOT_COUNT];
 } rm_category;
 
 typedef RM_ARRAY(rm_category) rm_categories;
 
-// The class's categories, in load order, from the images whose headers are keys of `images` and,
-// with `in_app_images`, from every image that is not the system's. The keys of `attached` are the
-// lists that the class has gained.
+// The class's categories, from the images whose headers are keys of `images` and, with
+// `in_app_images`, from every image that is not the system's. The keys of `attached` are the lists
+// that the class has gained. Those of one image are in load order; across images that order is only
+// the likeliest.
 bool rm_find_categories(rm_request *request, const rm_class *cls, const rm_map *attached,
                         const rm_map *images, bool in_app_images, rm_categories *categories);
 // Every category in an __objc_catlist2 whose class is not missing.
 bool rm_find_stub_categories(rm_request *request, rm_categories *categories);
+// The name of the category that gave the class a list, which lies in `image`; or null.
+const char *rm_name_category(rm_request *request, const rm_class *cls, uint64_t list,
+                             const rm_image *image);

@@ -45,10 +45,24 @@ enum {
     RM_OPT_SIZE = 48,
 
     RM_IMAGE_INFO_FLAGS = 4,
+    RM_MACH_HEADER_CPU_SUBTYPE = 8,
     RM_MACH_HEADER_FLAGS = 24,
+    RM_MACH_HEADER_SIZE = 28,
+    RM_CPU_SUBTYPE_MASK = 0xffffff,
+    RM_CPU_SUBTYPE_ARM64E = 2,
+
+    RM_END_MARKER = 1, // the selector in the last bucket of a method cache on x86_64
+
+    // preopt_cache_t, from the start of its entries, and the bits of one of those.
+    RM_PREBUILT_VERSION = 4,
+    RM_PREBUILT_HASH = -8, // 16 bits: the shift, and above it the mask
+    RM_PREBUILT_SHIFT_BITS = 5,
+    RM_PREBUILT_IMP_BITS = 38, // the distance down from the class, in instructions
+    RM_PREBUILT_NO_SELECTOR = 0x3ffffff,
 };
 
 #define RM_METHOD_LIST_FLAGS 0xffff0003u
+#define RM_METHODS_ARE_FIXED_UP 3u // with either bit, each selector is the only copy of its name
 #define RM_METHODS_ARE_SMALL (1u << 31)
 #define RM_METHODS_HAVE_DIRECT_SELECTORS (1u << 30)
 #define RM_METHODS_HAVE_DIRECT_TYPES (1u << 29)

@@ -5,6 +5,9 @@
 #include "runtime_model/objc/classes/entries.h"
 #include "runtime_model/objc/interface/layouts.h"
 
+// Bytes enough for a class with a few categories.
+enum { USUAL_LIST_ARRAY = 64 };
+
 static bool is_image_loaded(rm_request *request, uint64_t index, bool *is_loaded) {
     static const char what[] = "the shared cache's table of loaded images";
     uint64_t table;
@@ -113,24 +116,54 @@ bool rm_find_own_list(rm_request *request, const rm_class *cls, rm_list_kind kin
     return true;
 }
 
-bool rm_find_lists(rm_request *request, const rm_class *cls, rm_list_kind kind, rm_lists *lists) {
-    *lists = (rm_lists){0};
-    if (!add_base_lists(request, base_pointer(cls, kind), lists))
-        return false;
+// Where the class keeps its pointer to the lists that can change. It is 0 while there is none.
+static bool find_list_pointer(rm_request *request, const rm_class *cls, rm_list_kind kind,
+                              uint64_t *address) {
     rm_class_rw rw;
     if (!rm_read_class_rw(request, cls, &rw))
         return false;
-    uint64_t arrays = 0;
+    *address = 0;
     if (rw.ext)
-        arrays = rw.ext + RM_RW_EXT_LISTS;
+        *address = rw.ext + RM_RW_EXT_LISTS + UINT64_C(8) * kind;
     else if (request->abi->is_before_781 && cls->is_realized)
-        arrays = cls->rw + RM_RW_LISTS_BEFORE_781;
-    if (!arrays)
+        *address = cls->rw + RM_RW_LISTS_BEFORE_781 + UINT64_C(8) * kind;
+    return true;
+}
+
+void rm_prefetch_lists(rm_request *request, const rm_class *cls, rm_list_kind kind,
+                       rm_batch *batch) {
+    for (const rm_class *each = cls; each; each = each->superclass)
+        rm_want(request, batch, each->rw, RM_RW_RO_OR_EXT + sizeof(uint64_t));
+    rm_fetch(request, batch);
+    uint64_t *places = rm_alloc(request->arena, cls->depth, sizeof *places);
+    size_t count = 0;
+    for (const rm_class *each = cls; each && count < cls->depth; each = each->superclass) {
+        if (!find_list_pointer(request, each, kind, &places[count]))
+            break;
+        rm_want(request, batch, places[count++], sizeof(uint64_t));
+    }
+    rm_fetch(request, batch);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t pointer;
+        if (places[i] && rm_read_cached(request, places[i], sizeof pointer, &pointer) &&
+            (pointer & RM_RW_LIST_ARRAY))
+            rm_want(request, batch, rm_strip(request, pointer), USUAL_LIST_ARRAY);
+    }
+    rm_fetch(request, batch);
+}
+
+bool rm_find_lists(rm_request *request, const rm_class *cls, rm_list_kind kind, rm_lists *lists) {
+    *lists = (rm_lists){0};
+    uint64_t place;
+    if (!add_base_lists(request, base_pointer(cls, kind), lists) ||
+        !find_list_pointer(request, cls, kind, &place))
+        return false;
+    if (!place)
         return true;
     // The runtime has copied the base lists into these, so the addresses start afresh.
     uint64_t pointer;
     lists->addresses.count = 0;
-    if (!rm_read_word(request, arrays + UINT64_C(8) * kind, "the class's lists", &pointer))
+    if (!rm_read_word(request, place, "the class's lists", &pointer))
         return false;
     uint64_t address = rm_strip(request, pointer) & ~(uint64_t)RM_LISTS_TAG_MASK;
     if (address && (pointer & RM_RW_LIST_ARRAY))

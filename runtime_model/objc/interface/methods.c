@@ -4,66 +4,13 @@
 #include "runtime_model/objc/abi/dense_map.h"
 #include "runtime_model/objc/classes/entries.h"
 #include "runtime_model/objc/interface/layouts.h"
-
-static bool find_optimization_header(rm_request *request, rm_range *section) {
-    rm_image image;
-    for (size_t i = 0; rm_image_at(request, i, &image); i++)
-        if (rm_is_named_libobjc(&image) && rm_image_section(request, i, "__objc_opt_ro", section))
-            return true;
-    return false;
-}
-
-static bool check_base_selector(rm_request *request, uint64_t base) {
-    char first[sizeof RM_BASE_SELECTOR];
-    if (!rm_read(request, base, sizeof first, "the shared cache's selectors", first))
-        return false;
-    if (memcmp(first, RM_BASE_SELECTOR, sizeof first) != 0)
-        return rm_fail(request, RM_UNSUPPORTED, base,
-                       "the shared cache's selectors do not begin at " RM_ADDRESS
-                       ", where libobjc's __objc_opt_ro puts them",
-                       base);
-    return true;
-}
-
-// Leaves `base` alone in a release that has none.
-static bool find_selector_base(rm_request *request, uint64_t *base) {
-    static const char what[] = "libobjc's __objc_opt_ro";
-    rm_range section;
-    if (!find_optimization_header(request, &section)) {
-        // The base came with objc4-838, as this symbol did.
-        if (request->abi->has_symbols && !rm_symbol(request, "objc_debug_side_tables_map"))
-            return true;
-        return rm_fail(request, RM_ABSENT, 0,
-                       "the shared cache's selectors cannot be found: libobjc has no "
-                       "__objc_opt_ro section");
-    }
-    uint32_t version;
-    if (!rm_read_u32(request, section.start, what, &version))
-        return false;
-    if (version < RM_OPT_VERSION_WITH_BASE)
-        return true;
-    uint8_t header[RM_OPT_SIZE];
-    if (!rm_read(request, section.start, sizeof header, what, header))
-        return false;
-    *base = section.start + rm_u64(header + RM_OPT_SELECTOR_BASE);
-    return check_base_selector(request, *base);
-}
-
-static bool is_in_shared_cache(rm_request *request, uint64_t address) {
-    rm_place place;
-    uint8_t header[RM_MACH_HEADER_FLAGS + sizeof(uint32_t)];
-    if (!rm_locate(request, address, &place) ||
-        rm_read_some(request, place.image.header, sizeof header, header) != sizeof header)
-        return false;
-    return rm_u32(header) == RM_MACH_O_64_MAGIC &&
-           (rm_u32(header + RM_MACH_HEADER_FLAGS) & RM_MACH_O_IN_SHARED_CACHE);
-}
+#include "runtime_model/objc/interface/shared_cache.h"
 
 // Whether a small list points to its selectors, and not to references to them. The runtime takes
 // this from the list being in the shared cache. The flag, where it is set, saves a read.
 static bool has_direct_selectors(rm_request *request, const rm_entries *entries) {
     return (entries->flags & RM_METHODS_HAVE_DIRECT_SELECTORS) ||
-           is_in_shared_cache(request, entries->address);
+           rm_is_in_shared_cache(request, entries->address);
 }
 
 // Small lists are read-only, so the runtime keeps their replaced implementations in a table.
@@ -93,73 +40,141 @@ typedef struct method_pointers {
     uint64_t selector_reference; // where `selector` is stored, if the list does not have it
 } method_pointers;
 
-static method_pointers locate_small_method(const rm_method_reader *reader,
-                                           const rm_entries *entries, size_t index,
-                                           bool is_direct) {
-    const uint8_t *entry = rm_entry(entries, index), *types = entry + RM_SMALL_METHOD_TYPES;
-    uint64_t address = entries->address + index * entries->entry_size;
-    uint64_t base = is_direct ? reader->selector_base : 0;
+static bool is_small(const rm_method_list *list) {
+    return list->entries.flags & RM_METHODS_ARE_SMALL;
+}
+
+uint64_t rm_method_address(const rm_method_list *list, size_t index) {
+    return list->entries.address + index * list->entries.entry_size;
+}
+
+static method_pointers locate_small_method(const rm_method_list *list, size_t index,
+                                           const uint8_t *entry) {
+    const uint8_t *types = entry + RM_SMALL_METHOD_TYPES;
+    uint64_t address = rm_method_address(list, index);
+    uint64_t base = list->selector_base;
     uint64_t selector = rm_relative(base ? base : address, entry);
     method_pointers found = {
         .imp = rm_relative(address + RM_SMALL_METHOD_IMP, entry + RM_SMALL_METHOD_IMP)};
-    if (is_direct)
+    if (list->is_direct)
         found.selector = selector;
     else
         found.selector_reference = selector;
-    if (base && (entries->flags & RM_METHODS_HAVE_DIRECT_TYPES))
+    if (base && (list->entries.flags & RM_METHODS_HAVE_DIRECT_TYPES))
         found.types = base + rm_u32(types);
     else if (rm_u32(types))
         found.types = rm_relative(address + RM_SMALL_METHOD_TYPES, types);
     return found;
 }
 
-static method_pointers locate_method(const rm_method_reader *reader, const rm_entries *entries,
-                                     size_t index, bool is_direct) {
-    if (entries->flags & RM_METHODS_ARE_SMALL)
-        return locate_small_method(reader, entries, index, is_direct);
-    const rm_request *request = reader->request;
-    const uint8_t *entry = rm_entry(entries, index);
+static method_pointers locate_method(const rm_request *request, const rm_method_list *list,
+                                     size_t index, const uint8_t *entry) {
+    if (is_small(list))
+        return locate_small_method(list, index, entry);
     return (method_pointers){.selector = rm_strip(request, rm_u64(entry)),
                              .types = rm_strip(request, rm_u64(entry + RM_METHOD_TYPES)),
                              .imp = rm_strip_code(request, rm_u64(entry + RM_METHOD_IMP))};
 }
 
-static bool follow_selector_reference(rm_request *request, method_pointers *found) {
-    return !found->selector_reference || rm_read_word(request, found->selector_reference,
-                                                      "a selector reference", &found->selector);
+static method_pointers locate_listed(const rm_request *request, const rm_method_list *list,
+                                     size_t index) {
+    return locate_method(request, list, index, rm_entry(&list->entries, index));
 }
 
-static void prefetch_methods(const rm_method_reader *reader, const rm_entries *entries,
-                             bool is_direct) {
+static bool follow_selector_reference(rm_request *request, method_pointers *found) {
+    if (!found->selector_reference)
+        return true;
+    if (!rm_read_word(request, found->selector_reference, "a selector reference", &found->selector))
+        return false;
+    found->selector = rm_strip(request, found->selector);
+    return true;
+}
+
+bool rm_open_method_list(rm_method_reader *reader, uint64_t address, rm_method_list *list) {
+    static const rm_list_form form = {"the method list", RM_SMALL_METHOD_SIZE, RM_MAX_MEMBERS,
+                                      RM_METHOD_LIST_FLAGS};
     rm_request *request = reader->request;
+    *list = (rm_method_list){.address = address};
+    rm_entries *entries = &list->entries;
+    if (!rm_read_entries(request, address, &form, entries) ||
+        !rm_spend_members(request, reader->budget, entries->count, address))
+        return false;
+    if (entries->count == 0)
+        return true;
+    if (!is_small(list) && entries->entry_size < RM_METHOD_SIZE)
+        return rm_fail(request, RM_INVALID, address,
+                       "%s at " RM_ADDRESS " has entries of %zu bytes", form.what, address,
+                       entries->entry_size);
+    list->is_direct = is_small(list) && has_direct_selectors(request, entries);
+    if (!list->is_direct)
+        return true;
+    if (!reader->knows_selector_base && !rm_find_selector_base(request, &reader->selector_base))
+        return false;
+    reader->knows_selector_base = true;
+    list->selector_base = reader->selector_base;
+    return true;
+}
+
+void rm_want_selector_references(rm_request *request, const rm_method_list *list, rm_batch *batch) {
+    for (size_t i = 0; is_small(list) && i < list->entries.count; i++)
+        rm_want(request, batch, locate_listed(request, list, i).selector_reference,
+                sizeof(uint64_t));
+}
+
+bool rm_read_selector(rm_request *request, const rm_method_list *list, size_t index,
+                      uint64_t *selector) {
+    method_pointers found = locate_listed(request, list, index);
+    if (!follow_selector_reference(request, &found))
+        return false;
+    *selector = found.selector;
+    return true;
+}
+
+uint64_t rm_listed_imp(const rm_request *request, const rm_method_list *list, size_t index) {
+    return locate_listed(request, list, index).imp;
+}
+
+static void prefetch_methods(rm_request *request, const rm_method_list *list) {
     rm_batch batch = {0};
-    for (size_t i = 0; i < entries->count; i++)
-        rm_want(request, &batch, locate_method(reader, entries, i, is_direct).selector_reference,
-                8);
+    rm_want_selector_references(request, list, &batch);
     rm_fetch(request, &batch);
-    for (size_t i = 0; i < entries->count; i++) {
-        method_pointers found = locate_method(reader, entries, i, is_direct);
+    for (size_t i = 0; i < list->entries.count; i++) {
+        method_pointers found = locate_listed(request, list, i);
         if (!follow_selector_reference(request, &found))
             break;
-        rm_want_name(request, &batch, rm_strip(request, found.selector));
+        rm_want_name(request, &batch, found.selector);
         rm_want_name(request, &batch, found.types);
     }
     rm_fetch(request, &batch);
 }
 
-static bool read_method(rm_method_reader *reader, const rm_entries *entries, size_t index,
-                        bool is_direct, rm_method *method) {
+static void apply_swizzle_table(rm_method_reader *reader, uint64_t address, rm_method *method) {
+    if (!reader->knows_swizzles) {
+        reader->knows_swizzles = true;
+        reader->may_miss_swizzles = !read_swizzles(reader);
+    }
+    if (reader->may_miss_swizzles)
+        return;
+    const uint64_t *replacement = rm_map_get(&reader->swizzles, address | RM_SMALL_METHOD_TAG);
+    if (replacement)
+        method->imp = rm_strip_code(reader->request, *replacement);
+    rm_set_original_imp(method, method->listed_imp);
+}
+
+static bool decode_method(rm_method_reader *reader, const rm_method_list *list, size_t index,
+                          const uint8_t *entry, rm_method *method) {
     rm_request *request = reader->request;
-    method_pointers found = locate_method(reader, entries, index, is_direct);
+    method_pointers found = locate_method(request, list, index, entry);
     if (!follow_selector_reference(request, &found))
         return false;
-    const uint64_t *swizzled = NULL;
-    if (entries->flags & RM_METHODS_ARE_SMALL) {
-        uint64_t address = entries->address + index * entries->entry_size;
-        swizzled = rm_map_get(&reader->swizzles, address | RM_SMALL_METHOD_TAG);
-    }
-    *method = (rm_method){.imp = swizzled ? rm_strip_code(request, *swizzled) : found.imp,
-                          .listed_imp = found.imp};
+    *method = (rm_method){.imp = found.imp,
+                          .listed_imp = found.imp,
+                          .list = list->address,
+                          .selector_address = found.selector,
+                          .types_address = found.types,
+                          .is_small = is_small(list)};
+    if (method->is_small)
+        apply_swizzle_table(reader, rm_method_address(list, index), method);
     method->selector =
         rm_read_member_text(request, reader->budget, found.selector, false, "a selector");
     if (method->selector)
@@ -168,37 +183,31 @@ static bool read_method(rm_method_reader *reader, const rm_entries *entries, siz
     return method->types != NULL;
 }
 
-bool rm_read_methods(rm_method_reader *reader, uint64_t list, rm_methods *methods) {
-    static const rm_list_form form = {"the method list", RM_SMALL_METHOD_SIZE, RM_MAX_MEMBERS,
-                                      RM_METHOD_LIST_FLAGS};
+bool rm_read_method(rm_method_reader *reader, const rm_method_list *list, size_t index,
+                    rm_method *method) {
+    uint8_t entry[RM_METHOD_SIZE];
+    size_t size = is_small(list) ? RM_SMALL_METHOD_SIZE : RM_METHOD_SIZE;
+    return rm_read(reader->request, rm_method_address(list, index), size, "a method", entry) &&
+           decode_method(reader, list, index, entry, method);
+}
+
+bool rm_read_methods(rm_method_reader *reader, uint64_t address, rm_methods *methods) {
     rm_request *request = reader->request;
-    rm_entries entries;
-    if (!rm_read_entries(request, list, &form, &entries) ||
-        !rm_spend_members(request, reader->budget, entries.count, list))
+    rm_method_list list;
+    if (!rm_open_method_list(reader, address, &list))
         return false;
-    if (entries.count == 0)
-        return true;
-    bool is_small = entries.flags & RM_METHODS_ARE_SMALL;
-    if (!is_small && entries.entry_size < RM_METHOD_SIZE)
-        return rm_fail(request, RM_INVALID, list, "%s at " RM_ADDRESS " has entries of %zu bytes",
-                       form.what, list, entries.entry_size);
-    bool is_direct = is_small && has_direct_selectors(request, &entries);
-    if (is_direct && !reader->knows_selector_base) {
-        if (!find_selector_base(request, &reader->selector_base))
-            return false;
-        reader->knows_selector_base = true;
-    }
-    if (is_small && !reader->knows_swizzles) {
-        reader->knows_swizzles = true;
-        reader->may_miss_swizzles = !read_swizzles(reader);
-    }
-    prefetch_methods(reader, &entries, is_direct);
-    for (size_t i = 0; i < entries.count; i++) {
+    prefetch_methods(request, &list);
+    for (size_t i = 0; i < list.entries.count; i++) {
         rm_method method;
-        if (!read_method(reader, &entries, i, is_direct, &method))
+        if (!decode_method(reader, &list, i, rm_entry(&list.entries, i), &method))
             return false;
         RM_PUSH(request->arena, *methods, method);
     }
-    rm_release(request->arena, entries.bytes);
+    rm_release(request->arena, list.entries.bytes);
     return true;
+}
+
+void rm_set_original_imp(rm_method *method, uint64_t original) {
+    method->swizzled = method->imp == original ? RM_NOT_SWIZZLED : RM_SWIZZLED;
+    method->original_imp = method->imp == original ? 0 : original;
 }

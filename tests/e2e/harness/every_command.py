@@ -6,7 +6,7 @@ from .config import config
 from .heap import scan_flags
 
 CASES = {
-    "class": ["class node"],
+    "class": ["class node", "class node --cache"],
     "classes": ["classes --sort padding"],
     "cycles": ["cycles {scan}", "cycles node --dot {dot} {scan}"],
     "decode": ["decode node", "decode retains[7]", "decode block", "decode --word {isa}"],
@@ -20,6 +20,7 @@ CASES = {
     ],
     "layout": ["layout node", "layout NSObject"],
     "leaks": ["leaks {scan}"],
+    "method": ["method node title", "method node titel", "method node +new"],
     "owners": ["owners node {scan}", "owners NSObject --subclasses {scan}"],
     "refcount": ["refcount node", "refcount retains[7]"],
     "runtime": ["runtime"],
