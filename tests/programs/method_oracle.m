@@ -1,5 +1,5 @@
-// A library to preload into any program, so that the debugger can ask the runtime about every
-// class. objc-cc: -fno-objc-arc -shared -fPIC
+// A library to preload into any program, so that a test can ask the runtime about every class.
+// objc-cc: -fno-objc-arc -shared -fPIC
 #include "method_oracle.h"
 
 static int is_any(const char *name) {
