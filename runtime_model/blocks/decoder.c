@@ -95,7 +95,8 @@ static bool summarize(rm_request *request, const rm_object *object, rm_summary *
         rm_swift_closure closure = rm_read_swift_closure(request, code, context);
         summary->wraps_swift_closure = true;
         summary->symbol = closure.function;
-        summary->source = closure.source;
+        if (closure.function)
+            summary->source = closure.source;
         summary->function = "Swift code";
         return true;
     }

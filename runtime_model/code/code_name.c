@@ -34,7 +34,8 @@ static const char *name_method(rm_request *request, const rm_compiled_methods *i
     const char *selector = read_string(request, method->selector);
     if (!cls || !selector)
         return NULL;
-    if (!owner->category_name)
+    // Apple's linker merges an image's categories on one class, under the name of the first.
+    if (!owner->category_name || request->target->is_darwin)
         return rm_format(request->arena, "%c[%s %s]", sign, cls, selector);
     const char *category = read_string(request, owner->category_name);
     return category ? rm_format(request->arena, "%c[%s(%s) %s]", sign, cls, category, selector)

@@ -6,7 +6,7 @@ import tempfile
 import lldb
 from harness.heap import counts
 from macho import Ivar, Method, Property, Runtime
-from macho.case import MachOTest, loaded
+from macho.case import MachOTest, loaded, open_module
 from macho.heap import Blocks
 from macho.tables import write_associations, write_weak_tables
 from macho.thin import ThinCore
@@ -66,11 +66,8 @@ def forge(core):
 
 
 def open_file(image):
-    """LLDB looks for a core's images by UUID, among the modules that it has open."""
     image.write_file()
-    spec = lldb.SBModuleSpec()
-    spec.SetFileSpec(lldb.SBFileSpec(image.path))
-    return lldb.SBModule(spec)
+    return open_module(image.path)
 
 
 class ThinMachOCore(MachOTest):

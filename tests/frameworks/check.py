@@ -15,8 +15,8 @@ import oracle
 import swift_fields
 from compare import Comparison
 from harness import launcher
-from loader import SLIDE, SWIFT_ROOT, Framework
-from macho import Class
+from macho import Class, code_names
+from macho.loader import SLIDE, SWIFT_ROOT, Binary, Framework
 from macho.runtime import FAST_IS_SWIFT_STABLE
 
 # `archive` is a second archive inside the package, if the framework is in one.
@@ -79,12 +79,15 @@ def forge_instances(framework, classes):
     return instances
 
 
-def ask_plugin(core, questions):
+def ask_plugin(core, questions, file=None):
     """Runs inside LLDB. Returns {arguments: the JSON result, or the text of the failure}."""
     from harness.session import Debugger
+    from macho.case import open_module
 
     answers = {}
     with Debugger() as debugger:
+        if file and not open_module(file).IsValid():
+            return None
         debugger.command(f'target create --core "{core}"')
         for arguments in questions:
             try:
@@ -155,6 +158,30 @@ def check_slice(options, name, arch):
     return differences
 
 
+def check_stripped(options, name, arch):
+    """The same for the names of the code in a copy that Apple's strip has been through."""
+    file = download(name, options.downloads)
+    stripped = options.downloads.resolve() / "stripped" / arch / name
+    stripped.parent.mkdir(parents=True, exist_ok=True)
+    binary = Binary(file, arch)
+    stripped.write_bytes(binary.data)
+    subprocess.run([options.strip, "-x", stripped], check=True, capture_output=True)
+    framework = Framework(stripped, arch, is_at_hand=True)
+    functions = binary.functions()
+    question = f"dump --all {code_names.add_probe(framework.objc, functions):#x}"
+    core = framework.core.save(stripped.with_name(f"{name}.{arch}.core"))
+    call = ("ask_plugin", str(core), [question], str(stripped))
+    answers = launcher.call_in_lldb(options, "offline", __file__, *call)
+    if answers is None or isinstance(answers[question], str):
+        sys.exit(f"the plugin gave no answer about {core}: {answers}")
+    counts, wrong = code_names.judge(answers[question], functions, name, binary.header)
+    print(f"{name} {arch} stripped, against its symbols")
+    print("  " + ", ".join(f"{n} {kind}" for kind, n in sorted(counts.items())))
+    for difference in wrong:
+        print(f"  DIFFERS {difference}")
+    return len(wrong)
+
+
 def main():
     parser = argparse.ArgumentParser(prog="check-frameworks", description=__doc__)
     parser.add_argument("--framework", action="append", choices=SOURCES, help="only this one")
@@ -163,10 +190,12 @@ def main():
     parser.add_argument("--downloads", type=Path, required=True, help="for binaries and cores")
     parser.add_argument("--objdump", default="llvm-objdump-19")
     parser.add_argument("--otool", default="otool")
+    parser.add_argument("--strip", default="strip")
     launcher.add_options(parser)
     options = parser.parse_args()
     differences = sum(
-        check_slice(options, name, arch)
+        check(options, name, arch)
+        for check in (check_slice, check_stripped)
         for name in options.framework or SOURCES
         for arch in options.arch or ARCHITECTURES
     )

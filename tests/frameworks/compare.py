@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from loader import SLIDE, SWIFT_ROOT
+from macho.loader import SLIDE, SWIFT_ROOT
 from macho.memory import round_up
 from oracle import UNREAD
 

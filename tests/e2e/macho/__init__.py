@@ -18,6 +18,8 @@
 | swift    | Swift's context and field descriptors                              |
 | cache    | Method lists and lists of lists as the shared cache has them       |
 | holders  | Dispatch objects, run loops, hash and map tables                   |
+| loader   | A file that a real linker wrote, mapped as dyld would; `fixups` too |
+| code_names | A stripped file's names against its real symbols                 |
 | case     | Inside LLDB: `MachOTest`, whose `open(core)` selects a core        |
 | cocoa    | Inside LLDB: what LLDB's Foundation formatters make of an object   |
 

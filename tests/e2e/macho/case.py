@@ -4,7 +4,15 @@ import contextlib
 import tempfile
 from pathlib import Path
 
+import lldb
 from harness.case import DebuggerTest
+
+
+def open_module(path):
+    """LLDB looks for a core's images by UUID, among the modules that it has open."""
+    spec = lldb.SBModuleSpec()
+    spec.SetFileSpec(lldb.SBFileSpec(str(path)))
+    return lldb.SBModule(spec)
 
 
 @contextlib.contextmanager

@@ -4,14 +4,17 @@ import re
 import struct
 from collections import namedtuple
 
-import fixups
-from macho import Core, Runtime, swift, words
-from macho.image import CPUS, LC_SEGMENT_64, LC_SYMTAB, LC_UUID, N_EXT, N_SECT
+from . import fixups, swift
+from .core import Core
+from .image import CPUS, LC_SEGMENT_64, LC_SYMTAB, LC_UUID, N_EXT, N_SECT
+from .memory import words
+from .runtime import Runtime
 
 LC_DYLD_INFO_ONLY, LC_DYLD_CHAINED_FIXUPS = 0x80000022, 0x80000034
 SLIDE = 0x1_0A3C_4000
 SWIFT_ROOT = "_TtCs12_SwiftObject"
 
+_N_PEXT = 0x10
 _FAT_MAGIC = b"\xca\xfe\xba\xbe"
 _PROTOCOL_ALLOWS_VALUES = b"\x01"
 _ROOT_CLASSES = {SWIFT_ROOT, "NSProxy"}
@@ -22,7 +25,7 @@ Segment = namedtuple("Segment", "name address size offset file_size")
 
 def _slice(data, arch):
     if data[:4] != _FAT_MAGIC:
-        raise ValueError("not a universal binary")
+        return data
     for index in range(int.from_bytes(data[4:8], "big")):
         cpu, offset, size = struct.unpack_from(">I4xII", data, 8 + 20 * index)
         if cpu == CPUS[arch][0]:
@@ -45,7 +48,7 @@ def _described_type(symbol):
 
 
 class Binary:
-    """One architecture of a universal 64-bit Mach-O file."""
+    """One architecture of a 64-bit Mach-O file."""
 
     def __init__(self, path, arch):
         self.data = _slice(path.read_bytes(), arch)
@@ -58,21 +61,34 @@ class Binary:
             if kind == LC_SEGMENT_64:
                 name, *fields = struct.unpack_from("<16s4Q", body)
                 self.segments.append(Segment(name.rstrip(b"\0").decode(), *fields))
+                if self.segments[-1].name == "__TEXT":
+                    self.header = self.segments[-1].address
+                    start, length = struct.unpack_from("<QQ", body, 96)  # its first section
+                    self.code = range(start, start + length)
             position += size
 
     def word(self, address):
         segment = next(s for s in self.segments if 0 <= address - s.address < s.file_size)
         return struct.unpack_from("<Q", self.data, segment.offset + address - segment.address)[0]
 
-    def exports(self):
-        """{symbol: address}"""
+    def _symbols(self):
+        """(name, kind, address)"""
         table, count, strings, _ = struct.unpack("<4I", self.commands[LC_SYMTAB])
         entries = struct.iter_unpack("<IB3xQ", self.data[table : table + 16 * count])
-        return {
-            fixups.c_string(self.data, strings + name): address
-            for name, kind, address in entries
-            if kind == N_SECT | N_EXT
-        }
+        for name, kind, address in entries:
+            yield fixups.c_string(self.data, strings + name), kind, address
+
+    def exports(self):
+        """{symbol: address}"""
+        return {name: address for name, kind, address in self._symbols() if kind == N_SECT | N_EXT}
+
+    def functions(self):
+        """{address: the symbols there}, for all of __text."""
+        found = {}
+        for name, kind, address in self._symbols():
+            if kind & ~(N_EXT | _N_PEXT) == N_SECT and address in self.code:
+                found.setdefault(address, []).append(name)
+        return found
 
     def fixups(self):
         """Every `Fixup`, in the order in which dyld applies them."""
@@ -92,22 +108,26 @@ class Binary:
 class Framework:
     """A simulator process, in `core`, that has loaded the framework at `SLIDE`.
 
-    What the framework imports is forged in one stub library. Its own classes are unrealized.
+    What the framework imports is forged in one stub library. Its own classes are unrealized. With
+    `is_at_hand` LLDB finds the file too; without, it has only the core's copy.
     """
 
-    def __init__(self, file, arch):
+    def __init__(self, file, arch, is_at_hand=False):
         binary = Binary(file, arch)
+        loaded = [segment for segment in binary.segments if segment.name != "__PAGEZERO"]
         self.core = Core(arch, "ios-simulator")
         self.objc = Runtime(self.core, layout=_SIMULATOR_LAYOUTS[arch])
         self.path = f"/Applications/App.app/Frameworks/{file.name}.framework/{file.name}"
+        if is_at_hand:
+            self.path = str(file)
         self.uuid = binary.commands[LC_UUID]
-        self.segments = {segment.name: segment.address + SLIDE for segment in binary.segments}
+        self.segments = {segment.name: segment.address + SLIDE for segment in loaded}
         self.base = self.segments["__TEXT"]
         self.core.images.append(self)
         self._stubs = self.core.add_image("/usr/lib/libStubs.dylib", capacity=0x40000)
         self._exports = binary.exports()
 
-        for _, address, size, offset, file_size in binary.segments:
+        for _, address, size, offset, file_size in loaded:
             self.core.map(address + SLIDE, size)
             self.core.write(address + SLIDE, binary.data[offset : offset + file_size])
         for address, symbol, addend in binary.fixups():

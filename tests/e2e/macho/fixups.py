@@ -121,7 +121,7 @@ def chains(binary, data):
         raise ValueError(f"unsupported chained import format {import_format}")
     entries = struct.unpack_from(f"<{count}I", data, table)
     imports = [c_string(data, names + (entry >> 9)) for entry in entries]
-    header = binary.segments[0].address
+    header = binary.header
     (segment_count,) = struct.unpack_from("<I", data, starts)
     for offset in filter(None, struct.unpack_from(f"<{segment_count}I", data, starts + 4)):
         page_size, form, segment, pages = struct.unpack_from("<4xHHQ4xH", data, starts + offset)
