@@ -7,7 +7,7 @@
 static const double FIRST_REPORT = 1, TERMINAL_INTERVAL = 0.2, LOG_INTERVAL = 5;
 static const char ERASE_LINE[] = "\r\033[K";
 
-static double now(void) {
+double seconds_now(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
@@ -20,7 +20,7 @@ static bool wants_to_cancel(void *context) {
         return false;
     if (bridge_was_interrupted(call->lldb))
         m->stop_reason = "Ctrl-C";
-    else if (m->timeout > 0 && now() - m->started > m->timeout)
+    else if (m->timeout > 0 && seconds_now() - m->started > m->timeout)
         m->stop_reason = "--timeout";
     return m->stop_reason != NULL;
 }
@@ -29,7 +29,7 @@ static void show_progress(void *context, const char *activity, uint64_t done, ui
     invocation *call = context;
     monitor *m = &call->monitor;
     bridge *lldb = call->lldb;
-    double elapsed = now() - m->started;
+    double elapsed = seconds_now() - m->started;
     if (elapsed < m->next_report)
         return;
     m->has_status_line = bridge_has_status_line(lldb);
@@ -54,7 +54,7 @@ static void show_progress(void *context, const char *activity, uint64_t done, ui
 }
 
 rm_monitor begin_monitor(invocation *call) {
-    call->monitor.started = now();
+    call->monitor.started = seconds_now();
     call->monitor.next_report = FIRST_REPORT;
     return (rm_monitor){call, wants_to_cancel, show_progress};
 }

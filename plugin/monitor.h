@@ -3,6 +3,9 @@
 
 #include "plugin/command.h"
 
+// On a clock that only goes forward.
+double seconds_now(void);
+
 // Starts the command's clock.
 rm_monitor begin_monitor(invocation *call);
 // Erases the line of progress, if there is one.

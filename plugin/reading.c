@@ -1,14 +1,24 @@
 #include "plugin/reading.h"
 
 #include "plugin/lldb_bridge/threads.h"
+#include "plugin/monitor.h"
 
 enum { WORD = 8 };
 
-// LLDB caches nothing of a core.
+// In seconds. A debug server on the same machine answers in a fifth of this.
+static const double QUICK_ROUND_TRIP = 0.0003;
+
+// LLDB caches nothing of a core. Any other such read is a round trip, and times the link.
 static size_t read_uncached(invocation *call, uint64_t address, void *buffer, size_t size) {
     if (call->target.is_core)
         return bridge_read(call->lldb, address, buffer, size);
-    return bridge_read_uncached(call->lldb, address, buffer, size);
+    double start = seconds_now();
+    size_t got = bridge_read_uncached(call->lldb, address, buffer, size);
+    // A busy machine can make any read slow, so one quick answer settles it.
+    rm_latency *latency = &call->attempt.process->latency;
+    if (got && *latency != RM_LATENCY_LOW)
+        *latency = seconds_now() - start < QUICK_ROUND_TRIP ? RM_LATENCY_LOW : RM_LATENCY_HIGH;
+    return got;
 }
 
 // Asks for a word that is known to be there. Twice, since the first answer may be a late one.
@@ -39,8 +49,9 @@ size_t read_from_target(void *context, uint64_t address, void *buffer, size_t si
     // LLDB may have a single line already. It would keep a longer read whole, and after a write it
     // drops only one of two that overlap; so those go past its cache.
     bool is_one_line = address % RM_CACHE_LINE + size <= RM_CACHE_LINE;
-    size_t got = is_one_line ? bridge_read(call->lldb, address, buffer, size)
-                             : read_uncached(call, address, buffer, size);
+    bool is_timed = call->attempt.process->latency != RM_LATENCY_UNKNOWN;
+    size_t got = is_one_line && is_timed ? bridge_read(call->lldb, address, buffer, size)
+                                         : read_uncached(call, address, buffer, size);
     if (!got)
         return 0;
     if (!call->target.is_core && may_be_news_of_death(address, buffer, got, size) &&

@@ -6,9 +6,11 @@
 enum {
     // Ranges this close are read as one, unless that wastes too much in all.
     WIDEST_GAP = 32 << 10,
+    WIDEST_GAP_IF_QUICK = 2 << 10,
     WASTE_ALLOWED = 512 << 10,
     WASTE_FOR_EACH_BYTE = 2,
     // What is fetched on each side of metadata.
+    MARGIN_IF_QUICK = RM_CACHE_LINE,
     NARROWEST_MARGIN = 1 << 10,
     WIDEST_MARGIN = 24 << 10,
     ALL_MARGINS = 128 << 10,
@@ -63,7 +65,9 @@ static uint64_t gap_before(const rm_batch *batch, size_t index) {
     return batch->ranges.items[index].start - rm_range_end(batch->ranges.items[index - 1]);
 }
 
-static uint64_t choose_widest_gap(const rm_batch *batch) {
+static uint64_t choose_widest_gap(rm_request *request, const rm_batch *batch) {
+    if (rm_has_quick_reads(request))
+        return WIDEST_GAP_IF_QUICK;
     uint64_t allowed = WASTE_ALLOWED;
     for (size_t i = 0; i < batch->ranges.count; i++)
         allowed += WASTE_FOR_EACH_BYTE * batch->ranges.items[i].size;
@@ -89,7 +93,9 @@ static rm_range join_ranges(const rm_batch *batch, size_t first, uint64_t start,
 }
 
 // A wide margin pays for a few fetches, but would add up over many.
-static uint64_t choose_margin(const rm_batch *batch, uint64_t widest_gap) {
+static uint64_t choose_margin(rm_request *request, const rm_batch *batch, uint64_t widest_gap) {
+    if (rm_has_quick_reads(request))
+        return MARGIN_IF_QUICK;
     size_t fetches = 1;
     for (size_t i = 1; i < batch->ranges.count; i++)
         fetches += gap_before(batch, i) > widest_gap;
@@ -100,8 +106,8 @@ static void fetch_batch(rm_request *request, rm_batch *batch, bool has_margins) 
     if (!batch->ranges.count)
         return;
     sort_ranges(batch);
-    uint64_t widest_gap = choose_widest_gap(batch), total = 0;
-    uint64_t margin = has_margins ? choose_margin(batch, widest_gap) : 0;
+    uint64_t widest_gap = choose_widest_gap(request, batch), total = 0;
+    uint64_t margin = has_margins ? choose_margin(request, batch, widest_gap) : 0;
     for (size_t i = 0; i < batch->ranges.count && total < LARGEST_BATCH;) {
         rm_range wanted = without_cached_start(request, batch->ranges.items[i]);
         if (!wanted.size) {

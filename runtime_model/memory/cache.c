@@ -1,7 +1,7 @@
 #include "runtime_model/memory/cache.h"
 
 // A cache that has grown past this starts again, so that a walk of any size takes bounded memory.
-enum { LARGEST_CACHE = 16 << 20 };
+enum { LARGEST_CACHE = 32 << 20 };
 // Misses are counted for each stretch of this size.
 enum { CLUSTER_SIZE = 64 << 10 };
 

@@ -10,6 +10,11 @@ typedef struct rm_extent {
     uint8_t bytes[];
 } rm_extent;
 
+// Whether a round trip costs so little that reading far ahead would lose time.
+static inline bool rm_has_quick_reads(const rm_request *request) {
+    return request->target->is_core || request->process->latency == RM_LATENCY_LOW;
+}
+
 // Null when the address is not cached. The extent lasts until the next fetch.
 const rm_extent *rm_cached_extent(rm_request *request, uint64_t address);
 
@@ -22,6 +27,6 @@ size_t rm_fetch_extent(rm_request *request, rm_source source, rm_range range, rm
 // The range in whole lines, with a margin on each side as far as its segment goes.
 rm_range rm_add_margin(rm_range range, uint64_t margin, rm_region segment);
 
-// What to fetch for a miss outside read-only memory. It grows as misses cluster, so that a walk
-// which names no batch still takes few round trips.
+// What to fetch for a miss. It grows as misses cluster, so that a walk which names no batch still
+// takes few round trips.
 rm_range rm_read_ahead(rm_request *request, uint64_t address);

@@ -5,7 +5,7 @@
 
 // A longer read goes straight to the caller's buffer.
 enum { LARGEST_CACHED_READ = 64 << 10 };
-// How much is fetched on each side of read-only bytes, since they are kept for good.
+// Over a slow link, how much is fetched on each side of read-only bytes, which are kept for good.
 enum { CONSTANT_MARGIN = 8 << 10 };
 
 typedef struct read_result {
@@ -68,7 +68,7 @@ static rm_read_status known_failure(rm_request *request, uint64_t address) {
 }
 
 static rm_range range_to_fetch(rm_request *request, rm_range wanted, rm_region segment) {
-    if (segment.is_readable && !segment.is_writable)
+    if (segment.is_readable && !segment.is_writable && !rm_has_quick_reads(request))
         return rm_add_margin(wanted, CONSTANT_MARGIN, segment);
     rm_range ahead = rm_read_ahead(request, wanted.start);
     uint64_t start = ahead.start, end = rm_range_end(ahead);

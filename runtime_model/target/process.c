@@ -13,8 +13,10 @@ void rm_forget_class_names(rm_class_names *names) {
 }
 
 void rm_forget(rm_process *process, unsigned changes) {
-    if (changes == RM_EVERYTHING_CHANGED)
+    if (changes == RM_EVERYTHING_CHANGED) {
         rm_clear_cache(&process->code_indexes);
+        process->latency = RM_LATENCY_UNKNOWN;
+    }
     if (changes & RM_IMAGES_LOADED) {
         rm_arena_clear(&process->segment_arena);
         process->segments = NULL;

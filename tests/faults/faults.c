@@ -51,6 +51,11 @@ WRAP(void **, bridge_session, bridge *lldb) {
     return last_session = __real_bridge_session(lldb);
 }
 
+// Every read seems quick, so that a command makes the same calls however busy the machine is.
+WRAP(double, seconds_now, void) {
+    return 0;
+}
+
 WRAP(void *, calloc, size_t count, size_t size) {
     void *block = strikes(&faults_in_allocations) ? NULL : __real_calloc(count, size);
     faults_live_blocks += block != NULL;

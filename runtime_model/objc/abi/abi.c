@@ -39,9 +39,16 @@ static bool is_plausible_class_mask(uint64_t mask) {
 }
 
 static bool read_exported_masks(rm_request *request, rm_abi *abi) {
-    if (!rm_read_variable(request, "objc_debug_isa_class_mask", &abi->class_mask) ||
-        !rm_read_variable(request, "objc_debug_isa_magic_mask", &abi->magic_mask) ||
-        !rm_read_variable(request, "objc_debug_isa_magic_value", &abi->magic_value))
+    // As a batch, so that nothing around them is read ahead.
+    static const char *const names[] = {"objc_debug_isa_class_mask", "objc_debug_isa_magic_mask",
+                                        "objc_debug_isa_magic_value"};
+    rm_batch batch = {0};
+    for (size_t i = 0; i < RM_COUNT_OF(names); i++)
+        rm_want(request, &batch, rm_symbol(request, names[i]), sizeof(uint64_t));
+    rm_fetch(request, &batch);
+    if (!rm_read_variable(request, names[0], &abi->class_mask) ||
+        !rm_read_variable(request, names[1], &abi->magic_mask) ||
+        !rm_read_variable(request, names[2], &abi->magic_value))
         return false;
     if (!is_plausible_class_mask(abi->class_mask))
         return rm_fail(request, RM_INVALID, 0,

@@ -10,7 +10,7 @@ from .link import RemoteProgram
 
 @unittest.skipIf(MACOS, "needs lldb-server")
 class AppTest(DebuggerTest):
-    """Each test has a `program` of its own, at the far end of a link without delay."""
+    """Each test has a `program` of its own, at the far end of a slow link."""
 
     def setUp(self):
         self.program = RemoteProgram(self.debugger, app.source())

@@ -13,6 +13,9 @@ import lldb
 
 from .session import Program
 
+# In seconds. The plugin takes any quicker answer for a local process's, and reads ahead less.
+LEAST_DELAY = 0.0003
+
 
 @dataclasses.dataclass
 class Traffic:
@@ -82,7 +85,7 @@ class Link:
 
 
 class RemoteProgram(Program):
-    """A Program at the far end of `link`. Each launch is a new process on a new connection."""
+    """A Program at the far end of a slow `link`. Each launch is a new process and connection."""
 
     server = None
 
@@ -100,6 +103,7 @@ class RemoteProgram(Program):
         if error.Fail():
             raise RuntimeError(f"cannot launch {self.executable}: {error}")
         self._arrive(checkpoint)
+        self.link.delay = LEAST_DELAY
 
     def run_to(self, checkpoint=None):
         """Runs on without the link's delay, which nobody measures here."""
