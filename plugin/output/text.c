@@ -205,10 +205,13 @@ static void put_word(output *out, size_t indent, const char *word, size_t length
 }
 
 void text_wrapped(output *out, size_t indent, const char *string) {
-    if (out->width == 0 || text_fits(out, out->column + text_width(string))) {
-        put(out, string, strlen(string), SIZE_MAX, &out->column);
+    // Nearly all text fits, so it is written first and taken back if it does not.
+    size_t count = out->bytes.count, column = out->column;
+    put(out, string, strlen(string), SIZE_MAX, &out->column);
+    if (text_fits(out, out->column))
         return;
-    }
+    out->bytes.count = count;
+    out->column = column;
     // However deep the indent, it leaves room for some text.
     indent = rm_min(indent, out->width - rm_min(NARROWEST_WIDTH, out->width / 2));
     while (*string) {
@@ -236,8 +239,9 @@ void text_paragraph(output *out, size_t indent, const char *string) {
 }
 
 size_t text_width(const char *string) {
-    size_t width = 0;
-    put(NULL, string, strlen(string), SIZE_MAX, &width);
+    size_t length = strlen(string);
+    size_t width = plain_prefix(string, length);
+    put(NULL, string + width, length - width, SIZE_MAX, &width);
     return width;
 }
 

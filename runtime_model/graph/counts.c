@@ -101,7 +101,8 @@ void rm_reconcile_counts(rm_builder *b) {
             retains[edge.to] += rm_kind_at(graph, edge.to) == RM_NODE_DEINITIALIZED;
         else if (edge.strength != RM_WEAK) {
             is_in_question[edge.to] = true;
-            candidates[edge.to] += rm_is_candidate(edge);
+            if (rm_is_candidate(edge))
+                candidates[edge.to]++;
         }
     }
     discount_registers(graph, candidates);

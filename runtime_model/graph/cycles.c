@@ -271,8 +271,9 @@ static void cover_fields(finder *f, const rm_tangle *tangle, uint32_t start) {
     }
 }
 
-static const rm_shape *count_shape(finder *f, const rm_tangle *tangle, bool is_simple) {
-    rm_leak leak = rm_leak_of(rm_verdict_at(f->graph, f->members.items[0]));
+static const rm_shape *count_shape(finder *f, const rm_tangle *tangle, uint32_t member,
+                                   bool is_simple) {
+    rm_leak leak = rm_leak_of(rm_verdict_at(f->graph, member));
     uint64_t hash = rm_mix(f->sum_of_fields, leak);
     rm_shape *shape = rm_map_get(&f->shapes, hash);
     if (!shape) {
@@ -293,28 +294,58 @@ static const rm_shape *count_shape(finder *f, const rm_tangle *tangle, bool is_s
     return shape;
 }
 
-static bool starts_a_cycle(const finder *f, uint32_t node) {
+// How many of the node's edges stay in its tangle, counted up to 2. `first` gets the first.
+static unsigned count_cycle_edges(const finder *f, uint32_t node, uint32_t *first) {
     rm_edge_span span = f->graph->spans[node];
-    for (uint32_t e = span.first; e < span.end; e++)
-        if (is_on_a_cycle(f, node, f->graph->edges.items[e]))
-            return true;
-    return false;
+    unsigned count = 0;
+    for (uint32_t e = span.first; e < span.end && count < 2; e++)
+        if (is_on_a_cycle(f, node, f->graph->edges.items[e]) && count++ == 0)
+            *first = e;
+    return count;
+}
+
+// Most tangles are a ring, where each member holds just the next, and that needs no search.
+static bool add_ring(finder *f, uint32_t start, rm_tangle *tangle) {
+    const rm_edge *edges = f->graph->edges.items;
+    uint32_t node = start;
+    f->queue.count = 0;
+    do {
+        trail step = {.before = (uint32_t)f->queue.count - 1};
+        if (count_cycle_edges(f, node, &step.edge) != 1)
+            return false;
+        RM_PUSH(f->arena, f->queue, step);
+        node = edges[step.edge].to;
+    } while (node != start);
+    for (size_t i = 0; i < f->queue.count; i++) {
+        uint32_t member = edges[f->queue.items[i].edge].to;
+        f->marks[member] |= COUNTED;
+        tangle->objects += rm_type_at(f->graph, member) != NULL;
+    }
+    add_cycle(f);
+    return true;
 }
 
 static void add_tangle_of(finder *f, uint32_t member) {
-    if (f->marks[member] & COUNTED || !starts_a_cycle(f, member))
+    uint32_t edge;
+    if (f->marks[member] & COUNTED || !count_cycle_edges(f, member, &edge))
         return;
     f->stamp++;
     f->sum_of_fields = 0;
     rm_tangle tangle = {.first_cycle = (uint32_t)f->result.cycles.count};
-    uint32_t hub = survey(f, member, &tangle);
-    bool is_simple = f->references == f->members.count;
-    // Cycles are shortest near the hub, such as the owner of a list whose items point back at it.
-    cover_fields(f, &tangle, f->result.through == RM_NO_NODE && !is_simple ? hub : member);
+    uint32_t start = member;
+    bool is_simple = f->result.is_certain && add_ring(f, member, &tangle);
+    if (!is_simple) {
+        uint32_t hub = survey(f, member, &tangle);
+        is_simple = f->references == f->members.count;
+        // Cycles are shortest near the hub, such as the owner of a list whose items point back.
+        if (f->result.through == RM_NO_NODE && !is_simple)
+            start = hub;
+        cover_fields(f, &tangle, start);
+    }
     tangle.cycle_count = (uint32_t)f->result.cycles.count - tangle.first_cycle;
     if (!tangle.cycle_count)
         return;
-    tangle.shape = count_shape(f, &tangle, is_simple);
+    tangle.shape = count_shape(f, &tangle, start, is_simple);
     RM_PUSH(f->arena, f->result.tangles, tangle);
 }
 

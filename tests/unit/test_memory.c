@@ -44,6 +44,7 @@ TEST(any_mix_of_reads_and_batches_gives_the_bytes_up_to_the_first_hole) {
     for (int round = 0; round < 3000; round++) {
         if (round % 20 == 0)
             request = fake_open_after(fake, RM_PROGRAM_RAN);
+        request->process->latency = round / 20 % 2 ? RM_LATENCY_LOW : RM_LATENCY_HIGH;
         rm_batch batch = {0};
         for (uint64_t i = next_random(&seed) % 4; i > 0; i--)
             rm_want(request, &batch, HEAP + next_random(&seed) % SIZE, next_random(&seed) % 9000);
@@ -73,6 +74,20 @@ TEST(a_batch_of_neighbours_takes_one_read) {
     for (uint64_t offset = 0; offset < PAGE; offset += 1024)
         CHECK_EQUAL(word_at(request, HEAP + offset), offset);
     CHECK_EQUAL(fake->reads, 1);
+}
+
+TEST(only_a_slow_link_is_worth_reading_far_ahead) {
+    for (rm_latency latency = RM_LATENCY_UNKNOWN; latency <= RM_LATENCY_LOW; latency++) {
+        rm_request *request = fake_open(with_image());
+        request->process->latency = latency;
+        uint64_t word;
+        word_at(request, TEXT);
+        CHECK_EQUAL(rm_read_cached(request, TEXT + PAGE - 8, 8, &word), latency != RM_LATENCY_LOW);
+        rm_batch batch = {0};
+        rm_want(request, &batch, DATA, 8);
+        rm_fetch_metadata(request, &batch);
+        CHECK_EQUAL(rm_read_cached(request, DATA + PAGE - 8, 8, &word), latency != RM_LATENCY_LOW);
+    }
 }
 
 TEST(only_read_only_pages_outlive_a_stop_and_none_outlives_a_write) {

@@ -20,10 +20,13 @@ static int by_address(const void *left, const void *right) {
     return RM_ORDER(a, b);
 }
 
+// Not bsearch, whose branches a hash table's order makes unpredictable.
 static const rm_listed_class *find_among(const rm_class_list *list, size_t count,
                                          uint64_t address) {
-    rm_listed_class key = {.address = address};
-    return count ? bsearch(&key, list->classes.items, count, sizeof key, by_address) : NULL;
+    const rm_listed_class *found = list->classes.items;
+    for (size_t left = count; left > 1; left -= left / 2)
+        found += found[left / 2].address <= address ? left / 2 : 0;
+    return count && found->address == address ? found : NULL;
 }
 
 static bool is_full(const lister *l) {
