@@ -93,9 +93,11 @@ bool bridge_segment(bridge *lldb, size_t image_index, size_t index, rm_region *s
 
 // Before 19, LLDB may resolve no address in the data that it has put that template on top of.
 static bool resolves_all_data(bridge *lldb) {
-    const char *triple = lldb->target.GetTriple();
     const char *version = strstr(lldb::SBDebugger::GetVersionString(), "version ");
-    return (triple && strstr(triple, "-apple")) || (version && atoi(version + 8) >= 19);
+    if (version && atoi(version + 8) >= 19)
+        return true;
+    const char *triple = lldb->target.GetTriple();
+    return triple && strstr(triple, "-apple");
 }
 
 bool bridge_segment_at(bridge *lldb, uint64_t address, rm_region *segment) {

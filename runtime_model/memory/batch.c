@@ -114,7 +114,7 @@ static void fetch_batch(rm_request *request, rm_batch *batch, bool has_margins) 
             i++;
             continue;
         }
-        rm_region segment = rm_segment_pages_quickly(request, wanted.start);
+        rm_region segment = rm_segment_for_fetch(request, wanted.start);
         rm_range range = join_ranges(batch, i, wanted.start, widest_gap);
         range = without_cached_start(request, rm_add_margin(range, margin, segment));
         size_t size = rm_fetch_extent(request, RM_FROM_PROCESS, range, segment);

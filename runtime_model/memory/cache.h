@@ -18,6 +18,11 @@ static inline bool rm_has_quick_reads(const rm_request *request) {
 // Null when the address is not cached. The extent lasts until the next fetch.
 const rm_extent *rm_cached_extent(rm_request *request, uint64_t address);
 
+// The segment to fetch an address with. A core needs none: it has one stop, and no margins.
+static inline rm_region rm_segment_for_fetch(rm_request *request, uint64_t address) {
+    return request->target->is_core ? (rm_region){0} : rm_segment_pages_quickly(request, address);
+}
+
 typedef enum rm_source { RM_FROM_PROCESS, RM_FROM_FILE } rm_source;
 
 // Asks for the range in one call, caches what comes, and returns how much that was. `segment` is

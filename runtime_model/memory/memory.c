@@ -85,7 +85,7 @@ static rm_read_status fetch_on_demand(rm_request *request, uint64_t address, siz
     rm_read_status status = known_failure(request, address);
     if (status != RM_READ_WHOLE)
         return status;
-    rm_region segment = rm_segment_pages_quickly(request, address);
+    rm_region segment = rm_segment_for_fetch(request, address);
     rm_range range = range_to_fetch(request, (rm_range){address, size}, segment);
     if (fetch_covering(request, RM_FROM_PROCESS, range, address, segment))
         return RM_READ_WHOLE;

@@ -15,7 +15,8 @@ static bool is_swift_library(const char *name) {
 }
 
 bool rm_is_system_image(const rm_image *image) {
-    if (is_swift_library(image->name))
+    // Linux's /lib is a link to /usr/lib.
+    if (is_swift_library(image->name) || strncmp(image->directory, "/lib/", strlen("/lib/")) == 0)
         return true;
     // Not anchored: simulators and Xcode's device support keep these trees under another root.
     const char *library = strstr(image->directory, "/usr/lib");

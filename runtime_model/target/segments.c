@@ -11,12 +11,15 @@ typedef struct image_segment {
     size_t image_index;
 } image_segment;
 
+typedef RM_ARRAY(image_segment) segment_list;
+
 typedef struct rm_segment_table {
     RM_ARRAY(rm_image) images; // the first ones, as far as they have been asked for
-    RM_ARRAY(image_segment) segments;
+    segment_list segments;
     bool is_listed;
     // Until it is: the target's answers. One for an address in no image has just that address.
     RM_ARRAY(rm_region) answers;
+    segment_list of_executable; // listed by themselves, if they are needed sooner
 } rm_segment_table;
 
 static rm_segment_table *table_so_far(rm_request *request) {
@@ -44,17 +47,20 @@ static int by_start(const void *left, const void *right) {
     return RM_ORDER(a->region.range.start, b->region.range.start);
 }
 
+static void add_segments(rm_request *request, size_t image_index, segment_list *list) {
+    rm_region region;
+    for (size_t i = 0; rm_image_segment(request, image_index, i, &region); i++)
+        // An executable's __PAGEZERO is not readable, and is no part of it.
+        if (region.range.size && region.is_readable)
+            RM_PUSH(&request->process->segment_arena, *list, (image_segment){region, image_index});
+}
+
 static void list_segments(rm_request *request, rm_segment_table *table) {
-    rm_arena *arena = &request->process->segment_arena;
     // An earlier attempt may have run out of memory.
     table->segments.count = 0;
     rm_image image;
-    rm_region region;
     for (size_t i = 0; rm_image_at(request, i, &image); i++)
-        for (size_t j = 0; rm_image_segment(request, i, j, &region); j++)
-            // An executable's __PAGEZERO is not readable, and is no part of it.
-            if (region.range.size && region.is_readable)
-                RM_PUSH(arena, table->segments, (image_segment){region, i});
+        add_segments(request, i, &table->segments);
     if (table->segments.count)
         qsort(table->segments.items, table->segments.count, sizeof(image_segment), by_start);
     table->is_listed = true;
@@ -165,13 +171,42 @@ bool rm_next_gap(rm_request *request, size_t *next, rm_range *gap) {
     return false;
 }
 
+// Most addresses that get a name are in the executable or in no image, and need no table.
+static const image_segment *find_segment_sparingly(rm_request *request, uint64_t address) {
+    const rm_region *answer = look_up_one(request, address);
+    if (answer && !answer->is_readable)
+        return NULL;
+    segment_list *first = &table_so_far(request)->of_executable;
+    if (answer && !first->count)
+        add_segments(request, 0, first);
+    for (size_t i = 0; answer && i < first->count; i++)
+        if (rm_range_has(first->items[i].region.range, address))
+            return &first->items[i];
+    return find_segment(request, (rm_range){address, 1});
+}
+
+// These mark the edge of a section, and a debugger stretches them over whatever follows.
+static bool is_linker_marker(const char *symbol) {
+    static const char *const names[] = {
+        "__bss_start",      "_edata",           "_end",         "__data_start",
+        "data_start",       "__TMC_END__",      "__dso_handle", "_mh_execute_header",
+        "_mh_dylib_header", "_mh_bundle_header"};
+    for (size_t i = 0; i < RM_COUNT_OF(names); i++)
+        if (strcmp(symbol, names[i]) == 0)
+            return true;
+    return strncmp(symbol, "__start_", strlen("__start_")) == 0 ||
+           strncmp(symbol, "__stop_", strlen("__stop_")) == 0;
+}
+
 bool rm_locate(rm_request *request, uint64_t address, rm_place *place) {
-    const image_segment *found = find_segment(request, (rm_range){address, 1});
+    const image_segment *found = find_segment_sparingly(request, address);
     *place = (rm_place){0};
     if (!found || !rm_image_at(request, found->image_index, &place->image))
         return false;
     place->image_index = found->image_index;
     request->target->symbol_at(request->target->context, address, place);
+    if (place->symbol && is_linker_marker(place->symbol))
+        *place = (rm_place){.image = place->image, .image_index = place->image_index};
     return true;
 }
 

@@ -71,3 +71,33 @@ TEST(a_loaded_image_replaces_an_earlier_answer) {
     RM_PUSH(test_arena, fake->segments, (rm_region){{address, PAGE}, true, true});
     CHECK(rm_segment_at(fake_open_after(fake, RM_IMAGES_LOADED), address, &segment));
 }
+
+static const char *symbol_everywhere;
+
+static void give_symbol(void *context, uint64_t address, rm_place *place) {
+    (void)context;
+    place->symbol = symbol_everywhere;
+    place->offset = address - FIRST_SEGMENT;
+}
+
+TEST(an_address_in_no_image_is_located_without_a_list) {
+    rm_request *request = fake_begin(with_segments());
+    rm_place place;
+    CHECK(!rm_locate(request, FIRST_SEGMENT + PAGE, &place));
+    CHECK_EQUAL(listed, 0);
+    CHECK(rm_locate(request, FIRST_SEGMENT + 2 * PAGE, &place));
+    CHECK_EQUAL(place.image_index, 0);
+}
+
+TEST(a_linker_marker_names_nothing) {
+    fake_target *fake = with_segments();
+    fake->target.symbol_at = give_symbol;
+    rm_request *request = fake_begin(fake);
+    rm_place place;
+    symbol_everywhere = "gCache";
+    CHECK(rm_locate(request, FIRST_SEGMENT + 8, &place));
+    CHECK(place.symbol == symbol_everywhere && place.offset == 8);
+    symbol_everywhere = "__bss_start";
+    CHECK(rm_locate(request, FIRST_SEGMENT + 8, &place));
+    CHECK(!place.symbol && place.offset == 0 && place.image.name);
+}

@@ -134,15 +134,17 @@ static void find_release(rm_request *request, rm_abi *abi, bool is_signed) {
         abi->is_before_781 && !rm_symbol(request, "objc_debug_taggedpointer_obfuscator");
 }
 
-// Where the runtime is linked statically, any image with Swift's types may have it.
-static size_t find_swift_image(rm_request *request) {
+// Where the runtime is linked statically, any image with Swift's types may have it. A system that
+// has libobjc links its own libraries to libswiftCore, and has hundreds of them.
+static size_t find_swift_image(rm_request *request, bool has_libobjc) {
     size_t first_with_types = RM_NO_IMAGE;
     rm_image image;
     rm_range section;
     for (size_t i = 0; rm_image_at(request, i, &image); i++) {
         if (strncmp(image.name, "libswiftCore.", strlen("libswiftCore.")) == 0)
             return i;
-        if (first_with_types == RM_NO_IMAGE &&
+        bool may_have_runtime = i == 0 || !has_libobjc || !rm_is_system_image(&image);
+        if (first_with_types == RM_NO_IMAGE && may_have_runtime &&
             rm_image_section(request, i, RM_SWIFT_TYPES_SECTION, &section))
             first_with_types = i;
     }
@@ -175,7 +177,7 @@ static bool probe(rm_request *request, rm_abi *abi) {
     if (abi->image_index == RM_NO_IMAGE)
         abi->image_index = find_image_with_masks(request, false);
     abi->has_symbols = abi->image_index != RM_NO_IMAGE;
-    abi->swift_image_index = find_swift_image(request);
+    abi->swift_image_index = find_swift_image(request, abi->has_symbols);
     abi->has_swift = abi->swift_image_index != RM_NO_IMAGE;
     abi->has_objc = !abi->has_swift || may_have_objc(request, abi);
     if (!abi->has_objc) {
