@@ -139,9 +139,9 @@ bool rm_find_address_taker(rm_request *request, uint64_t code, rm_code_name *tak
     rm_place place;
     if (!rm_locate(request, code, &place))
         return false;
-    // Its methods show that the debugger has the file, and would not fetch the code instead.
+    // Without the file, all the code would have to come from the process.
     const rm_compiled_methods *index = rm_compiled_methods_of(request, &place);
-    if (!index->methods.count || !index->lists_functions)
+    if (!index->is_from_file || !index->lists_functions)
         return false;
     const reference_table *table = references_in(request, &place);
     const reference *first = first_reference(table, code);

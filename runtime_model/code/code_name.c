@@ -64,6 +64,7 @@ const char *rm_name_location(rm_request *request, uint64_t address) {
 // `start` is where the debugger takes the function to start, or 0.
 static rm_code_name name_stripped_code(rm_request *request, const rm_place *place, uint64_t start,
                                        uint64_t address) {
+    rm_error error = request->error;
     const rm_compiled_methods *index = rm_compiled_methods_of(request, place);
     const rm_compiled_method *methods;
     size_t count = rm_methods_at(index, address, &methods);
@@ -71,7 +72,6 @@ static rm_code_name name_stripped_code(rm_request *request, const rm_place *plac
         start = address;
     else if (start && index->lists_functions)
         count = rm_methods_at(index, start, &methods);
-    rm_error error = request->error;
     const char *name = count ? name_methods(request, index, methods, count) : NULL;
     request->error = error;
     if (name)

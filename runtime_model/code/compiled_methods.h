@@ -1,5 +1,8 @@
-// The methods that an image was compiled with, by the address of their code. They come from the
-// image's file, so no swizzling shows in them, and a class counts whether or not it is realized.
+// The methods that an image was compiled with, by the address of their code. No swizzling shows in
+// them, and a class counts whether or not it is realized.
+//
+// They come from the image's file. Without one they come from the process, but only if all the
+// lists are small: those are read-only, while swizzling writes into big ones.
 #pragma once
 
 #include "runtime_model/target/request.h"
@@ -25,9 +28,10 @@ typedef struct rm_compiled_methods {
     RM_ARRAY(rm_method_owner) owners;
     RM_ARRAY(rm_compiled_method) methods; // in order of `imp`
     bool lists_functions;                 // as in rm_image_file
+    bool is_from_file;
 } rm_compiled_methods;
 
-// Empty where the file cannot be read, or is damaged. It is kept while the image stays loaded.
+// Empty where they cannot be read, or are damaged. It is kept while the image stays loaded.
 const rm_compiled_methods *rm_compiled_methods_of(rm_request *request, const rm_place *place);
 
 // The methods whose code starts at `imp`: several if the linker merged equal code. Returns how

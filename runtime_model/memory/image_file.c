@@ -1,5 +1,6 @@
 #include "runtime_model/memory/image_file.h"
 
+#include "runtime_model/memory/memory.h"
 #include "runtime_model/target/images.h"
 
 #include <stdlib.h>
@@ -64,6 +65,8 @@ static bool is_in_file(const rm_image_file *file, uint64_t address) {
 }
 
 bool rm_read_compiled(rm_image_file *file, uint64_t address, size_t size, void *buffer) {
+    if (file->format == RM_POINTERS_LOADED)
+        return rm_read(file->request, address, size, "an image's methods", buffer);
     if (!is_in_file(file, address))
         return false;
     size_t offset = address % RM_PAGE;
@@ -130,7 +133,7 @@ static bool open_mach_o(rm_image_file *file, const uint8_t *header) {
            file->linked_header >= file->end - file->header;
 }
 
-bool rm_open_image_file(rm_request *request, size_t image_index, rm_image_file *file) {
+static bool find_image(rm_request *request, size_t image_index, rm_image_file *file) {
     rm_image image;
     if (!rm_image_at(request, image_index, &image) || !image.header ||
         (request->target->is_darwin && rm_is_system_image(&image)))
@@ -139,12 +142,28 @@ bool rm_open_image_file(rm_request *request, size_t image_index, rm_image_file *
     rm_region segment;
     for (size_t i = 0; rm_image_segment(request, image_index, i, &segment); i++)
         file->end = rm_max(file->end, rm_range_end(segment.range));
+    return true;
+}
+
+bool rm_open_image_file(rm_request *request, size_t image_index, rm_image_file *file) {
     uint8_t header[MACH_O_HEADER_SIZE];
-    if (!rm_read_compiled(file, image.header, sizeof header, header))
+    if (!find_image(request, image_index, file) ||
+        !rm_read_compiled(file, file->header, sizeof header, header))
         return false;
     if (rm_u32(header) == ELF_MAGIC)
         return open_elf(file, image_index, header);
     return rm_u32(header) == MACH_O_MAGIC && open_mach_o(file, header);
+}
+
+bool rm_open_loaded_image(rm_request *request, size_t image_index, rm_image_file *file) {
+    uint8_t header[MACH_O_HEADER_SIZE];
+    if (!find_image(request, image_index, file) || !rm_is_readable(request, file->header))
+        return false;
+    file->format = RM_POINTERS_LOADED;
+    bool is_open = rm_read_compiled(file, file->header, sizeof header, header) &&
+                   rm_u32(header) == MACH_O_MAGIC && open_mach_o(file, header);
+    file->format = RM_POINTERS_LOADED; // whatever the load commands say
+    return is_open;
 }
 
 // The word as a relocation leaves it before the slide is added; 0 if that binds it.
@@ -180,6 +199,10 @@ bool rm_read_compiled_pointer(rm_image_file *file, uint64_t address, uint64_t *p
     uint64_t word;
     if (!rm_read_compiled(file, address, sizeof word, &word))
         return false;
+    if (file->format == RM_POINTERS_LOADED) {
+        *pointer = rm_strip(file->request, word);
+        return true;
+    }
     if (file->format == RM_POINTERS_ELF)
         word = relocate(file, address, word);
     *pointer = 0;

@@ -14,6 +14,7 @@ typedef enum rm_pointer_format {
     RM_POINTERS_PLAIN, // Mach-O, from before chained fixups
     RM_POINTERS_CHAINED,
     RM_POINTERS_CHAINED_ARM64E,
+    RM_POINTERS_LOADED, // see rm_open_loaded_image
 } rm_pointer_format;
 
 typedef struct rm_image_file {
@@ -32,6 +33,9 @@ typedef struct rm_image_file {
 // The file keeps what it reads in the request's arena. False for the system's images on Darwin,
 // which the shared cache has rearranged.
 bool rm_open_image_file(rm_request *request, size_t image_index, rm_image_file *file);
+// For a Mach-O image without a file: the same reads then go to the process, as any other does, and
+// may set an error. It is for the caller to use only what the program cannot have changed.
+bool rm_open_loaded_image(rm_request *request, size_t image_index, rm_image_file *file);
 
 bool rm_read_compiled(rm_image_file *file, uint64_t address, size_t size, void *buffer);
 // The pointer stored at `address`. It is 0 if it is null, or if the loader binds it to a symbol.
