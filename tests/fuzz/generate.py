@@ -6,6 +6,7 @@ import struct
 import sys
 from pathlib import Path, PurePosixPath
 
+import code_samples
 import cxx_samples
 import samples
 import swift_samples
@@ -142,6 +143,7 @@ def first_inputs(worlds, memory_scenes):
         "property": [text.encode() for text in samples.ATTRIBUTES],
         "symbols": [text.encode() + b"\0" for text in symbols],
         "cxx": cxx_samples.inputs(),
+        "code_names": code_samples.inputs(),
         "swift_layout": [random.Random(seed).randbytes(600) for seed in range(8)],
         "swift_objects": [bytes([form]) for form in range(4)],
         "swift_types": swift_samples.images(),
