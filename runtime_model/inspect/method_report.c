@@ -35,7 +35,8 @@ static bool is_default_fallback(rm_request *request, const rm_definition *defini
 static const rm_definition *find_first(searches *s, rm_method_search *search, const char *name,
                                        rm_method_report *report) {
     rm_definitions definitions;
-    if (find_definitions(s, search, &(rm_selector){.name = name}, &definitions))
+    rm_selector selector = rm_selector_named(s->request, name);
+    if (find_definitions(s, search, &selector, &definitions))
         return definitions.items;
     report->fallback_problem = rm_keep_error(s->request);
     return NULL;
@@ -162,7 +163,7 @@ bool rm_report_method(rm_request *request, const rm_class *cls, bool is_to_class
     rm_batch batch = {0};
     rm_want_cache_entries(request, &cache, &batch);
     rm_begin_method_search(request, start, s.cls, &batch, &s.own);
-    rm_selector wanted = {.name = selector};
+    rm_selector wanted = rm_selector_named(request, selector);
     if (!find_definitions(&s, &s.own, &wanted, &report->definitions))
         return false;
     report->problem = s.own.problem;

@@ -33,6 +33,7 @@ void rm_forget(rm_process *process, unsigned changes) {
         rm_clear_cache(&process->constant_pages);
         rm_clear_cache(&process->classes);
         rm_clear_cache(&process->method_lists);
+        rm_clear_cache(&process->selectors);
         rm_clear_cache(&process->swift_types);
         process->swift_store = NULL;
         process->is_stale = false;

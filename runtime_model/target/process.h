@@ -60,6 +60,7 @@ typedef struct rm_process {
     rm_cache constant_pages; // of read-only segments
     rm_cache classes;        // those that are realized and lie in an image, with their ivars
     rm_cache method_lists;   // the selectors of those that lie in an image, for objc/interface/
+    rm_cache selectors;      // those that have been looked for and found, by the hash of the name
     rm_cache swift_types;    // with `swift_store`, their tables
     struct rm_swift_store *swift_store;
     bool is_stale; // some of this has proved wrong, so it is dropped before the next request

@@ -18,6 +18,7 @@ void rm_begin_request(const rm_target *target, rm_process *process, rm_arena *ar
                           &process->constant_pages,
                           &process->classes,
                           &process->method_lists,
+                          &process->selectors,
                           &process->swift_types,
                           &process->snapshot.pages,
                           &process->snapshot.classes};

@@ -76,6 +76,11 @@ class OtherPrograms(OracleTest):
     def test_categories_in_unrealized_classes_and_root_classes(self):
         self.check("classes", "ready")
 
+    def test_a_root_class_that_is_unrealized(self):
+        if config().runtime and not self.start("disowned").has_local_symbols():
+            self.skipTest("this runtime hides the +initialize that it gives a root class")
+        self.check("disowned")
+
     def test_selectors_that_a_list_has_several_times(self):
         self.check("twin_methods")
         for name in ("Sorted", "Unsorted"):

@@ -110,6 +110,13 @@ class Budgets(CountingTest):
 
         self.check("class", check_answer)
 
+    def test_method(self):
+        def check_answer(answer):
+            self.assert_subject(answer)
+            self.assert_has(answer, function=f"-[Subject {app.selector(500)}]", swizzled=False)
+
+        self.check("method", check_answer)
+
     def test_layout(self):
         def check_answer(answer):
             self.assert_subject(answer)

@@ -53,7 +53,9 @@ static void note_every_imp(int (*is_wanted)(const char *name)) {
             if (!is_wanted(class_getName(classes[i])))
                 continue;
             visit(classes[i]);
-            visit(object_getClass(classes[i]));
+            // Without a receiver, objc4 finds a metaclass's class by its name, or else aborts.
+            if (objc_lookUpClass(class_getName(classes[i])) == classes[i])
+                visit(object_getClass(classes[i]));
         }
     }
     free(classes);

@@ -86,7 +86,8 @@ static void read_lists(rm_method_search *search) {
 
 void rm_begin_method_search(rm_request *request, const rm_class *start, const rm_class *receiver,
                             rm_batch *batch, rm_method_search *search) {
-    *search = (rm_method_search){.reader = {.request = request, .budget = &search->budget}};
+    *search = (rm_method_search){.start = start,
+                                 .reader = {.request = request, .budget = &search->budget}};
     rm_prefetch_lists(request, start, RM_METHODS, batch);
     for (const rm_class *cls = start; cls && !search->problem; cls = cls->superclass)
         if (!add_lists_of(search, cls, receiver))
@@ -130,6 +131,16 @@ static match_array find_matches(rm_method_search *search, rm_selector *selector)
     return matches;
 }
 
+static const char *category_of(rm_request *request, const rm_searched_list *list,
+                               const rm_image *image) {
+    rm_selector_list *read = list->read;
+    const char *name =
+        read->category ? NULL : rm_name_category(request, list->cls, list->address, image);
+    if (name)
+        read->category = rm_copy_string(read->arena, name, strlen(name));
+    return read->category;
+}
+
 static void find_origin(rm_request *request, const rm_searched_list *list,
                         rm_definition *definition) {
     rm_place place;
@@ -143,7 +154,7 @@ static void find_origin(rm_request *request, const rm_searched_list *list,
         definition->is_waiting = true;
         definition->category = list->waiting->name;
     } else if (definition->origin == RM_FROM_CATEGORY) {
-        definition->category = rm_name_category(request, list->cls, list->address, &place.image);
+        definition->category = category_of(request, list, &place.image);
     }
 }
 
@@ -157,9 +168,29 @@ static bool read_definition(rm_method_search *search, match found, rm_definition
     if (!rm_read_method(&search->reader, &list->read->list, found.index, &definition.method))
         return false;
     find_origin(request, list, &definition);
-    definition.method.is_overridden = definitions->count > 0;
     RM_PUSH(request->arena, *definitions, definition);
     return true;
+}
+
+// As it realizes a root class that has no +initialize, the runtime adds one that does nothing.
+static void add_default_initialize(rm_method_search *search, rm_definitions *definitions) {
+    rm_request *request = search->reader.request;
+    const rm_class *root = search->start;
+    while (root->superclass && root->superclass->is_metaclass)
+        root = root->superclass;
+    bool has_own = definitions->count && definitions->items[0].cls->is_metaclass;
+    if (!root->is_metaclass || root->is_realized || has_own || search->problem)
+        return;
+    uint64_t imp = rm_symbol(request, "objc_noop_imp");
+    if (!imp)
+        return;
+    rm_method method = {.selector = "initialize", .types = "", .imp = imp, .listed_imp = imp};
+    rm_definitions all = {0};
+    RM_PUSH(request->arena, all,
+            (rm_definition){method, root, .origin = RM_FROM_RUN_TIME, .is_waiting = true});
+    for (size_t i = 0; i < definitions->count; i++)
+        RM_PUSH(request->arena, all, definitions->items[i]);
+    *definitions = all;
 }
 
 bool rm_find_definitions(rm_method_search *search, rm_selector *selector,
@@ -180,6 +211,8 @@ bool rm_find_definitions(rm_method_search *search, rm_selector *selector,
             break;
         }
     }
+    if (strcmp(selector->name, "initialize") == 0)
+        add_default_initialize(search, definitions);
     if (definitions->count || !search->problem)
         return true;
     return rm_fail(request, request->error.kind, request->error.address, "%s", search->problem);

@@ -12,13 +12,14 @@
 typedef struct rm_searched_list {
     const rm_class *cls;
     uint64_t address;
-    bool is_own;                  // it is from the class's own declaration
-    const rm_category *waiting;   // the category that will attach it, or null
-    const rm_selector_list *read; // its selectors
+    bool is_own;                // it is from the class's own declaration
+    const rm_category *waiting; // the category that will attach it, or null
+    rm_selector_list *read;     // its selectors
 } rm_searched_list;
 
 // All the lists that a message would go through. It must not be copied.
 typedef struct rm_method_search {
+    const rm_class *start;
     rm_method_reader reader;
     rm_member_budget budget;
     RM_ARRAY(rm_searched_list) lists; // in the runtime's order

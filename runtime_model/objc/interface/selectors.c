@@ -2,6 +2,20 @@
 
 #include "runtime_model/objc/interface/layouts.h"
 
+rm_selector rm_selector_named(rm_request *request, const char *name) {
+    const rm_selector *known = rm_cache_get(&request->process->selectors, rm_hash_name(name));
+    return (rm_selector){name, known && strcmp(known->name, name) == 0 ? known->address : 0};
+}
+
+// The runtime never forgets a selector.
+static void learn_address(rm_request *request, rm_selector *selector, uint64_t address) {
+    rm_cache *cache = &request->process->selectors;
+    rm_selector *kept = rm_alloc(&cache->arena, 1, sizeof *kept);
+    kept->name = rm_copy_string(&cache->arena, selector->name, strlen(selector->name));
+    kept->address = selector->address = address;
+    rm_cache_put(cache, rm_hash_name(selector->name), kept);
+}
+
 static rm_selector_list *kept_list(const rm_request *request, uint64_t address) {
     return rm_cache_get(&request->process->method_lists, address);
 }
@@ -121,7 +135,7 @@ void rm_find_selector_by_symbols(rm_request *request, const rm_selector_list *li
         bool is_same;
         if (rm_symbol_has_selector(symbol, selector->name) &&
             rm_compare_selector(request, list->selectors[i], selector->name, &is_same) && is_same)
-            selector->address = list->selectors[i];
+            learn_address(request, selector, list->selectors[i]);
     }
 }
 
@@ -133,8 +147,8 @@ bool rm_find_selector(rm_request *request, const rm_selector_list *list, rm_sele
         if (rm_needs_selector_names(list, selector) &&
             !rm_compare_selector(request, candidate, selector->name, &is_same))
             return false;
-        if (is_same && list->is_uniqued)
-            selector->address = candidate;
+        if (is_same && list->is_uniqued && !selector->address)
+            learn_address(request, selector, candidate);
         if (is_same)
             RM_PUSH(request->arena, *indexes, i);
     }

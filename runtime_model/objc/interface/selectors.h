@@ -15,17 +15,21 @@ typedef struct rm_selector_list {
     uint64_t *selectors; // one for each entry
     bool is_uniqued;     // false until the runtime has made each selector the only one of its name
 
-    // For swizzles.c: the entries in the image's file, by the hash of their selectors.
-    rm_arena *arena; // which lasts as long as the list
+    // What others work out about the list on first use. `arena` lasts as long as the list.
+    rm_arena *arena;
+    const char *category;
     bool has_read_file;
-    rm_map compiled;
+    rm_map compiled; // the entries in the image's file, by the hash of their selectors
 } rm_selector_list;
 
-// A selector that is being looked for. Set the name and leave the address 0.
+// A selector that is being looked for.
 typedef struct rm_selector {
     const char *name;
-    uint64_t address;
+    uint64_t address; // 0 until it is known
 } rm_selector;
+
+// It has its address if an earlier search has found that.
+rm_selector rm_selector_named(rm_request *request, const char *name);
 
 typedef RM_ARRAY(size_t) rm_method_indexes;
 

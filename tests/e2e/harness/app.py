@@ -32,6 +32,7 @@ BUDGETS = {
     "dump": Budget("dump {address}", 60, 30, MB),
     "refcount": Budget("refcount {address}", 30, 30, MB),
     "class": Budget("class {address}", 30, 30, MB),
+    "method": Budget("method {address} performAction500WithCompletionHandler:", 25, 10, MB),
     "layout": Budget("layout Subject", 40, 10, MB),
     "classes": Budget("classes", 700, 700, 12 * MB),
     "heap": Budget("heap --limit 0", 600, 600, 16 * MB),
