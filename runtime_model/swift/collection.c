@@ -58,7 +58,9 @@ bool rm_is_number_in_column(const rm_swift_instance *storage, const rm_swift_col
                             uint64_t offset, uint64_t *index) {
     uint64_t distance = storage->address + offset - column->start;
     *index = distance / rm_stride_of(column);
-    return rm_is_swift_number(storage->request, column->type, distance % rm_stride_of(column));
+    uint64_t within = distance % rm_stride_of(column);
+    return within <= offset &&
+           rm_is_number_in_value(storage, column->type, offset - within, offset);
 }
 
 // Elements that are aligned as words are may be addresses in disguise.

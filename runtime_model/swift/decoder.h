@@ -94,7 +94,6 @@ rm_ivar *rm_add_swift_field(rm_shape_builder *builder, const char *name, const r
 
 // Whether the class is the standard library's of that name, with any generic arguments.
 bool rm_is_standard_class(const rm_class *cls, const char *name);
-bool rm_is_standard_struct(const rm_type *type, const char *name);
 // A generic argument of a type, which may be null. Null when there is no such argument.
 const rm_type *rm_swift_argument(const rm_type *type, size_t index);
 
@@ -105,6 +104,9 @@ void rm_visit_swift_value(const rm_swift_instance *instance, const rm_type *type
 // The word at `offset`, unless it is nil.
 void rm_visit_strong_word(const rm_swift_instance *instance, uint64_t offset,
                           rm_swift_visitor visitor);
+// As rm_is_swift_number, for the value at `start`. Both offsets are in the instance's block.
+bool rm_is_number_in_value(const rm_swift_instance *instance, const rm_type *type, uint64_t start,
+                           uint64_t offset);
 // What to add to the name of the value at `start` for its part at `offset`, both in the instance.
 const char *rm_path_in_instance(const rm_swift_instance *instance, const rm_type *type,
                                 uint64_t start, uint64_t offset);

@@ -43,11 +43,6 @@ bool rm_is_standard_class(const rm_class *cls, const char *name) {
     return strncmp(own, name, length) == 0 && (own[length] == '\0' || own[length] == '<');
 }
 
-bool rm_is_standard_struct(const rm_type *type, const char *name) {
-    return type->kind == RM_TYPE_SWIFT_STRUCT && type->swift->is_standard &&
-           strcmp(type->name, name) == 0;
-}
-
 const rm_type *rm_swift_argument(const rm_type *type, size_t index) {
     return type && index < type->members.count ? type->members.items[index].type : NULL;
 }

@@ -156,6 +156,13 @@ bool rm_fixed_reference_in(rm_request *request, const rm_decoder *decoder, const
     return true;
 }
 
+bool rm_is_number_in_value(const rm_swift_instance *instance, const rm_type *type, uint64_t start,
+                           uint64_t offset) {
+    const uint8_t *bytes = instance->bytes ? instance->bytes + start : NULL;
+    return rm_is_swift_number(instance->request, type, bytes, instance->size - start,
+                              offset - start);
+}
+
 bool rm_is_number_in(rm_request *request, const rm_object *object, const uint8_t *bytes,
                      uint64_t size, uint64_t offset) {
     rm_swift_instance instance = {request, object->cls, bytes ? object->address : 0, bytes, size};
@@ -168,7 +175,7 @@ bool rm_is_number_in(rm_request *request, const rm_object *object, const uint8_t
                contents->is_number_in_tail(&instance, offset);
     const rm_ivar *ivar = rm_ivar_at(shape.layout, offset);
     return !rm_is_swift_storage(object->decoder) && is_swift_field(ivar) &&
-           rm_is_swift_number(request, ivar->type, offset - ivar->offset);
+           rm_is_number_in_value(&instance, ivar->type, ivar->offset, offset);
 }
 
 const char *rm_path_in_instance(const rm_swift_instance *instance, const rm_type *type,

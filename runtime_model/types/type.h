@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 // Types within types, in one encoding.
 #define RM_MAX_TYPE_DEPTH 128
@@ -124,4 +125,10 @@ static inline bool rm_is_record(const rm_type *type) {
 
 static inline bool rm_is_swift_type(const rm_type *type) {
     return type->kind >= RM_TYPE_SWIFT_CLASS;
+}
+
+// Whether it is the struct of that name in Swift's standard library, with any generic arguments.
+static inline bool rm_is_standard_struct(const rm_type *type, const char *name) {
+    return type->kind == RM_TYPE_SWIFT_STRUCT && type->swift->is_standard &&
+           strcmp(type->name, name) == 0;
 }

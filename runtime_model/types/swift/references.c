@@ -172,18 +172,38 @@ static const rm_swift_member *member_at(const rm_swift_plan *record, uint64_t of
     return NULL;
 }
 
-bool rm_is_swift_number(rm_request *request, const rm_type *type, uint64_t offset) {
-    const rm_swift_plan *plan = rm_swift_plan_of(request, type);
-    while (plan && plan->layout.has_references) {
-        bool is_own = type->kind == RM_TYPE_SWIFT_TUPLE || !type->swift->is_standard;
-        const rm_swift_member *member =
-            is_own && plan->layout.form == RM_SWIFT_FORM_RECORD ? member_at(plan, offset) : NULL;
-        if (!member || member->is_unsized)
-            return false;
-        type = member->type;
-        plan = member->plan;
-        offset -= member->offset;
+// The field, payload or contained value in which `offset` lies. Its plan is null if there is none.
+static rm_swift_member part_at(rm_request *request, const rm_swift_plan *plan, const uint8_t *bytes,
+                               uint64_t offset) {
+    const rm_swift_member *found = NULL;
+    if (plan->layout.form == RM_SWIFT_FORM_RECORD) {
+        found = member_at(plan, offset);
+    } else if (plan->layout.form == RM_SWIFT_FORM_ENUM && bytes) {
+        found = rm_find_swift_case(plan, bytes);
+    } else if (plan->layout.form == RM_SWIFT_FORM_ENUM && plan->tags->payload_cases == 1) {
+        found = plan->members.items;
+    } else if (plan->layout.form == RM_SWIFT_FORM_CONTAINER && bytes) {
+        rm_swift_contained contained = rm_find_swift_contained(request, bytes);
+        if (contained.is_inline)
+            return (rm_swift_member){.type = contained.type, .plan = contained.plan};
     }
-    return plan && plan->layout.size.alignment >= RM_SWIFT_WORD &&
-           offset + RM_SWIFT_WORD <= rm_swift_plan_size(plan);
+    return found && !found->is_unsized ? *found : (rm_swift_member){0};
+}
+
+bool rm_is_swift_number(rm_request *request, const rm_type *type, const uint8_t *bytes,
+                        uint64_t size, uint64_t offset) {
+    rm_swift_member part = {.type = type, .plan = rm_swift_plan_of(request, type)};
+    if (!part.plan || (bytes && rm_swift_plan_size(part.plan) > size))
+        return false;
+    while (part.plan->layout.has_references) {
+        if (!part.type || rm_is_standard_struct(part.type, "String"))
+            return false;
+        part = part_at(request, part.plan, bytes, offset);
+        if (!part.plan)
+            return false;
+        offset -= part.offset;
+        bytes = bytes ? bytes + part.offset : NULL;
+    }
+    return part.plan->layout.size.alignment >= RM_SWIFT_WORD &&
+           offset + RM_SWIFT_WORD <= rm_swift_plan_size(part.plan);
 }

@@ -68,9 +68,11 @@ void rm_each_swift_reference(rm_request *request, const rm_type *type, const uin
 // on the value.
 bool rm_fixed_swift_reference(rm_request *request, const rm_type *type, uint64_t offset,
                               rm_swift_reference *reference);
-// Whether the word at `offset` is a number in every value of the type, and so may be an address in
-// disguise. The standard library's own numbers, such as a string's count, are none.
-bool rm_is_swift_number(rm_request *request, const rm_type *type, uint64_t offset);
+// Whether the word at `offset` is a number, and so may be an address in disguise. A string's count
+// and text are none. `size` bytes of the value are at `bytes`, which may be null for a type with
+// fixed references.
+bool rm_is_swift_number(rm_request *request, const rm_type *type, const uint8_t *bytes,
+                        uint64_t size, uint64_t offset);
 // ".origin.x" or ".detail.0": what to add to the value's name for the part at `offset`. Without
 // `bytes`, it stops at an enum that has several payloads.
 const char *rm_swift_path_to(rm_request *request, const rm_type *type, const uint8_t *bytes,

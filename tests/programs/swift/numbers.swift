@@ -18,6 +18,18 @@ final class Fields {
     let pair = (Owner(), UInt(block()))
 }
 
+enum Mixed { case bits(Int), owner(Owner), both(Owner, Int), none }
+
+final class Wrapped {
+    let any: Any = block(), hashable = AnyHashable(block())
+    let inline: Any = (Owner(), block()), boxed: Any = Handle(bits: block())
+    let bits = Mixed.bits(block()), both = Mixed.both(Owner(), block())
+    let optional: (Owner, Int)? = (Owner(), block())
+    let result = Result<Int, any Error>.success(block())
+}
+
+final class Nullable { let pair: (Owner, Int)? = (Owner(), block()) }
+
 @inline(never) func capture<T>(_ value: T, _ owner: Owner) -> () -> Any { { (value, owner) } }
 
 @inline(never) func build() {
@@ -29,6 +41,7 @@ final class Fields {
     array.removeLast()
     table[2] = nil
     kept = [Fields(), Box<Long<Long<Int>>>(), Box<Long<Long<Owner>>>()]
+    kept += [Wrapped(), Nullable(), block(), [Mixed.bits(block())], [1: Mixed.both(owner, block())]]
     kept += [closures, array, table, Set([block()]), [block(): owner], [Handle(bits: block())]]
 }
 
