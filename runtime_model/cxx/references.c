@@ -85,10 +85,14 @@ static void list_container(lister l, rm_cxx_value container, const char *name) {
     const rm_type *type = container.type;
     uint64_t most = rm_min(l.list->budget, RM_MAX_CXX_ELEMENTS);
     rm_cxx_elements elements;
-    if (!rm_read_cxx_elements(l.request, container, 0, &elements) || elements.count > most)
+    if (!rm_read_cxx_elements(l.request, container, 0, &elements))
+        return;
+    bool is_plain = type->cxx->form == RM_CXX_VECTOR && !rm_cxx_may_refer(type->element);
+    uint64_t visits = is_plain ? 0 : elements.count;
+    if (visits > most)
         return;
     bool is_whole = rm_read_cxx_elements(l.request, container, most, &elements);
-    l.list->budget -= is_whole ? elements.count : elements.nodes.count;
+    l.list->budget -= is_whole ? visits : elements.nodes.count;
     if (!is_whole)
         return;
     explain(l, container.address, type->size);
@@ -103,7 +107,7 @@ static void list_container(lister l, rm_cxx_value container, const char *name) {
             (rm_range){elements.nodes.items[i], elements.node_header + type->element->size});
         explain(l, elements.nodes.items[i], elements.node_header);
     }
-    if (type->element->kind != RM_TYPE_OPAQUE) {
+    if (type->element->kind != RM_TYPE_OPAQUE && !is_plain) {
         if (elements.used)
             rm_prefetch(l.request, elements.buffer.start, elements.used);
         for (uint64_t i = 0; i < elements.count && !rm_must_stop(l.request); i++)

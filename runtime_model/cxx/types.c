@@ -351,7 +351,8 @@ void rm_adopt_cxx_types(rm_request *request, rm_type *type, bool is_arc, uint64_
 
 bool rm_cxx_may_refer(const rm_type *type) {
     if (type->kind == RM_TYPE_CXX)
-        return type->cxx->form >= RM_CXX_SHARED_PTR || rm_cxx_may_refer(type->element);
+        return type->cxx->form >= RM_CXX_SHARED_PTR || type->cxx->form == RM_CXX_VECTOR ||
+               rm_cxx_may_refer(type->element);
     if (type->kind == RM_TYPE_STRUCT)
         return rm_cxx_may_refer(type->members.items[0].type) ||
                rm_cxx_may_refer(type->members.items[1].type);

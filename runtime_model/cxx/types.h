@@ -48,5 +48,6 @@ const rm_type *rm_demangled_cxx_type(rm_request *request, const char *name);
 const rm_type *rm_cxx_type_named(rm_request *request, const char *name, rm_cxx_dialect dialect);
 rm_cxx_dialect rm_cxx_dialect_of(const rm_request *request, rm_cxx_library library);
 
-// False when no value of the type can lead to an object, as no vector<int> can.
+// False when no value of the type can lead to an object, as no set<int> can. Any vector seems to:
+// libmalloc's blocks have no headers, so a vector's end is the start of the next block.
 bool rm_cxx_may_refer(const rm_type *type);

@@ -101,6 +101,8 @@ template <class T> struct vector { T first, second, third; };
     std::vector<__weak id> weak_items;
     std::vector<__unsafe_unretained id> unretained_items;
     std::vector<std::vector<Holder *>> rows;
+    std::vector<uintptr_t> handles;
+    std::map<int, std::vector<uintptr_t>> handles_by_number;
     std::map<std::string, id> by_name;
     std::map<int, __weak id> weak_by_number;
     std::set<Holder *> members;
@@ -273,6 +275,10 @@ NOINLINE static void make_look_alikes() {
     sound[3]->items = {nil, nil};
     sound[3]->items.pop_back();
     *(void **)(void *)(sound[3]->items.data() + 1) = POINTER(sound[3]);
+    for (auto *handles : {&sound[3]->handles, &sound[3]->handles_by_number[1]}) {
+        *handles = {0, (uintptr_t)POINTER(sound[3])};
+        handles->pop_back();
+    }
     sound[4]->weak_by_number[1] = sound[4];
     kept_base = std::make_shared<Base>();
     kept_base->object = sound[5];
