@@ -22,12 +22,14 @@
 //   Which cycles are there?           rm_find_cycles         rm_cycles
 //   What is leaked?                   rm_find_leaks          rm_leaks
 //   Who changes a count?              rm_begin_trace         rm_trace
+//   Why did a thread crash?           rm_explain_crash       rm_crash, then rm_find_crash_cause
 //   Which code is at this address?    rm_name_code           rm_code_name
 //
 // No answer is to be trusted before rm_worst_status has been looked at.
 #pragma once
 
 #include "runtime_model/code/code_name.h"
+#include "runtime_model/crash/cause.h"
 #include "runtime_model/graph/advice.h"
 #include "runtime_model/graph/count_evidence.h"
 #include "runtime_model/graph/dominators.h"

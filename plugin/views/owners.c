@@ -88,6 +88,9 @@ void json_owner(invocation *call, const rm_owner *owner) {
     json_string(out, "name", (through ? through : holding)->name);
     if (named->function)
         json_string(out, "function", named->function);
+    json_source(out, named->source);
+    if (named->location)
+        json_string(out, "location", named->location);
     if (holding->thread)
         json_count(out, "thread", holding->thread);
     if (holding->kind == RM_HELD_BY_BUFFER)

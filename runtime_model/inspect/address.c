@@ -1,5 +1,6 @@
 #include "runtime_model/inspect/address.h"
 
+#include "runtime_model/code/code_name.h"
 #include "runtime_model/inspect/freed.h"
 #include "runtime_model/inspect/identify.h"
 #include "runtime_model/swift/swift.h"
@@ -43,10 +44,12 @@ static const char *describe_stack_slot(rm_request *request, uint64_t address) {
     if (!rm_find_stack_slot(request, &threads, address, 0, &slot))
         return NULL;
     const char *text = rm_format(request->arena, "it is on the stack of thread %u", slot.thread);
-    if (slot.function && slot.variable)
+    const char *function =
+        slot.code ? rm_name_frame(request, slot.function, slot.code) : slot.function;
+    if (function && slot.variable)
         return rm_format(request->arena, "%s, in the variable %.80s of %.120s", text, slot.variable,
-                         slot.function);
-    return slot.function ? rm_format(request->arena, "%s, in %.120s", text, slot.function) : text;
+                         function);
+    return function ? rm_format(request->arena, "%s, in %.120s", text, function) : text;
 }
 
 // Puts the description before what was wrong with the address or its first word.

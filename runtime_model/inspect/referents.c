@@ -1,8 +1,8 @@
 // What the pointers in a dump lead to.
+#include "runtime_model/code/code_name.h"
 #include "runtime_model/inspect/identify.h"
 #include "runtime_model/inspect/summaries.h"
 #include "runtime_model/inspect/value_reader.h"
-#include "runtime_model/swift/symbols.h"
 #include "runtime_model/target/images.h"
 
 rm_referent *rm_add_referent(rm_value_reader *reader, const char *ivar_name, rm_pointee pointee,
@@ -48,10 +48,10 @@ static bool is_deinitialized(rm_request *request, const rm_object *object) {
 static bool follow(rm_request *request, const rm_value *value) {
     rm_referent *referent = value->referent;
     if (referent->pointee == RM_TO_CODE) {
-        uint64_t code = rm_strip_code(request, value->pointer);
-        const char *symbol = rm_symbol_at(request, code);
-        const char *swift_name = symbol ? rm_name_swift_code(request, code) : NULL;
-        referent->symbol = swift_name ? swift_name : symbol;
+        rm_code_name code = rm_name_function(request, value->pointer);
+        referent->symbol = code.source == RM_NAMED_BY_ADDRESS ? NULL : code.name;
+        if (code.source == RM_NAMED_BY_SYMBOL)
+            referent->source = rm_source_at(request, code.start);
         return true;
     }
     if (is_text_pointer(value))
@@ -65,6 +65,7 @@ static bool follow(rm_request *request, const rm_value *value) {
     referent->is_deinitialized = is_deinitialized(request, &referent->object);
     referent->text = summary.text;
     referent->symbol = summary.symbol;
+    referent->source = summary.source;
     if (summary.value.kind != RM_NO_VALUE) {
         rm_object_value *kept = rm_alloc(request->arena, 1, sizeof *kept);
         *kept = summary.value;
@@ -98,7 +99,8 @@ static size_t referent_text_length(const rm_referent *referent) {
     size_t url = value && value->kind == RM_IS_URL ? value->url.length : 0;
     return url + rm_length_of(cls ? cls->name : NULL) + rm_length_of(observed) +
            referent->text.length + rm_length_of(referent->symbol) +
-           rm_length_of(referent->problem) + rm_length_of(referent->expected_class);
+           rm_length_of(referent->source.file) + rm_length_of(referent->problem) +
+           rm_length_of(referent->expected_class);
 }
 
 bool rm_follow_pointers(rm_value_reader *reader) {

@@ -1,6 +1,7 @@
 // The bridge's calls about threads, frames and watchpoints.
 #include "tests/fuzz/debugger.h"
 
+#include "plugin/lldb_bridge/faults.h"
 #include "plugin/lldb_bridge/threads.h"
 
 #include <string.h>
@@ -114,4 +115,11 @@ bool bridge_unwatch(bridge *lldb, int32_t id) {
             return true;
         }
     return false;
+}
+
+// The last thread has faulted, unless the stop's number is odd.
+bool bridge_thread_stop_at(bridge *lldb, size_t index, bridge_thread_stop *stop) {
+    bool has_faulted = index == WORLD_THREADS - 1 && lldb->stop_id % 2 == 0;
+    *stop = (bridge_thread_stop){(uint32_t)index + 1, true, has_faulted ? "SIGSEGV" : NULL};
+    return index < WORLD_THREADS;
 }

@@ -33,6 +33,7 @@ def make_worlds():
 
 def memory_commands(world):
     yield from ("runtime", "classes --sort padding", "classes *e* --sort size --module App")
+    yield "crash"
     yield from ("class Node;class Node", "layout App.User", "layout Nod", "dump self.parent.isOn")
     yield from ("heap --since;heap --mark;heap", "heap Node --subclasses", "heap __NSMallocBlock__")
     yield from ("cycles --dot cycles.dot;cycles --limit 1", f"cycles {world.hub:#x}")
@@ -141,6 +142,7 @@ def first_inputs(worlds, memory_scenes):
     return {
         "type_encoding": [struct.pack("<HB", n, 3) + e.encode() for e, n in encodings.items()],
         "property": [text.encode() for text in samples.ATTRIBUTES],
+        "crash": [bytes.fromhex(code) for code in samples.FUNCTIONS] + samples.CRASH_MESSAGES,
         "symbols": [text.encode() + b"\0" for text in symbols],
         "cxx": cxx_samples.inputs(),
         "code_names": code_samples.inputs(),

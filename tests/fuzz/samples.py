@@ -95,3 +95,14 @@ COMMAND_LINES = [
     "trace start self --stop-at-count 2 --max-events 5",
     "trace report nil --events",
 ]
+
+# The offset to stop at, then a function that saves its first argument and makes a call.
+FUNCTIONS = [
+    "0e 55 4889e5 53 57 4889fb e800000000 4885c0 74f6 c9 c3",
+    "10 fd7bbea9 fd030091 e00701a9 00000094 e0ffffb4 fd7bc2a8 c0035fd6",
+]
+CRASH_MESSAGES = [
+    b"\0-[Feed reload:]: unrecognized selector sent to instance 0x600000c04030",
+    b"\0*** -[Feed retain]: message sent to deallocated instance 0x1f0",
+    b"\0Cannot form weak reference to instance (0x1f0) of class Feed.",
+]

@@ -14,8 +14,9 @@ IMP imp_for_super2(const struct objc_super *super, SEL selector);
 
 // There is no forwarding: an unknown selector ends the program.
 void _objc_msgForward(id receiver, SEL selector) {
-    fatal("%c[%s %s]: unrecognized selector sent to %p", object_isClass(receiver) ? '+' : '-',
-          object_getClassName(receiver), sel_getName(selector), (void *)receiver);
+    fatal("%c[%s %s]: unrecognized selector sent to instance %p",
+          object_isClass(receiver) ? '+' : '-', object_getClassName(receiver),
+          sel_getName(selector), (void *)receiver);
 }
 
 // Only an initialized class may cache, or other threads could overtake its +initialize.

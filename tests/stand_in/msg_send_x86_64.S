@@ -1,8 +1,14 @@
-// objc_msgSend and its variants: save the argument registers, ask dispatch.c, jump to the method.
+// objc_msgSend and its variants. As in objc4, each reads the isa, the class and its cache before it
+// has a frame, so a bad receiver faults there. After a miss, a function of its own saves the
+// argument registers, asks dispatch.c and jumps to the method.
 #ifdef __x86_64__
 
-.macro BEGIN name
+#include "layout.h"
+
+.macro BEGIN name, is_exported=1
+    .if \is_exported
     .globl \name
+    .endif
     .type \name, @function
     .p2align 4
 \name:
@@ -43,13 +49,42 @@
     .cfi_restore %rbp
 .endm
 
+.macro UNCACHED name, receiver, selector
+BEGIN \name, is_exported=0
+    LOOK_UP imp_for_send, \receiver, \selector
+    jmp *%r11
+END \name
+.endm
+
+// Tries only the first bucket. Leaves the IMP in %r11, or goes to `miss`.
+.macro TRY_CACHE receiver, selector, miss
+    test $1, \receiver
+    jnz \miss
+    movabs $(ISA_CLASS_MASK), %r10
+    and (\receiver), %r10
+    mov 24(%r10), %r11d
+    and \selector, %r11
+    shl $4, %r11
+    add 16(%r10), %r11
+    cmp (%r11), \selector
+    jne \miss
+    mov 8(%r11), %r11
+    xor %r10, %r11
+.endm
+
 // A message to nil returns zero in every result register. The compiler zeroes structs in memory.
 .macro SEND name, receiver, selector, x87_results=0, in_memory=0
 BEGIN \name
     test \receiver, \receiver
     jz 1f
-    LOOK_UP imp_for_send, \receiver, \selector
+    .if \in_memory
+    // The cached IMP may be _objc_msgForward, which does not take its arguments in this order.
+    TRY_CACHE \receiver, \selector, _objc_msgSend_stret_uncached
+    jmp _objc_msgSend_stret_uncached
+    .else
+    TRY_CACHE \receiver, \selector, _objc_msgSend_uncached
     jmp *%r11
+    .endif
 1:
     .rept \x87_results
     fldz
@@ -74,6 +109,8 @@ END \name
 .endm
 
     .text
+UNCACHED _objc_msgSend_uncached, %rdi, %rsi
+UNCACHED _objc_msgSend_stret_uncached, %rsi, %rdx
 SEND objc_msgSend, %rdi, %rsi
 SEND objc_msgSend_fpret, %rdi, %rsi, x87_results=1
 SEND objc_msgSend_fp2ret, %rdi, %rsi, x87_results=2

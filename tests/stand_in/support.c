@@ -7,13 +7,20 @@
 #include <string.h>
 #include <unistd.h>
 
+// The start of crashreporter_annotations_t, where objc4 leaves its reason for aborting.
+__attribute__((used, section("crash_info"))) static volatile struct {
+    uint64_t version;
+    const char *message;
+} annotations = {.version = 5};
+
 void fatal(const char *format, ...) {
+    static char message[1024];
     va_list arguments;
     va_start(arguments, format);
-    fprintf(stderr, "objc[%d]: ", getpid());
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    fprintf(stderr, "objc[%d]: %s\n", getpid(), message);
+    annotations.message = message;
     abort();
 }
 

@@ -25,7 +25,7 @@ static void add_referrer(id object, id *variable) {
                        ? !_objc_rootIsDeallocating(object)
                        : ask(object, selectors.allows_weak_reference);
     if (!allowed)
-        fatal("cannot form a weak reference to %p, a %s that is being deallocated", (void *)object,
+        fatal("Cannot form weak reference to instance (%p) of class %s.", (void *)object,
               object_getClassName(object));
     weak_table_add(&side_table_of(object)->weak_entries, object, variable);
     if (!set_isa_flag(object, ISA_WEAKLY_REFERENCED))

@@ -1,5 +1,6 @@
 // A value as JSON. "value" has the plain data, and other keys have what that cannot say.
 #include "plugin/commands/dump/dump.h"
+#include "plugin/views/holding.h"
 #include "plugin/views/object.h"
 #include "plugin/views/object_value.h"
 
@@ -120,6 +121,7 @@ static void json_referent(invocation *call, const rm_referent *referent) {
         json_object_value(call, "object_value", referent->value);
     if (referent->symbol)
         json_string(out, "symbol", referent->symbol);
+    json_source(out, referent->source);
     if (referent->is_seen)
         json_bool(out, "seen", true);
     if (referent->dump) {

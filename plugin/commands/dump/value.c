@@ -61,10 +61,11 @@ static const char *describe_referent(invocation *call, const rm_dump *dump, cons
     if (referent->text.bytes)
         return referent->is_object ? describe_string(call, referent->text)
                                    : text_quote(call->arena, referent->text, SHOWN_CHARACTERS);
-    if (referent->symbol && referent->is_object && !is_address_shown(dump, value))
-        return FORMAT(call, RM_ADDRESS " (%s)", object->address, referent->symbol);
-    if (referent->symbol)
-        return referent->symbol;
+    if (referent->symbol) {
+        const char *code = with_source(call, referent->symbol, referent->source);
+        bool needs_address = referent->is_object && !is_address_shown(dump, value);
+        return needs_address ? FORMAT(call, RM_ADDRESS " (%s)", object->address, code) : code;
+    }
     if (object->is_freed)
         return FORMAT(call, RM_ADDRESS " (freed)", value->pointer);
     if (referent->expected_class)
@@ -119,12 +120,11 @@ static const char *describe_none(invocation *call, const rm_value *value) {
 }
 
 static const char *describe_code(invocation *call, const rm_closure_facts *closure) {
-    const char *text = closure->function;
+    const char *text = closure->function ? closure->function : "closure";
     if (closure->source.line)
-        text = FORMAT(call, "%s at %s", text ? text : "closure",
-                      describe_source(call, closure->source));
-    else if (!text)
-        text = FORMAT(call, "closure at " RM_ADDRESS, closure->code);
+        text = with_source(call, text, closure->source);
+    else if (!closure->function)
+        text = FORMAT(call, "closure at %s", closure->location);
     return closure->is_repeated ? FORMAT(call, "%s, again", text) : text;
 }
 

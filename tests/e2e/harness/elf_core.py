@@ -4,6 +4,8 @@ import re
 import struct
 from pathlib import Path
 
+import lldb
+
 PT_LOAD, PT_NOTE = 1, 4
 NT_PRSTATUS, NT_AUXV = 1, 6
 SIGTRAP = 5
@@ -22,12 +24,17 @@ def note(kind, content):
     return struct.pack("<III8s", 5, len(content), kind, b"CORE") + content
 
 
-def status(thread, register_names):
+def signal_of(thread):
+    is_signal = thread.GetStopReason() == lldb.eStopReasonSignal
+    return thread.GetStopReasonDataAtIndex(0) if is_signal else 0
+
+
+def status(thread, signal, register_names):
     """struct elf_prstatus, with only the signal, the thread's ID and its registers filled in."""
     frame = thread.GetFrameAtIndex(0)
     registers = [frame.FindRegister(name).GetValueAsUnsigned() for name in register_names]
     layout = f"<12xH18xI76x{len(registers)}Q8x"
-    return struct.pack(layout, SIGTRAP, thread.GetThreadID(), *registers)
+    return struct.pack(layout, signal, thread.GetThreadID(), *registers)
 
 
 def segments(folder, leaves_out):
@@ -45,7 +52,10 @@ def save(process, path, leaves_out="^$"):
     """`leaves_out` is a pattern for lines of /proc/PID/maps."""
     machine, register_names = PROCESSORS[process.GetTarget().GetTriple().split("-")[0]]
     folder = Path("/proc", str(process.GetProcessID()))
-    notes = b"".join(note(NT_PRSTATUS, status(thread, register_names)) for thread in process)
+    # The thread that had the signal comes first, and every thread is marked with it.
+    threads = sorted(process, key=signal_of, reverse=True)
+    signal = signal_of(threads[0]) or SIGTRAP
+    notes = b"".join(note(NT_PRSTATUS, status(each, signal, register_names)) for each in threads)
     notes += note(NT_AUXV, (folder / "auxv").read_bytes())
     parts = [
         (PT_NOTE, 0, 0, notes),

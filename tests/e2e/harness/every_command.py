@@ -8,6 +8,7 @@ from .heap import scan_flags
 CASES = {
     "class": ["class node", "class node --cache"],
     "classes": ["classes --sort padding"],
+    "crash": ["crash {scan}"],
     "cycles": ["cycles {scan}", "cycles node --dot {dot} {scan}"],
     "decode": ["decode node", "decode retains[7]", "decode block", "decode --word {isa}"],
     "dump": ["dump node --depth 1", "dump block"],
