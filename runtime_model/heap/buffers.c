@@ -92,8 +92,7 @@ static const char *name_word(search *s, const rm_heap_type *type, uint64_t offse
             !layout || (type->is_open_ended && is_past_fields) || type->decoder->has_hidden_fields;
         return has_more ? rm_name_type(s->arena, type) : NULL;
     }
-    // libmalloc's blocks have no headers, so the end of a vector is the start of another's block.
-    if (is_plain_swift_value(s, ivar, offset) || rm_is_end_of_vector(ivar, offset))
+    if (is_plain_swift_value(s, ivar, offset))
         return NULL;
     rm_strength strength = rm_word_strength(layout, offset);
     if (!ivar->is_byref && strength != RM_STRENGTH_UNKNOWN &&
@@ -150,6 +149,34 @@ static rm_buffer *unowned_buffer(search *s, size_t pointer) {
     return s->addresses[index] == address && !buffer->owner ? buffer : NULL;
 }
 
+// The pointer that lies `distance` words from this one in the holder, or 0.
+static uint64_t neighbour(const rm_heap *heap, uint32_t holder, size_t pointer, int distance) {
+    const rm_node *node = &heap->nodes.items[holder];
+    size_t other = pointer + (size_t)distance;
+    if (other < node->first_pointer || other >= rm_end_of_pointers(heap, holder))
+        return 0;
+    uint64_t expected = rm_pointer_offset(heap, node, pointer) + (uint64_t)(8 * distance);
+    return rm_pointer_offset(heap, node, other) == expected ? rm_pointer_value(heap, other) : 0;
+}
+
+// libmalloc's blocks have no headers, so the end of a std::vector's storage is the start of the
+// next block. A vector is three words: its start, the end of its elements, and the end of its
+// storage.
+static bool ends_vector(const search *s, uint32_t holder, size_t pointer, const rm_buffer *buffer) {
+    // The vector's start comes first, and has given its storage an owner.
+    if (buffer == s->result.buffers.items || !buffer[-1].owner)
+        return false;
+    const rm_heap *heap = s->heap;
+    const rm_node *before = &heap->nodes.items[buffer[-1].node];
+    uint64_t start = rm_node_address(before), end = rm_pointer_value(heap, pointer);
+    if (start + rm_node_size(heap, before) != end)
+        return false;
+    uint64_t previous = neighbour(heap, holder, pointer, -1);
+    if (previous == start && neighbour(heap, holder, pointer, 1) == end)
+        return true;
+    return start <= previous && previous <= end && neighbour(heap, holder, pointer, -2) == start;
+}
+
 static void give(search *s, rm_buffer *buffer, uint32_t owner, uint32_t holder) {
     buffer->owner = owner;
     buffer->holder = holder;
@@ -196,7 +223,7 @@ static void follow_objects(search *s) {
             holder++;
         const rm_node *node = &heap->nodes.items[holder];
         if (rm_kind_of(node) != RM_NODE_OBJECT || is_storage(heap, node) ||
-            !was_read_by_census(heap, node))
+            !was_read_by_census(heap, node) || ends_vector(s, holder, p, buffer))
             continue;
         uint32_t owner = owner_of_word(s, node, rm_pointer_offset(heap, node, p),
                                        is_storage(heap, &heap->nodes.items[buffer->node]));
@@ -214,7 +241,7 @@ static void follow_buffers(search *s) {
             continue;
         for (size_t p = node->first_pointer; p < rm_end_of_pointers(heap, outer->node); p++) {
             rm_buffer *inner = unowned_buffer(s, p);
-            if (inner)
+            if (inner && !ends_vector(s, outer->node, p, inner))
                 give(s, inner, outer->owner, outer->holder);
         }
     }

@@ -1,5 +1,6 @@
 // The scan on a zone whose blocks a test chooses: what it keeps, and what it does when records
 // fail.
+#include "runtime_model/heap/buffers.h"
 #include "runtime_model/heap/census.h"
 #include "runtime_model/malloc/allocator.h"
 #include "tests/unit/fake_target.h"
@@ -312,4 +313,23 @@ TEST(stray_isas_and_failures_leave_nodes_in_order_and_totals_right) {
         CHECK_EQUAL(totals.plain.count, counted.plain.count);
         CHECK_EQUAL(totals.plain.bytes, counted.plain.bytes);
     }
+}
+
+TEST(the_end_of_a_vector_does_not_own_the_next_block) {
+    enum { SIZE = 32, HAS_OWNER = 0x2b }; // a bit for each block after the object
+    begin();
+    uint64_t cls = w.isa & 0x7ffffffffff8;
+    fake_ivars(w.fake, cls, &(fake_ivar){"_rows", "^v", 8, 8, 3}, 1);
+    uint64_t object = add_block(0, NODE_SIZE, w.isa), rows = add_block(0, 64, 0);
+    uint64_t full = add_block(0, SIZE, 0), after_full = add_block(0, SIZE, 0);
+    uint64_t half = add_block(0, SIZE, 0), after_half = add_block(0, SIZE, 0);
+    uint64_t other = add_block(0, SIZE, 0);
+    const uint64_t words[] = {full, after_full, after_full, half, half + 16, after_half, other};
+    store(object + 8, rows);
+    for (size_t i = 0; i < RM_COUNT_OF(words); i++)
+        store(rows + 8 * i, words[i]);
+    rm_buffers found = rm_find_buffers(test_arena, scan(RM_SCAN_DEFAULT));
+    CHECK_EQUAL(found.buffers.count, 6);
+    for (size_t i = 0; i < found.buffers.count; i++)
+        CHECK_EQUAL(found.buffers.items[i].owner != 0, HAS_OWNER >> i & 1);
 }

@@ -1,8 +1,6 @@
 // Finding an ivar, and the member inside it, by offset or by name.
 #include "runtime_model/objc/classes/ivars.h"
 
-#include "runtime_model/cxx/types.h"
-
 #include <stdlib.h>
 
 // For bsearch: an offset is equal to the ivar that covers it.
@@ -75,13 +73,6 @@ const char *rm_path_in_ivar(rm_arena *arena, const rm_ivar *ivar, uint64_t offse
         outer = inner;
     }
     return offset_in_path ? rm_format(arena, "%s + %" PRIu64, path, offset_in_path) : path;
-}
-
-bool rm_is_end_of_vector(const rm_ivar *ivar, uint64_t offset) {
-    part inner = {.type = ivar->is_laid_out ? ivar->type : NULL, .offset = offset - ivar->offset};
-    while (inner.type && inner.type->kind != RM_TYPE_CXX)
-        inner = part_at(inner.type, inner.offset);
-    return inner.type && inner.type->cxx->form == RM_CXX_VECTOR && inner.offset != RM_VECTOR_BEGIN;
 }
 
 const rm_ivar *rm_ivar_named(const rm_instance_layout *layout, const char *name) {
