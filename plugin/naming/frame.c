@@ -208,6 +208,8 @@ bool find_name(invocation *call, const variable_path *path, size_t *steps_taken,
     if (is_own_member(&own, name))
         return step_from_self(call, &own, name, result);
     result->value = bridge_global(call->lldb, name);
+    if (result->value && !bridge_knows_swift(call->lldb))
+        return find_without_swift(call, name, result);
     if (result->value)
         return adopt_swift_variable(call, RM_STORED_PLAINLY, result);
     return fail_unknown_variable(call, name, suggest_variables(call, name, &own));
