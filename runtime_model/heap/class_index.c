@@ -9,7 +9,7 @@
 enum {
     // After this many, listing all classes is the cheaper way.
     MOST_WRONG_PROBES = 16,
-    // Each costs a read. After this many, only metadata in images is looked for.
+    // Each costs a read. After this many, addresses that the scan has yet to reach are not probed.
     MOST_REFUTED = 4096,
     // From Swift's Metadata.cpp: what is larger than this gets a block of its own.
     SMALLEST_METADATA_POOL = 8 << 10,
@@ -101,26 +101,45 @@ static rm_class_slot *add_unlisted(rm_class_index *index, uint64_t address) {
     return slot;
 }
 
-// No list has a class that was made and not yet registered.
-static rm_class_slot *probe(rm_class_index *index, uint64_t address) {
-    rm_class_slot *slot = add_unlisted(index, address);
-    if (slot || ++index->wrong_probes < MOST_WRONG_PROBES)
-        return slot;
-    rm_read_all_class_lists(index);
-    return rm_map_get(&index->slots, address);
+// Swift's metadata has its destructor in front, and code is read-only. The debugger may lack the
+// image, and so its segments.
+static bool is_destructor(rm_request *request, uint64_t word) {
+    uint64_t code = rm_strip_code(request, word);
+    rm_region segment;
+    if (rm_segment_at(request, code, &segment))
+        return !segment.is_writable;
+    const rm_mappings *mappings = rm_list_mappings(request);
+    const rm_region *region = mappings ? rm_mapping_at(mappings, code) : NULL;
+    return region && mappings->knows_writable && !region->is_writable;
 }
 
 // Whether the bytes in hand show that no destructor comes before the address.
 static bool lacks_destructor(const rm_class_index *index, uint64_t address) {
-    rm_request *request = index->heap->request;
     const rm_stream *stream = index->stream;
     uint64_t slot = address - RM_HEAP_METADATA_PREFIX;
     if (!rm_range_has(stream->held, slot) || !rm_range_has(stream->held, slot + 7))
         return false;
-    uint64_t destructor =
-        rm_strip_code(request, rm_u64(stream->bytes + (slot - stream->held.start)));
-    rm_region segment;
-    return !rm_segment_at(request, destructor, &segment);
+    uint64_t word = rm_u64(stream->bytes + (slot - stream->held.start));
+    return !is_destructor(index->heap->request, word);
+}
+
+// The same from the target. It spares the reads, and the failed reads, of a class's records.
+static bool has_destructor(rm_request *request, uint64_t address) {
+    uint64_t word;
+    uint64_t slot = address - RM_HEAP_METADATA_PREFIX;
+    return rm_read_some(request, slot, sizeof word, &word) == sizeof word &&
+           is_destructor(request, word);
+}
+
+// No list has a class that was made and not yet registered. Without a packed isa, the object
+// has Swift's counts.
+static rm_class_slot *probe(rm_class_index *index, uint64_t address, bool is_packed) {
+    bool may_be_class = is_packed || has_destructor(index->heap->request, address);
+    rm_class_slot *slot = may_be_class ? add_unlisted(index, address) : NULL;
+    if (slot || ++index->wrong_probes < MOST_WRONG_PROBES)
+        return slot;
+    rm_read_all_class_lists(index);
+    return rm_map_get(&index->slots, address);
 }
 
 // Swift makes metadata in an image's data, or in pools that it takes from malloc.
@@ -150,13 +169,31 @@ static rm_class_slot *probe_swift(rm_class_index *index, uint64_t address) {
     rm_heap *heap = index->heap;
     if (rm_map_get(&index->refuted, address) || !may_be_swift_metadata(index, address))
         return NULL;
-    if (index->refuted.count >= MOST_REFUTED &&
-        rm_image_of_data(heap->request, address) == RM_NO_IMAGE) {
-        if (!heap->missing_classes)
-            heap->missing_classes = "too many blocks start as Swift's objects do, and are none";
+    // The nodes of a list, each with a small number, can all look like objects. Those that point
+    // ahead of the scan use up the first limit, and leave some probes for the likelier addresses.
+    size_t limit = rm_node_around(heap, address) == RM_NO_NODE ? MOST_REFUTED : 2 * MOST_REFUTED;
+    if (index->refuted.count >= limit && rm_image_of_data(heap->request, address) == RM_NO_IMAGE) {
+        RM_PUSH(heap->arena, index->unprobed, address);
         return NULL;
     }
-    return probe_once(index, address);
+    if (has_destructor(heap->request, address))
+        return probe_once(index, address);
+    rm_map_put(heap->arena, &index->refuted, address, index);
+    return NULL;
+}
+
+void rm_check_unprobed(rm_class_index *index) {
+    rm_heap *heap = index->heap;
+    size_t reads = 0;
+    for (size_t i = 0; i < index->unprobed.count && !heap->missing_classes; i++) {
+        uint64_t address = index->unprobed.items[i];
+        if (!may_be_swift_metadata(index, address))
+            continue;
+        if (++reads > MOST_REFUTED || has_destructor(heap->request, address))
+            heap->missing_classes = "too many blocks start as Swift's objects do, and are none";
+    }
+    rm_release(heap->arena, index->unprobed.items);
+    memset(&index->unprobed, 0, sizeof index->unprobed);
 }
 
 rm_class_slot *rm_find_class(rm_class_index *index, uint64_t first, uint64_t second) {
@@ -176,7 +213,7 @@ rm_class_slot *rm_find_class(rm_class_index *index, uint64_t first, uint64_t sec
     if (index->has_all || !abi->has_objc)
         return NULL;
     bool may_be_object = first & 1 || (abi->has_swift && looks_like_swift_counts(second));
-    return may_be_object && is_mapped(request, address) ? probe(index, address) : NULL;
+    return may_be_object && is_mapped(request, address) ? probe(index, address, first & 1) : NULL;
 }
 
 // A plain class pointer is more often part of the runtime's own records than an isa.
@@ -222,6 +259,16 @@ static void fetch_neighbourhoods(rm_request *request, const uint64_t *classes, s
     rm_fetch(request, &batch);
 }
 
+// A C++ vtable and two counts look like a Swift object's header. Returns how many are left.
+static size_t drop_impostors(const rm_class_index *index, uint64_t *classes, size_t count) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (rm_map_get(&index->slots, classes[i]) ||
+            has_destructor(index->heap->request, classes[i]))
+            classes[kept++] = classes[i];
+    return kept;
+}
+
 static void prefetch_classes(rm_class_index *index, const rm_stream *stream) {
     rm_request *request = index->heap->request;
     rm_arena *arena = index->heap->arena;
@@ -243,6 +290,7 @@ static void prefetch_classes(rm_class_index *index, const rm_stream *stream) {
         RM_PUSH(arena, addresses, address);
     }
     fetch_neighbourhoods(request, addresses.items, addresses.count);
+    addresses.count = drop_impostors(index, addresses.items, addresses.count);
     request->takes_names_from_files = addresses.count >= RM_MANY_CLASSES;
     rm_prefetch_classes(request, addresses.items, addresses.count);
     request->takes_names_from_files = false;

@@ -25,7 +25,8 @@ typedef struct rm_class_index {
     rm_map listed_images;    // by index
     bool has_named, has_all;
     unsigned wrong_probes;
-    rm_map refuted; // addresses that were taken for Swift's metadata, and are none
+    rm_map refuted;              // addresses that were taken for Swift's metadata, and are none
+    RM_ARRAY(uint64_t) unprobed; // those that were not looked at, after too many of these
     uint64_t prefetched_until;
 } rm_class_index;
 
@@ -40,6 +41,10 @@ static inline rm_class_slot *rm_known_class(const rm_class_index *index, uint64_
 
 // The same, reading lists as needed, for the first two words of a block.
 rm_class_slot *rm_find_class(rm_class_index *index, uint64_t first, uint64_t second);
+
+// Once the blocks are known, most unprobed addresses prove to lie in small ones. If any other may
+// be metadata after all, the heap is marked as lacking classes.
+void rm_check_unprobed(rm_class_index *index);
 
 // The type of the class's instances. Reading it also fetches the classes of the other objects that
 // the stream holds.

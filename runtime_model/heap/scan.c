@@ -101,6 +101,7 @@ static bool run_first_pass(rm_heap *heap, rm_scan_scope scope) {
     find_blocks(scanner);
     if (!check_limits(scanner))
         return false;
+    rm_check_unprobed(&scanner->classes);
     rm_match_side_entries(scanner);
     // Any pointer helps to tell a guessed object, those in the roots too.
     if (heap->bytes_guessed || scope.mode == RM_SCAN_ALL)
