@@ -88,6 +88,21 @@ static bool read_vector(rm_request *request, rm_cxx_value vector, const uint8_t 
     return true;
 }
 
+static bool knows_node(const rm_known_links *known, uint64_t node) {
+    uint64_t word;
+    return known && known->copy(known->context, node, 1, &word);
+}
+
+// `size` is at most TREE_LINKS_SIZE.
+static bool read_links(rm_request *request, const rm_known_links *known, uint64_t node, size_t size,
+                       uint8_t *links) {
+    uint64_t words[TREE_LINKS_SIZE / 8];
+    if (!known || !known->copy(known->context, node, size / 8, words))
+        return rm_read(request, node, size, "a node of a C++ container", links);
+    memcpy(links, words, size);
+    return true;
+}
+
 typedef struct tree_link {
     uint64_t node, parent;
 } tree_link;
@@ -121,7 +136,7 @@ static void prefetch_tree(rm_request *request, const rm_tree_layout *layout, tre
 
 // Each node must point back to its parent, so none is met twice.
 static bool read_tree(rm_request *request, rm_cxx_value tree, const uint8_t *bytes, uint64_t wanted,
-                      rm_cxx_elements *elements) {
+                      const rm_known_links *known, rm_cxx_elements *elements) {
     const rm_tree_layout *layout = &rm_tree_layouts[tree.type->cxx->dialect.library];
     struct {
         uint64_t node, right;
@@ -129,7 +144,7 @@ static bool read_tree(rm_request *request, rm_cxx_value tree, const uint8_t *byt
     size_t height = 0;
     uint64_t node = pointer_at(request, bytes + layout->root);
     uint64_t parent = tree.address + layout->sentinel;
-    if (wanted && wanted == elements->count)
+    if (wanted && wanted == elements->count && !knows_node(known, node))
         prefetch_tree(request, layout, (tree_link){node, parent}, wanted);
     while (elements->nodes.count < wanted && (node || height)) {
         if (!node) {
@@ -140,7 +155,9 @@ static bool read_tree(rm_request *request, rm_cxx_value tree, const uint8_t *byt
             continue;
         }
         uint8_t links[TREE_LINKS_SIZE];
-        if (!rm_read(request, node, sizeof links, "a node of a C++ tree", links))
+        // The root's parent is in the container, which need not be in a block.
+        bool is_root = parent == tree.address + layout->sentinel;
+        if (!read_links(request, is_root ? NULL : known, node, sizeof links, links))
             return false;
         uint64_t left = pointer_at(request, links + layout->left);
         uint64_t right = pointer_at(request, links + layout->right);
@@ -174,22 +191,24 @@ static void prefetch_nodes(rm_request *request, rm_range buckets, uint64_t count
 }
 
 static bool read_hash_table(rm_request *request, rm_cxx_value table, const uint8_t *bytes,
-                            uint64_t wanted, rm_cxx_elements *elements) {
+                            uint64_t wanted, const rm_known_links *known,
+                            rm_cxx_elements *elements) {
     uint64_t buckets = rm_u64(bytes + RM_HASH_BUCKET_COUNT);
     if (buckets > LARGEST_BUFFER || (elements->count && !buckets))
         return rm_fail_cxx_value(request, table, "its number of buckets cannot be right");
     elements->buffer = (rm_range){pointer_at(request, bytes + RM_HASH_BUCKETS), 8 * buckets};
-    if (wanted > 1 && wanted == elements->count)
-        prefetch_nodes(request, elements->buffer, wanted);
     uint64_t node = pointer_at(request, bytes + RM_HASH_FIRST_NODE);
+    if (wanted > 1 && wanted == elements->count && !knows_node(known, node))
+        prefetch_nodes(request, elements->buffer, wanted);
     // Brent's test for a loop: the list must not come back to the last node at a power of two.
     for (uint64_t landmark = 0; node && node != landmark && elements->nodes.count < wanted;) {
         RM_PUSH(request->arena, elements->nodes, node);
         if ((elements->nodes.count & (elements->nodes.count - 1)) == 0)
             landmark = node;
-        if (!rm_read_word(request, node, "a node of a C++ hash table", &node))
+        uint8_t next[8];
+        if (!read_links(request, known, node, sizeof next, next))
             return false;
-        node = rm_strip_memory_tag(request, node);
+        node = pointer_at(request, next);
     }
     if (elements->nodes.count < wanted || (node != 0) != (wanted < elements->count))
         return rm_fail_cxx_value(request, table, "its size is not the number of its nodes");
@@ -197,7 +216,7 @@ static bool read_hash_table(rm_request *request, rm_cxx_value table, const uint8
 }
 
 bool rm_read_cxx_elements(rm_request *request, rm_cxx_value container, uint64_t most_nodes,
-                          rm_cxx_elements *elements) {
+                          const rm_known_links *known, rm_cxx_elements *elements) {
     const rm_cxx_class *cxx = container.type->cxx;
     uint8_t bytes[RM_LARGEST_CXX_VALUE];
     *elements = (rm_cxx_elements){0};
@@ -212,11 +231,11 @@ bool rm_read_cxx_elements(rm_request *request, rm_cxx_value container, uint64_t 
     uint64_t wanted = rm_min(elements->count, rm_min(most_nodes, RM_MAX_CXX_ELEMENTS));
     if (cxx->form == RM_CXX_TREE) {
         elements->node_header = tree->header_size;
-        return read_tree(request, container, bytes, wanted, elements);
+        return read_tree(request, container, bytes, wanted, known, elements);
     }
     elements->node_header = cxx->dialect.library == RM_LIBCXX ? RM_LIBCXX_HASH_NODE_HEADER
                                                               : RM_LIBSTDCXX_HASH_NODE_HEADER;
-    return read_hash_table(request, container, bytes, wanted, elements);
+    return read_hash_table(request, container, bytes, wanted, known, elements);
 }
 
 rm_cxx_value rm_cxx_element(const rm_type *container, const rm_cxx_elements *elements,

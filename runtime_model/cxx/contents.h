@@ -23,8 +23,17 @@ typedef struct rm_cxx_elements {
     uint64_t node_header;     // the bytes that come before the element, or its padding
 } rm_cxx_elements;
 
+// The links between nodes, from whoever has already seen them. Following them through the target
+// takes a round trip for each node once the nodes no longer fit in the cache.
+typedef struct rm_known_links {
+    void *context;
+    // Gives a node's first words, with 0 for each that points to no block. False if not known.
+    bool (*copy)(void *context, uint64_t node, size_t count, uint64_t *words);
+} rm_known_links;
+
+// `known` may be null.
 bool rm_read_cxx_elements(rm_request *request, rm_cxx_value container, uint64_t most_nodes,
-                          rm_cxx_elements *elements);
+                          const rm_known_links *known, rm_cxx_elements *elements);
 // For elements that are not opaque.
 rm_cxx_value rm_cxx_element(const rm_type *container, const rm_cxx_elements *elements,
                             uint64_t index);
@@ -44,8 +53,16 @@ typedef struct rm_control_block {
     bool is_inline; // make_shared put that behind the header; otherwise a pointer to it is there
 } rm_control_block;
 
+// The classes of the control blocks that have been read, so that each is demangled once. It starts
+// as all zeros but for its arena.
+typedef struct rm_control_classes {
+    rm_arena *arena;
+    rm_map by_vtable;
+} rm_control_classes;
+
+// `known` may be null.
 bool rm_read_control_block(rm_request *request, uint64_t address, rm_cxx_library library,
-                           rm_control_block *control);
+                           rm_control_classes *known, rm_control_block *control);
 
 typedef struct rm_cxx_function {
     bool is_empty;

@@ -3,11 +3,13 @@
 #include "runtime_model/memory/memory.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 enum {
     WIDEST_KEY = 64,
     // A function or a control block can hold any type, so the nesting of types is no bound.
     DEEPEST_VALUE = 32,
+    NODES_IN_A_BATCH = 2048,
 };
 
 typedef struct lister {
@@ -81,17 +83,59 @@ static void list_element(lister l, const rm_type *container, rm_cxx_value elemen
         list_value(l, value, name_value(l, name, key, index));
 }
 
+static void list_vector(lister l, const rm_type *type, const rm_cxx_elements *elements,
+                        const char *name) {
+    rm_prefetch(l.request, elements->buffer.start, elements->used);
+    for (uint64_t i = 0; i < elements->count && !rm_must_stop(l.request); i++)
+        list_element(l, type, rm_cxx_element(type, elements, i), name, i);
+}
+
+typedef struct placed_element {
+    uint64_t address, index;
+} placed_element;
+
+static int by_address(const void *left, const void *right) {
+    return RM_ORDER(((const placed_element *)left)->address,
+                    ((const placed_element *)right)->address);
+}
+
+static void prefetch_elements(lister l, const placed_element *elements, size_t count, size_t size) {
+    rm_batch batch = {0};
+    for (size_t i = 0; i < count; i++)
+        rm_want(l.request, &batch, elements[i].address, size);
+    rm_fetch(l.request, &batch);
+}
+
+// The order of iteration jumps about the heap, so many nodes are visited in order of address.
+static void list_nodes(lister l, const rm_type *type, const rm_cxx_elements *elements,
+                       const char *name) {
+    size_t count = elements->nodes.count;
+    placed_element *placed = rm_alloc(l.request->arena, count, sizeof *placed);
+    for (size_t i = 0; i < count; i++)
+        placed[i] = (placed_element){rm_cxx_element(type, elements, i).address, i};
+    if (count > NODES_IN_A_BATCH)
+        qsort(placed, count, sizeof *placed, by_address);
+    for (size_t i = 0; i < count && !rm_must_stop(l.request); i++) {
+        if (i % NODES_IN_A_BATCH == 0)
+            prefetch_elements(l, placed + i, rm_min(count - i, NODES_IN_A_BATCH),
+                              type->element->size);
+        rm_cxx_value element = {type->element, placed[i].address};
+        list_element(l, type, element, name, placed[i].index);
+    }
+    rm_release(l.request->arena, placed);
+}
+
 static void list_container(lister l, rm_cxx_value container, const char *name) {
     const rm_type *type = container.type;
     uint64_t most = rm_min(l.list->budget, RM_MAX_CXX_ELEMENTS);
     rm_cxx_elements elements;
-    if (!rm_read_cxx_elements(l.request, container, 0, &elements))
+    if (!rm_read_cxx_elements(l.request, container, 0, NULL, &elements))
         return;
     bool is_plain = type->cxx->form == RM_CXX_VECTOR && !rm_cxx_may_refer(type->element);
     uint64_t visits = is_plain ? 0 : elements.count;
     if (visits > most)
         return;
-    bool is_whole = rm_read_cxx_elements(l.request, container, most, &elements);
+    bool is_whole = rm_read_cxx_elements(l.request, container, most, l.list->links, &elements);
     l.list->budget -= is_whole ? visits : elements.nodes.count;
     if (!is_whole)
         return;
@@ -107,12 +151,11 @@ static void list_container(lister l, rm_cxx_value container, const char *name) {
             (rm_range){elements.nodes.items[i], elements.node_header + type->element->size});
         explain(l, elements.nodes.items[i], elements.node_header);
     }
-    if (type->element->kind != RM_TYPE_OPAQUE && !is_plain) {
-        if (elements.used)
-            rm_prefetch(l.request, elements.buffer.start, elements.used);
-        for (uint64_t i = 0; i < elements.count && !rm_must_stop(l.request); i++)
-            list_element(l, type, rm_cxx_element(type, &elements, i), name, i);
-    }
+    bool is_visited = type->element->kind != RM_TYPE_OPAQUE && !is_plain;
+    if (is_visited && type->cxx->form == RM_CXX_VECTOR)
+        list_vector(l, type, &elements, name);
+    else if (is_visited)
+        list_nodes(l, type, &elements, name);
     rm_release(l.request->arena, elements.nodes.items);
 }
 

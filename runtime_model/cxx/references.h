@@ -25,13 +25,15 @@ typedef struct rm_cxx_reference {
     uint64_t pointee_slot;  // beside a pointer to one
 } rm_cxx_reference;
 
-// It starts as all zeros but for its last two fields. What it points to is in the request's arena.
+// It starts as all zeros but for its last three fields. What it points to is in the request's
+// arena.
 typedef struct rm_cxx_references {
     RM_ARRAY(rm_cxx_reference) references;
     // Memory that holds nothing else: links between nodes, and the slots past a vector's end.
     RM_ARRAY(rm_range) explained;
     uint64_t budget;             // how many more elements may be visited
     rm_destructors *destructors; // for rm_virtual_destructor
+    const rm_known_links *links; // may be null
 } rm_cxx_references;
 
 // Adds what lies in a value of any laid-out type. A part that does not decode adds nothing.

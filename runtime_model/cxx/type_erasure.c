@@ -6,6 +6,8 @@
 #include "runtime_model/memory/memory.h"
 #include "runtime_model/target/images.h"
 
+enum { MOST_KEPT_CLASSES = 4096 };
+
 static bool split(rm_request *request, const char *name, rm_cxx_template *parts) {
     return name && rm_split_cxx_template(request->arena,
                                          rm_without_inline_namespaces(request->arena, name), parts);
@@ -40,35 +42,62 @@ static bool deletes_pointer(const rm_cxx_template *parts) {
            rm_starts_with(parts->arguments[2], "std::allocator<");
 }
 
-static bool find_owned(rm_request *request, uint64_t address, rm_cxx_library library,
-                       rm_control_block *control) {
+// What the class of a control block says of the value that it owns.
+typedef struct control_class {
+    const rm_type *owned; // null if that is not known
+    bool is_inline;
+} control_class;
+
+static control_class read_control_class(rm_request *request, uint64_t address,
+                                        rm_cxx_library library) {
     rm_cxx_template parts;
     if (!split(request, rm_cxx_class_at(request, address), &parts))
-        return true;
-    uint64_t end = address + control->header_size;
+        return (control_class){0};
     bool is_made_shared = is_template(&parts, "std::__shared_ptr_emplace", 2) ||
                           is_template(&parts, "std::_Sp_counted_ptr_inplace", 3);
-    if (is_made_shared && rm_starts_with(parts.arguments[1], "std::allocator<")) {
-        const rm_type *type = argument_type(request, parts.arguments[0], library);
-        uint64_t offset = rm_round_up(control->header_size, rm_max(type->alignment, 1));
-        control->owned = (rm_cxx_value){type, address + offset};
-        control->is_inline = true;
-        return true;
-    }
+    if (is_made_shared && rm_starts_with(parts.arguments[1], "std::allocator<"))
+        return (control_class){argument_type(request, parts.arguments[0], library), true};
     const char *name =
         deletes_pointer(&parts) ? pointee_name(request->arena, parts.arguments[0]) : NULL;
-    if (!name)
+    return (control_class){name ? argument_type(request, name, library) : NULL, false};
+}
+
+static control_class find_control_class(rm_request *request, uint64_t address, uint64_t vtable,
+                                        rm_cxx_library library, rm_control_classes *known) {
+    uint64_t key = vtable << 1 | (library == RM_LIBCXX);
+    control_class *found = known ? rm_map_get(&known->by_vtable, key) : NULL;
+    if (found)
+        return *found;
+    if (!known || known->by_vtable.count >= MOST_KEPT_CLASSES)
+        return read_control_class(request, address, library);
+    found = rm_alloc(known->arena, 1, sizeof *found);
+    rm_arena *previous = rm_switch_arena(request, known->arena);
+    *found = read_control_class(request, address, library);
+    rm_switch_arena(request, previous);
+    rm_map_put(known->arena, &known->by_vtable, key, found);
+    return *found;
+}
+
+static bool find_owned(rm_request *request, uint64_t address, control_class cls,
+                       rm_control_block *control) {
+    if (!cls.owned)
         return true;
+    control->is_inline = cls.is_inline;
+    if (cls.is_inline) {
+        uint64_t offset = rm_round_up(control->header_size, rm_max(cls.owned->alignment, 1));
+        control->owned = (rm_cxx_value){cls.owned, address + offset};
+        return true;
+    }
     uint64_t pointer;
-    if (!rm_read_word(request, end, "a shared_ptr's control block", &pointer))
+    if (!rm_read_word(request, address + control->header_size, "a shared_ptr's control block",
+                      &pointer))
         return false;
-    control->owned = (rm_cxx_value){argument_type(request, name, library),
-                                    rm_strip_memory_tag(request, pointer)};
+    control->owned = (rm_cxx_value){cls.owned, rm_strip_memory_tag(request, pointer)};
     return true;
 }
 
 bool rm_read_control_block(rm_request *request, uint64_t address, rm_cxx_library library,
-                           rm_control_block *control) {
+                           rm_control_classes *known, rm_control_block *control) {
     uint8_t bytes[RM_LIBCXX_CONTROL_SIZE];
     uint64_t size = library == RM_LIBCXX ? RM_LIBCXX_CONTROL_SIZE : RM_LIBSTDCXX_CONTROL_SIZE;
     if (!rm_read(request, address, size, "a shared_ptr's control block", bytes))
@@ -84,7 +113,10 @@ bool rm_read_control_block(rm_request *request, uint64_t address, rm_cxx_library
                        address);
     *control = (rm_control_block){
         .vtable = vtable, .header_size = size, .use_count = uses, .weak_count = weak - (uses > 0)};
-    return uses == 0 || find_owned(request, address, library, control);
+    if (uses == 0)
+        return true;
+    control_class cls = find_control_class(request, address, vtable, library, known);
+    return find_owned(request, address, cls, control);
 }
 
 static bool read_libcxx_function(rm_request *request, rm_cxx_value value, const uint8_t *bytes,

@@ -28,9 +28,10 @@ typedef struct rm_builder {
     uint32_t last_table; // of associations, that was claimed
 
     // For Swift's objects.
-    struct rm_fixed_words *fixed_words; // for each type
-    rm_stream stream;                   // opened when first needed
-    uint8_t *large_block;               // the last that was too large for the stream
+    struct rm_fixed_words *fixed_words;               // for each type
+    rm_stream stream;                                 // opened when first needed
+    uint8_t *large_block;                             // the last that was too large for the stream
+    _Alignas(16) uint8_t cached_block[RM_CACHE_LINE]; // the last that came from the cache
     RM_ARRAY(rm_swift_reference) references;
 
     // For the references that decoders list.
@@ -43,6 +44,8 @@ typedef struct rm_builder {
         rm_node_list cells; // that have C++ members
         RM_ARRAY(const struct rm_control_node *) controls;
         rm_map control_of_node;
+        rm_known_links links;
+        rm_control_classes control_classes;
         rm_destructors destructors;
         uint64_t visited;          // elements, so far
         uint32_t prefetched_until; // a node

@@ -24,6 +24,13 @@ static bool starts_buffer(const rm_builder *b, uint32_t node, uint64_t address) 
            rm_address_at(b->graph, node) == address;
 }
 
+static bool read_control(rm_builder *b, uint32_t node, rm_cxx_library library,
+                         rm_control_block *control) {
+    b->cxx.control_classes.arena = b->arena;
+    return rm_read_control_block(b->heap->request, rm_address_at(b->graph, node), library,
+                                 &b->cxx.control_classes, control);
+}
+
 // Null for memory that is no control block.
 static const rm_control_node *find_control(rm_builder *b, uint32_t node,
                                            const rm_cxx_reference *reference) {
@@ -31,8 +38,7 @@ static const rm_control_node *find_control(rm_builder *b, uint32_t node,
         return NULL;
     rm_control_node *found = rm_map_get(&b->cxx.control_of_node, node);
     rm_control_block control;
-    if (found ||
-        !rm_read_control_block(b->heap->request, reference->pointer, reference->library, &control))
+    if (found || !read_control(b, node, reference->library, &control))
         return found;
     found = rm_alloc(b->arena, 1, sizeof *found);
     *found = (rm_control_node){node, node_around(b, control.owned.address), control.use_count,
@@ -92,12 +98,36 @@ static bool fits_heap(rm_builder *b, const rm_cxx_references *found) {
     return true;
 }
 
+// The scan has kept the pointers in each block that it read.
+static bool copy_links(void *builder, uint64_t address, size_t count, uint64_t *words) {
+    rm_builder *b = builder;
+    const rm_heap *heap = b->heap;
+    uint32_t found = node_around(b, address);
+    if (found == RM_NO_NODE || !starts_buffer(b, found, address))
+        return false;
+    const rm_node *node = rm_node_at(b->graph, found);
+    if (rm_is_guessed(node) || node->words < count)
+        return false;
+    memset(words, 0, count * sizeof *words);
+    for (size_t i = node->first_pointer; i < rm_end_of_pointers(heap, found); i++) {
+        uint64_t word = rm_pointer_offset(heap, node, i) / 8;
+        if (word >= count)
+            break;
+        if (rm_pointer_has_high_bits(heap, i))
+            return false;
+        words[word] = rm_pointer_value(heap, i);
+    }
+    return true;
+}
+
 static rm_cxx_references begin_list(rm_builder *b) {
+    b->cxx.links = (rm_known_links){b, copy_links};
     b->cxx.destructors.arena = b->arena;
     // An element is worth a visit only for its pointers, so real values stay far below this.
     uint64_t most = RM_MAX_CXX_ELEMENTS + 4 * (b->heap->pointers.count + b->heap->nodes.count);
     return (rm_cxx_references){.budget = most - rm_min(b->cxx.visited, most),
-                               .destructors = &b->cxx.destructors};
+                               .destructors = &b->cxx.destructors,
+                               .links = &b->cxx.links};
 }
 
 static void link_list(rm_builder *b, uint32_t from, const rm_cxx_references *found,
@@ -185,10 +215,13 @@ static void link_cell(rm_builder *b, uint32_t from) {
 }
 
 static void link_control(rm_builder *b, const rm_control_node *from) {
+    // A block with no pointer into the heap holds nothing, and is not read again.
+    if (rm_node_at(b->graph, from->node)->first_pointer == rm_end_of_pointers(b->heap, from->node))
+        return;
     rm_request *request = rm_begin_reading(b, from->node);
     uint64_t address = rm_address_at(b->graph, from->node);
     rm_control_block control;
-    if (!request || !rm_read_control_block(request, address, from->library, &control))
+    if (!request || !read_control(b, from->node, from->library, &control))
         return;
     if (control.use_count == 0) {
         rm_claim_range(b, (rm_range){address, rm_bytes_at(b->graph, from->node)});

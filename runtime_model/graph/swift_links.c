@@ -102,6 +102,10 @@ static const uint8_t *read_block(rm_builder *b, rm_request *request, uint32_t fr
         b->large_block = rm_resize(b->arena, b->large_block, size, 1);
         return rm_read_once(request, address, size, b->large_block) == size ? b->large_block : NULL;
     }
+    // Other decoders may have fetched this part of the heap already.
+    if (address + size > rm_range_end(b->stream.held) && size <= sizeof b->cached_block &&
+        rm_read_cached(request, address, size, b->cached_block))
+        return b->cached_block;
     if (!b->stream.bytes) {
         rm_arena *scratch = rm_switch_arena(request, b->arena);
         b->stream = rm_open_stream(request);

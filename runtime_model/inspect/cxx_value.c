@@ -115,7 +115,7 @@ static bool decode_smart_pointer(rm_value_reader *reader, rm_site site, rm_cxx_v
     rm_cxx_value pointee = {source.type->element, rm_strip_memory_tag(request, rm_u64(bytes))};
     uint64_t address = rm_strip_memory_tag(request, rm_u64(bytes + RM_SHARED_CONTROL));
     rm_control_block control = {0};
-    if (address && !rm_read_control_block(request, address, cxx->dialect.library, &control))
+    if (address && !rm_read_control_block(request, address, cxx->dialect.library, NULL, &control))
         return leave_undecoded(reader, source, value);
     bool is_unique = cxx->form == RM_CXX_UNIQUE_PTR;
     // A weak_ptr is not followed, so that a back-pointer does not repeat the whole.
@@ -182,7 +182,7 @@ static bool decode_container(rm_value_reader *reader, rm_site site, rm_cxx_value
     bool is_opaque = type->element->kind == RM_TYPE_OPAQUE, is_map = type->cxx->is_map;
     uint64_t room = is_opaque ? 0 : room_for_elements(reader, site);
     rm_cxx_elements elements;
-    if (!rm_read_cxx_elements(request, source, room, &elements))
+    if (!rm_read_cxx_elements(request, source, room, NULL, &elements))
         return leave_undecoded(reader, source, value);
     if (is_opaque && (elements.used || elements.count))
         return describe_opaque_elements(reader, site, &elements, value);

@@ -75,7 +75,7 @@ static void open_value(rm_request *request, rm_cxx_value value) {
         REQUIRE(reference.pointer && rm_outermost_cxx_value(request->arena, reference.name)[0]);
         rm_control_block control;
         if (reference.referent == RM_CXX_TO_CONTROL &&
-            rm_read_control_block(request, reference.pointer, reference.library, &control))
+            rm_read_control_block(request, reference.pointer, reference.library, NULL, &control))
             rm_list_owned_by_control(request, reference.pointer, &control, &list);
     }
     REQUIRE(list.budget <= BUDGET);

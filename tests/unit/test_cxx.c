@@ -66,7 +66,7 @@ static bool is_valid(const char *mangled, const uint64_t words[12]) {
     rm_request *request = fake_open(fake);
     rm_cxx_elements elements;
     return rm_read_cxx_elements(request, (rm_cxx_value){type_of(request, mangled), value},
-                                RM_MAX_CXX_ELEMENTS, &elements);
+                                RM_MAX_CXX_ELEMENTS, NULL, &elements);
 }
 
 #define IS_VALID(mangled, ...) is_valid(mangled, (uint64_t[12]){__VA_ARGS__})
