@@ -14,7 +14,7 @@ static bool mark(invocation *call, const rm_heap *heap) {
         return fail(call, "the scan was stopped, and a partial mark would make old objects look "
                           "new; the mark is unchanged");
     set_mark(call);
-    uint64_t count = rm_take_census(call->arena, heap, NULL).total.count;
+    uint64_t count = rm_find_usage(call->arena, &(rm_usage_question){.heap = heap}).objects.count;
     if (call->json)
         json_count(&call->out, "marked", count);
     else

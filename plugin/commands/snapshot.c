@@ -3,28 +3,29 @@
 #include "plugin/answer.h"
 #include "plugin/heap/kept.h"
 #include "plugin/views/amount.h"
+#include "runtime_model/graph/usage.h"
 
 static bool has_extension(const char *path) {
     const char *last_dot = strrchr(path, '.');
     return last_dot && strcmp(last_dot, ".heapsnapshot") == 0;
 }
 
-static void print_summary(invocation *call, const rm_census *census, const output_file *file) {
-    uint64_t bytes = census->total.bytes + census->plain.bytes;
+static void print_summary(invocation *call, const rm_usage *usage, const output_file *file) {
+    uint64_t bytes = usage->objects.bytes + usage->buffers.bytes;
     if (!call->json) {
         text_paragraph(
             &call->out, 0,
             FORMAT(call, "%s and %s, %s; load the file in the Memory panel of Chrome's DevTools",
-                   describe_amount(call, census->total.count, "object"),
-                   describe_amount(call, census->plain.count, "buffer"),
+                   describe_amount(call, usage->objects.count, "object"),
+                   describe_amount(call, usage->buffers.count, "buffer"),
                    describe_bytes(call, bytes)));
         return;
     }
     json_string(&call->out, "file", file->real_path);
-    json_count(&call->out, "count", census->total.count);
-    json_count(&call->out, "bytes", census->total.bytes);
-    json_count(&call->out, "buffer_count", census->plain.count);
-    json_count(&call->out, "buffer_bytes", census->plain.bytes);
+    json_count(&call->out, "count", usage->objects.count);
+    json_count(&call->out, "bytes", usage->objects.bytes);
+    json_count(&call->out, "buffer_count", usage->buffers.count);
+    json_count(&call->out, "buffer_bytes", usage->buffers.bytes);
     report_scan(call);
 }
 
@@ -40,8 +41,8 @@ static bool run(invocation *call) {
         return false;
     if (!has_extension(file->path))
         note(call, "DevTools loads only a file whose name ends in .heapsnapshot");
-    rm_census census = rm_take_census(call->arena, graph->heap, NULL);
-    print_summary(call, &census, file);
+    rm_usage usage = rm_find_usage(call->arena, &(rm_usage_question){.heap = graph->heap});
+    print_summary(call, &usage, file);
     return true;
 }
 

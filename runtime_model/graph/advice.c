@@ -48,7 +48,9 @@ static candidate *candidate_at(adviser *a, rm_cycle cycle, size_t member) {
     c = rm_alloc(a->arena, 1, sizeof *c);
     c->order = a->candidates.count;
     size_t before = (member + cycle.length - 1) % cycle.length, after = (member + 1) % cycle.length;
-    rm_cycle_links links = {rm_cycle_link(a->graph, a->cycles, cycle, before), link,
+    size_t earlier = (before + cycle.length - 1) % cycle.length;
+    rm_cycle_links links = {rm_cycle_link(a->graph, a->cycles, cycle, earlier),
+                            rm_cycle_link(a->graph, a->cycles, cycle, before), link,
                             rm_cycle_link(a->graph, a->cycles, cycle, after)};
     // A timer lets go when it is invalidated, however strongly it held on.
     bool may_advise = a->cycles->is_certain || rm_breaks_cycle(rm_teardown_of(a->graph, link));

@@ -36,9 +36,9 @@ typedef struct rm_fix {
     bool is_constant, needs_class_bound;
 } rm_fix;
 
-// A link of a cycle, and its neighbours there.
+// A link of a cycle, and its neighbours there. `earlier` comes before `previous`.
 typedef struct rm_cycle_links {
-    rm_link previous, link, next;
+    rm_link earlier, previous, link, next;
 } rm_cycle_links;
 
 typedef struct rm_proposal {

@@ -81,17 +81,39 @@ static const char *without_implicit_closures(const char *function) {
     return function;
 }
 
+// Names the property or the Objective-C ivar that holds a closure, if one does.
+static void name_holder(const rm_proposer *p, rm_link holder, rm_fix *fix) {
+    rm_swift_property property;
+    if (rm_find_stored_property(p->graph, holder, &property)) {
+        name_place(p, holder, &property, fix);
+        return;
+    }
+    rm_holding holding = rm_describe_link(p->arena, p->graph, holder);
+    if (holding.kind != RM_HELD_BY_IVAR)
+        return;
+    fix->class_name = holding.class_name;
+    fix->name = holding.name;
+}
+
+// Objective-C holds a closure by way of the block that Swift has wrapped it in.
+static rm_link find_holder(const rm_proposer *p, rm_cycle_links links) {
+    bool is_in_context = rm_code_of_context(p->graph, links.link.from) != 0;
+    rm_link holder = is_in_context ? links.previous : links.link;
+    const rm_heap_type *type = rm_type_at(p->graph, holder.from);
+    if (!type || !type->closure.wraps_swift_closure)
+        return holder;
+    return is_in_context ? links.earlier : links.previous;
+}
+
 // `holder` is the link to the closure.
 static bool propose_weak_capture(const rm_proposer *p, rm_link holder, rm_link capture,
                                  const rm_swift_closure *closure, rm_proposal *proposal) {
     const rm_heap_type *held = rm_type_at(p->graph, capture.edge.to);
     if (rm_is_in_system_image(p, closure->code))
         return false;
-    rm_swift_property property;
     proposal->code = closure->code;
     proposal->fix = (rm_fix){.function = closure->function, .source = closure->source};
-    if (rm_find_stored_property(p->graph, holder, &property))
-        name_place(p, holder, &property, &proposal->fix);
+    name_holder(p, holder, &proposal->fix);
     int likelihood = RM_LIKELY_CAPTURE;
     if (rm_is_foreign(p, closure->code, closure->source))
         likelihood += RM_IN_A_DEPENDENCY;
@@ -112,14 +134,12 @@ static bool propose_for_capture(const rm_proposer *p, rm_cycle_links links, rm_p
     rm_swift_closure closure;
     if (!rm_find_capturing_closure(p->graph, links.link, &closure))
         return false;
-    bool is_in_context = rm_code_of_context(p->graph, links.link.from) != 0;
-    rm_link holder = is_in_context ? links.previous : links.link;
     // A captured variable lies in a box.
     proposal->reach = rm_is_box(p->graph, links.link.edge.to);
     rm_link capture = proposal->reach ? links.next : links.link;
     bool is_closure_in_box = proposal->reach && rm_code_of_link(p->graph, capture);
     return rm_is_instance(p->graph, capture.edge.to) && !is_closure_in_box &&
-           propose_weak_capture(p, holder, capture, &closure, proposal);
+           propose_weak_capture(p, find_holder(p, links), capture, &closure, proposal);
 }
 
 static bool propose_for_property(const rm_proposer *p, rm_cycle_links links,

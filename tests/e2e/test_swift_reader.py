@@ -21,6 +21,12 @@ class Browsed:
         holders = [step["class"] for step in group["path"]["steps"]]
         self.assertEqual(holders[1:3], ["RunLoop", "Ticker"])
 
+    def test_the_census_the_mark_and_the_snapshot_count_the_same_objects(self):
+        census = self.json("heap")
+        totals = {key: census[key] for key in ("count", "bytes", "buffer_count", "buffer_bytes")}
+        self.assertEqual(self.json("heap --mark")["marked"], census["count"])
+        self.assert_has(self.json(f"snapshot {self.stopped.folder}/a.heapsnapshot"), **totals)
+
     def test_each_retain_of_an_article_has_an_owner(self):
         found = self.json(f"owners {self.address('article')}")
         self.assertEqual(found["unexplained"], 0)
@@ -33,3 +39,7 @@ class Plain(Browsed, ProgramTest):
 
 class Shipped(Browsed, ProgramTest):
     program = Swift("reader", is_optimized=True, is_stripped=True)
+
+    def test_a_closure_with_no_name_goes_by_the_ivar_that_holds_its_block(self):
+        fix = self.json("leaks")["groups"][0]["fix"]
+        self.assertEqual(fix, "capture the ArticleScreen weakly in the closure in `View._onTap`")
