@@ -29,6 +29,7 @@ BROWSED = [
     "dump {article} --depth 2",
     "refcount {feed}",
     "class FeedScreen",
+    "method FeedScreen viewDidAppear",
     "layout Article",
     "classes",
     "heap",
