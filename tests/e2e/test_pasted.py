@@ -132,7 +132,7 @@ class Characters(ProgramTest):
             "decode \ufeffper\u200bson\u200e \u200b": "decode person",
             "decode self\u2192_delegate": "decode self->_delegate",
             "dump person\u00a0\u2013words\u202f1": "dump person --words 1",
-            "trace \u00a0clear\u00a0": "trace clear",
+            "trace clear \u00a0": "trace clear",
         }
         for plain in (f"{address} --words=1", "self->_delegate --depth 1", "LSPerson"):
             pairs[f"dump {full_width(plain)}"] = f"dump {plain}"

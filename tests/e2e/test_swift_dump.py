@@ -133,10 +133,13 @@ class Values(DumpTest):
 class OptimizedAndStripped(Values):
     program = with_mirror("values", is_optimized=True, is_stripped=True)
 
-    def test_a_closure_is_given_by_its_address(self):
+    def test_a_closure_is_given_by_its_image_and_offset(self):
         closure = self.ivars("closures")["values"]["value"]
         self.assert_has(closure, function=None, file=None, line=None)
-        self.assert_shows("closures", f"closure at {closure['code']}")
+        target = self.stopped.target
+        header = target.GetModuleAtIndex(0).GetObjectFileHeaderAddress().GetLoadAddress(target)
+        offset = int(closure["code"], 16) - header
+        self.assert_shows("closures", f"closure at values+{offset:#x}")
 
 
 @only_in("live")
