@@ -26,6 +26,11 @@ static uint64_t hash_up_to_index(const char *name) {
     return hash;
 }
 
+// Such as a std::deque's several pointers into its storage, which are all one field.
+static bool is_plain_pointer_to_buffer(const rm_graph *graph, rm_link link) {
+    return link.edge.strength == RM_STRENGTH_UNKNOWN && !rm_type_at(graph, link.edge.to);
+}
+
 static uint64_t place_of(const rm_graph *graph, rm_link link) {
     if (link.edge.role == RM_ROLE_ASSOCIATION)
         return rm_mix(RM_ROLE_ASSOCIATION, graph->associations.items[link.edge.label].key);
@@ -47,7 +52,8 @@ static uint64_t place_of(const rm_graph *graph, rm_link link) {
     if (!ivar)
         return rm_mix(type->cls->address, UINT64_MAX - link.edge.role);
     bool is_array = ivar->type && ivar->type->kind == RM_TYPE_ARRAY;
-    return rm_mix(ivar->owner->address, is_array ? ivar->offset : offset);
+    bool is_one_field = is_array || is_plain_pointer_to_buffer(graph, link);
+    return rm_mix(ivar->owner->address, is_one_field ? ivar->offset : offset);
 }
 
 uint64_t rm_field_of(const rm_graph *graph, rm_link link) {
@@ -58,5 +64,5 @@ uint64_t rm_field_of(const rm_graph *graph, rm_link link) {
 bool rm_is_field_of_type(const rm_graph *graph, rm_link link) {
     const rm_heap_type *type = rm_type_of(graph->heap, rm_node_at(graph, link.from));
     return link.edge.role == RM_ROLE_WORD && !type->decoder->has_tail &&
-           !rm_code_of_link(graph, link);
+           !is_plain_pointer_to_buffer(graph, link) && !rm_code_of_link(graph, link);
 }

@@ -30,6 +30,12 @@ class Tangles(DebuggerTest):
         # A block that is held weakly is freed before it is called.
         self.assertNotRegex(text, r"the block weakly|_on\w+ weak")
 
+    def test_an_ivars_pointers_into_one_buffer_make_one_cycle(self):
+        self.leak("buffer")
+        (cycle,) = self.json("cycles")["possible"]
+        self.assertEqual(cycle["members"][0]["via"], "_slots.first")
+        self.assertIn("no certain retain cycle; 1 possible", self.text("cycles"))
+
     def test_a_list_whose_items_point_back_at_it(self):
         self.leak("list", 2000)
         found = self.json("cycles")

@@ -93,6 +93,25 @@ static void leak_by_many_keys(long count) {
     }
 }
 
+@interface Queue : NSObject {
+  @public
+    struct {
+        void **first, **next, **last;
+    } _slots;
+}
+@end
+
+@implementation Queue
+@end
+
+// Three words of one ivar lead to the same buffer, as a std::deque's do.
+static void leak_through_a_buffer(void) {
+    Queue *queue = [Queue new];
+    void **slots = calloc(8, sizeof *slots);
+    slots[0] = (__bridge_retained void *)queue;
+    queue->_slots = (typeof(queue->_slots)){slots, slots + 1, slots + 4};
+}
+
 __attribute__((noinline)) static void leak(const char *name, long count) {
     for (long i = 0; strcmp(name, "promises") == 0 && i < count; i++)
         [[Screen new] load];
@@ -102,6 +121,8 @@ __attribute__((noinline)) static void leak(const char *name, long count) {
         leak_a_block();
     if (strcmp(name, "library") == 0)
         [[Router new] routeTo:[Item new]];
+    if (strcmp(name, "buffer") == 0)
+        leak_through_a_buffer();
     if (strcmp(name, "keys") == 0)
         leak_by_many_keys(count);
 }

@@ -87,6 +87,8 @@ void print_cycles_text(invocation *call, const cycle_report *report) {
     const rm_cycles *certain = report->certain.found, *possible = report->possible.found;
     // An answer with a caveat can say only what it found, not what there is.
     const char *line = call->caveats.count ? "found no retain cycle" : "no retain cycles";
+    if (possible->tangles.count)
+        line = "no certain retain cycle";
     if (certain->tangles.count)
         line = describe_amount(call, certain->tangles.count, "retain cycle");
     if (report->object)
