@@ -60,8 +60,8 @@ static bool thread_ids_at(void *call, size_t index, rm_thread *thread) {
     return bridge_thread_ids(lldb_of(call), index, thread);
 }
 
-static uint64_t tsd_address(void *call, uint32_t thread_number) {
-    return bridge_tsd_address(lldb_of(call), thread_number);
+static uint64_t pthread_of(void *call, uint32_t thread_number) {
+    return bridge_pthread_of(lldb_of(call), thread_number);
 }
 
 static void registers_of(void *call, uint32_t thread_number, uint64_t *values) {
@@ -150,7 +150,7 @@ static rm_target describe_target(invocation *call) {
         .thread = thread_at,
         .registers = registers_of,
         .named_register = named_register,
-        .tsd_address = tsd_address,
+        .pthread_of = pthread_of,
         .frame = frame_at,
         .makes_calls = makes_calls,
         .variable_at = variable_at,

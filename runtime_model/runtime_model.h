@@ -17,6 +17,7 @@
 //   Which code would a message run?   rm_report_method       rm_method_report
 //   Why are its instances so big?     rm_report_layout       rm_layout_report
 //   What is this libobjc like?        rm_report_runtime      rm_runtime_report
+//   What waits in autorelease pools?  rm_report_pools        rm_pool_report
 //   What is on the heap?              rm_scan_heap           rm_heap, then rm_find_usage
 //   Who holds an object?              rm_build_graph         rm_graph, then rm_find_owners
 //   Which cycles are there?           rm_find_cycles         rm_cycles
@@ -39,6 +40,7 @@
 #include "runtime_model/graph/owners.h"
 #include "runtime_model/heap/buffers.h"
 #include "runtime_model/heap/census.h"
+#include "runtime_model/heap/pool_pages.h"
 #include "runtime_model/inspect/inspect.h"
 #include "runtime_model/objc/objc.h"
 #include "runtime_model/trace/instructions.h"

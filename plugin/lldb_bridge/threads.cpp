@@ -33,11 +33,12 @@ bool bridge_thread_ids(bridge *lldb, size_t index, rm_thread *thread) {
     return found.IsValid();
 }
 
-// debugserver has it in its answer to jThreadExtendedInfo.
-uint64_t bridge_tsd_address(bridge *lldb, uint32_t thread_number) {
+// debugserver has it in its answer to jThreadExtendedInfo. Its "tsd_address" is there only if LLDB
+// has found libpthread's layout.
+uint64_t bridge_pthread_of(bridge *lldb, uint32_t thread_number) {
     lldb::SBThread thread = lldb->process.GetThreadByIndexID(thread_number);
     lldb::SBStream text;
-    if (!thread.GetInfoItemByPathAsString("tsd_address", text) || !text.GetData())
+    if (!thread.GetInfoItemByPathAsString("pthread_t", text) || !text.GetData())
         return 0;
     return strtoull(text.GetData(), nullptr, 0);
 }

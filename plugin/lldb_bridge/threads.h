@@ -11,7 +11,7 @@ extern "C" {
 size_t bridge_thread_count(bridge *lldb, size_t *selected);
 bool bridge_thread(bridge *lldb, size_t index, rm_thread *thread);
 bool bridge_thread_ids(bridge *lldb, size_t index, rm_thread *thread);
-uint64_t bridge_tsd_address(bridge *lldb, uint32_t thread_number);
+uint64_t bridge_pthread_of(bridge *lldb, uint32_t thread_number);
 bool bridge_stack_frame(bridge *lldb, uint32_t thread_number, uint32_t index,
                         rm_stack_frame *frame);
 // The name of the frame's variable that covers `address`, or null. Sets how far in the address is.

@@ -1,5 +1,6 @@
-// Which part of each thread's stack is in use.
+// Which part of each thread's stack is in use, and what else the thread holds.
 #include "runtime_model/heap/plan.h"
+#include "runtime_model/objc/tables/thread_slots.h"
 #include "runtime_model/target/threads.h"
 
 enum {
@@ -64,17 +65,32 @@ static void leave_out_zones(rm_heap *heap, rm_plan *plan) {
     rm_release(heap->arena, zones.items);
 }
 
+// Where the slots cannot be found, the value is left to be a word like any other.
+static void find_parked(rm_request *request, rm_pthreads *pthreads, rm_heap_thread *thread) {
+    rm_thread_slots slots;
+    rm_pool_state state;
+    if (request->target->cpu != RM_CPU_ARM64 || !request->abi->has_objc ||
+        !rm_find_thread_slots(request, pthreads, &thread->thread, &slots) ||
+        !rm_read_pool_state(request, &slots, &state) || !state.parked)
+        return;
+    thread->parked = state.parked;
+    thread->parked_slot = state.parked_slot;
+}
+
 bool rm_find_stacks(rm_heap *heap, rm_plan *plan) {
     if (plan->has_stacks)
         return true;
     plan->has_stacks = true;
     rm_ranges unused = {0};
-    rm_heap_thread found = {0};
-    for (size_t i = 0; rm_thread_at(heap->request, i, &found.thread); i++) {
+    rm_pthreads pthreads = {0};
+    rm_thread thread;
+    for (size_t i = 0; rm_thread_at(heap->request, i, &thread); i++) {
         if (i == RM_MAX_THREADS)
             return rm_fail(heap->request, RM_OVER_LIMIT, 0, "the process has more than %d threads",
                            RM_MAX_THREADS);
-        found.stack = find_stack(heap, plan, &found.thread, &unused);
+        rm_heap_thread found = {.thread = thread,
+                                .stack = find_stack(heap, plan, &thread, &unused)};
+        find_parked(heap->request, &pthreads, &found);
         RM_PUSH(heap->arena, heap->threads, found);
         rm_add_range(heap->arena, &plan->stacks, found.stack.start, rm_range_end(found.stack));
     }

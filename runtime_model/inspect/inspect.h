@@ -11,6 +11,7 @@
 #include "runtime_model/inspect/isa_report.h"
 #include "runtime_model/inspect/keys.h"
 #include "runtime_model/inspect/method_report.h"
+#include "runtime_model/inspect/pool_report.h"
 #include "runtime_model/inspect/refcount_report.h"
 #include "runtime_model/inspect/runtime_report.h"
 #include "runtime_model/inspect/summaries.h"

@@ -81,8 +81,8 @@ typedef struct rm_target {
     // One register of the innermost frame. False when it cannot be read. May be null.
     bool (*named_register)(void *context, uint32_t thread_number, const char *name,
                            uint64_t *value);
-    // Where Darwin's debug server says that the thread's TSD slots are, or 0. May be null.
-    uint64_t (*tsd_address)(void *context, uint32_t thread_number);
+    // The thread's pthread_t, which Darwin's debug server knows; or 0. May be null.
+    uint64_t (*pthread_of)(void *context, uint32_t thread_number);
     // Innermost first. False past the last frame.
     bool (*frame)(void *context, uint32_t thread_number, uint32_t index, rm_stack_frame *frame);
     // Whether the thread's innermost function has a call instruction; false when that is unknown.

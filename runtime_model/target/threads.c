@@ -32,11 +32,11 @@ bool rm_find_thread(rm_request *request, uint32_t number, size_t *index, rm_thre
     return rm_fail(request, RM_ABSENT, 0, "the process has no thread %" PRIu32, number);
 }
 
-uint64_t rm_tsd_address(rm_request *request, uint32_t thread_number) {
+uint64_t rm_pthread_of(rm_request *request, uint32_t thread_number) {
     const rm_target *target = request->target;
-    if (!target->tsd_address || rm_must_stop(request))
+    if (!target->pthread_of || rm_must_stop(request))
         return 0;
-    return target->tsd_address(target->context, thread_number);
+    return target->pthread_of(target->context, thread_number);
 }
 
 bool rm_read_registers(rm_request *request, uint32_t thread_number, uint64_t *values) {

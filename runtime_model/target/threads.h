@@ -23,7 +23,7 @@ bool rm_thread_ids_at(rm_request *request, size_t index, rm_thread *thread);
 bool rm_find_thread(rm_request *request, uint32_t number, size_t *index, rm_thread *thread);
 
 // 0 unless the debug server tells.
-uint64_t rm_tsd_address(rm_request *request, uint32_t thread_number);
+uint64_t rm_pthread_of(rm_request *request, uint32_t thread_number);
 
 // Only a leaf function keeps anything below its stack pointer. True unless it is known to be none.
 bool rm_may_use_red_zone(rm_request *request, uint32_t thread_number);

@@ -18,9 +18,23 @@ bool bridge_thread(bridge *lldb, size_t index, rm_thread *thread) {
     return true;
 }
 
+bool bridge_thread_ids(bridge *lldb, size_t index, rm_thread *thread) {
+    return bridge_thread(lldb, index, thread);
+}
+
+// The second thread's record lies just above its stack pointer. The first is only in the list.
+uint64_t bridge_pthread_of(bridge *lldb, uint32_t thread_number) {
+    return thread_number == 2 ? lldb->world->stack_pointers[1] + 512 : 0;
+}
+
 uint64_t bridge_thread_register(bridge *lldb, uint32_t thread_number, const char *name) {
     bool is_first = strcmp(name, "rax") == 0 || strcmp(name, "x0") == 0;
     return is_first ? load(lldb, lldb->world->stack_pointers[thread_number - 1], 8) : 0;
+}
+
+bool bridge_read_register(bridge *lldb, uint32_t thread_number, const char *name, uint64_t *value) {
+    *value = bridge_thread_register(lldb, thread_number, name);
+    return true;
 }
 
 bool bridge_stack_frame(bridge *lldb, uint32_t thread_number, uint32_t index,

@@ -37,6 +37,7 @@ def memory_commands(world):
     yield from ("class Node;class Node", "layout App.User", "layout Nod", "dump self.parent.isOn")
     yield from ("heap --since;heap --mark;heap", "heap Node --subclasses", "heap __NSMallocBlock__")
     yield from ("cycles --dot cycles.dot;cycles --limit 1", f"cycles {world.hub:#x}")
+    yield "pools;pools --thread 2 --all"
     yield "leaks;leaks --fail --ignore malloc --ignore N*;heap --mark;leaks --since"
     yield "heap --mark --scan guess;cycles --scan all;heap --since"
     yield from ("heap --mark;heap N* --since --retained", "heap Node --retained", "owners Node")

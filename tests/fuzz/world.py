@@ -10,6 +10,7 @@ from macho.foundation import ARRAYS, DICTIONARIES, SETS, fitting_count
 from macho.heap import Blocks, add_pool_page
 from macho.holders import WEAK_MEMORY, Dispatch, PointerTables, RunLoops
 from macho.metadata import Metadata
+from macho.pools import Pthreads
 from macho.runtime import FAST_HAS_DEFAULT_RR, RO_IS_ARC
 from macho.tables import write_associations, write_weak_tables
 from macho.values import STRING_FORMS, Values
@@ -348,8 +349,12 @@ class World:
                 link = (start + 2 * FRAME_SIZE - 16, callers[frame - index] + 4)
                 core.write(start, words(*local, 0, 0, 0, 0, *link))
             self.stacks.append(pointer)
-        add_pool_page(core, [(self.leaf, 2), (self.raw, 1)], pthread=self.stacks[1] + 512)
-        add_pool_page(core, [(self.hub, 1)], pthread=core.app.variable("thread", words(0x1001)))
+        # debugger_threads.c says where the second thread's record is.
+        pthreads = Pthreads(core)
+        first = pthreads.add(self.stacks[0], 0x1001)
+        second = pthreads.add(self.stacks[1], 0x1002, self.stacks[1] + 512)
+        pthreads.set_slots(first, add_pool_page(core, [(self.hub, 1)], first), self.leaf | 3)
+        pthreads.set_slots(second, add_pool_page(core, [(self.leaf, 2), (self.raw, 1)], second))
 
     def _add_tables(self):
         core, objc, app = self.core, self.objc, self.core.app

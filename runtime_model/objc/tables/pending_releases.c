@@ -40,6 +40,7 @@ typedef struct page_summary {
 static page_summary summarize(const rm_pool_page *page, uint64_t object) {
     page_summary summary = {.seen.address = page->extent.start};
     seen_page *seen = &summary.seen;
+    seen->has_boundary_on_top = page->depth == 0; // a pop can go to the very start
     seen->settled_slots = page->slot_count - (uint32_t)rm_min(page->slot_count, UNSETTLED_SLOTS);
     seen->settled_hash = hash_slots(page, seen->settled_slots);
     for (uint32_t i = 0; i < page->slot_count; i++) {

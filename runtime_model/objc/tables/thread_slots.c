@@ -138,9 +138,9 @@ static uint64_t with_stack_of(rm_request *request, const rm_pthreads *pthreads, 
 }
 
 static uint64_t from_debug_server(rm_request *request, const rm_thread *thread) {
-    uint64_t slots = rm_tsd_address(request, thread->number), next;
+    uint64_t address = rm_pthread_of(request, thread->number), next;
     rm_pthread pthread;
-    if (!slots || !read_darwin_record(request, slots - RM_PTHREAD_TSD, &pthread, &next))
+    if (!address || !read_darwin_record(request, address, &pthread, &next))
         return 0;
     return pthread.address;
 }

@@ -23,6 +23,7 @@ CASES = {
     "leaks": ["leaks {scan}"],
     "method": ["method node title", "method node titel", "method node +new"],
     "owners": ["owners node {scan}", "owners NSObject --subclasses {scan}"],
+    "pools": ["pools {scan}", "pools --thread 1 --all {scan}"],
     "refcount": ["refcount node", "refcount retains[7]"],
     "runtime": ["runtime"],
     "snapshot": ["snapshot {snapshot} {scan}"],
