@@ -61,13 +61,13 @@ class Limits(MachOTest):
         self.core.add_thread(arg1=int(subject, 16))
         self.open(self.core)
         said = {}
-        with capped():
-            cases = [f"{name} {subject}" for name in ON_AN_OBJECT] + ON_ALL
-            for case in cases + [f"{name} {config().scratch}/{name}" for name in ON_A_FILE]:
-                for view in (" --json", ""):
+        cases = [f"{name} {subject}" for name in ON_AN_OBJECT] + ON_ALL
+        for case in cases + [f"{name} {config().scratch}/{name}" for name in ON_A_FILE]:
+            for view in (" --json", ""):
+                with capped():
                     result = self.debugger.attempt(f"isa {case}{view}")
-                    said[case] = " ".join(f"{result.GetOutput()} {result.GetError()}".split())
-                    self.assertNotIn("out of memory", said[case], case)
+                said[case] = " ".join(f"{result.GetOutput()} {result.GetError()}".split())
+                self.assertNotIn("out of memory", said[case], case)
         answer = said[f"{command} {subject}"]
         self.assertRegex(answer[:3000] + answer[-3000:], pattern)
 
