@@ -31,6 +31,7 @@
 
 #include "runtime_model/code/code_name.h"
 #include "runtime_model/crash/cause.h"
+#include "runtime_model/cxx/steps.h"
 #include "runtime_model/graph/advice.h"
 #include "runtime_model/graph/count_evidence.h"
 #include "runtime_model/graph/dominators.h"

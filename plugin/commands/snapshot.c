@@ -3,7 +3,6 @@
 #include "plugin/answer.h"
 #include "plugin/heap/kept.h"
 #include "plugin/views/amount.h"
-#include "runtime_model/graph/usage.h"
 
 static bool has_extension(const char *path) {
     const char *last_dot = strrchr(path, '.');

@@ -1,6 +1,7 @@
 #include "plugin/naming/operand.h"
 
 #include "plugin/naming/collection.h"
+#include "plugin/naming/cxx_operand.h"
 #include "plugin/naming/near.h"
 #include "plugin/naming/swift_operand.h"
 #include "plugin/target.h"
@@ -248,6 +249,8 @@ bool step_to_member(invocation *call, const char *name, operand *step) {
         found = step_to_swift_member(call, name, step);
     else if (step->value)
         found = step_from_variable(call, name, step);
+    else if (is_standard_class(step))
+        found = step_to_cxx_part(call, name, spelling, step);
     else if (step->type && step->type->members.count)
         found = step_to_encoded_member(call, name, step);
     else
@@ -311,6 +314,8 @@ bool step_to_element(invocation *call, const path_step *subscript, operand *step
         found = step_to_swift_element(call, subscript, step);
     else if (step->value)
         found = index_variable(call, subscript, step);
+    else if (is_standard_class(step))
+        found = step_to_cxx_element(call, subscript, spelling, step);
     else
         found = index_encoded(call, subscript, step);
     step->spelling = spelling;

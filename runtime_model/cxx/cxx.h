@@ -2,7 +2,7 @@
 //
 // The standard library's classes are known by their names, which come from an ivar's encoding, from
 // RTTI, or from the symbols of a block's helpers. types.h turns a name into a type, contents.h
-// opens one value, and references.h lists all that a value holds.
+// opens one value, references.h lists all that a value holds, and steps.h follows a path into it.
 //
 // What must hold:
 // - None of those sources gives the members of the program's own classes. Such a type is opaque,
@@ -15,4 +15,5 @@
 #include "runtime_model/cxx/destructor.h"
 #include "runtime_model/cxx/references.h"
 #include "runtime_model/cxx/rtti.h"
+#include "runtime_model/cxx/steps.h"
 #include "runtime_model/cxx/types.h"

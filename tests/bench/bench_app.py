@@ -41,7 +41,7 @@ BROWSED = [
     "leaks",
     "snapshot {folder}/reader.heapsnapshot",
 ]
-CRASHED = ["owners {session}"]
+CRASHED = ["crash", "owners {session}"]
 TRACE = ["trace start {session}", "trace report"]
 
 

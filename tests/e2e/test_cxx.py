@@ -92,6 +92,30 @@ class Everything(Strings):
             found[labels[members[0]["object"]]] = [member["via"] for member in members]
         return found
 
+    def test_a_path_goes_through_what_a_cycle_names(self):
+        paths = {label: CYCLES[label][0] for label in CYCLES if len(CYCLES[label]) == 1}
+        paths["shared from new"] = "shared_items.pointee[0]"
+        for label in paths.keys() - NEED_A_DESTRUCTOR:
+            holder = self.address(label)
+            self.assertEqual(self.json(f"decode {holder}.{paths[label]}")["object"], holder, label)
+        holder = self.address("function's block")
+        block = self.json(f"decode {holder}.function.target")
+        self.assertEqual(block["class"]["name"], "__NSMallocBlock__")
+
+    def test_a_path_that_leads_nowhere_says_why(self):
+        reasons = {
+            "watched[9]": "it has 2 elements",
+            "watched.first": "takes a subscript",
+            "ages[Bob]": "no such key",
+            "ages[Ada]": "has type int",
+            "opaque[0]": "layout of its elements is not known",
+            "unshared.pointee": "it is null",
+            "shared[0]": "has no elements",
+            "unset.target": "it is empty",
+        }
+        for path, reason in reasons.items():
+            self.error(f"decode {self.address('values')}.{path}", reason)
+
     def test_vectors(self):
         self.assert_has(
             self.values(),

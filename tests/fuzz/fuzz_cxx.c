@@ -66,6 +66,16 @@ static const rm_type *type_from(rm_request *request, const char *name, uint64_t 
     return measured.alignment ? rm_lay_out_type(type, measured.size, measured.alignment, 16) : NULL;
 }
 
+static void take_steps(rm_request *request, rm_cxx_value value) {
+    rm_cxx_value part;
+    rm_step_to_cxx_part(request, value, "pointee", &part);
+    rm_step_to_cxx_part(request, value, "target", &part);
+    if (value.type->cxx->is_map)
+        rm_step_to_cxx_entry(request, value, "1", &part);
+    else if (rm_is_cxx_container(value.type))
+        rm_step_to_cxx_element(request, value, 1, &part);
+}
+
 static void open_value(rm_request *request, rm_cxx_value value) {
     rm_destructors destructors = {.arena = request->arena};
     rm_cxx_references list = {.budget = BUDGET, .destructors = &destructors};
@@ -79,6 +89,8 @@ static void open_value(rm_request *request, rm_cxx_value value) {
             rm_list_owned_by_control(request, reference.pointer, &control, &list);
     }
     REQUIRE(list.budget <= BUDGET);
+    if (value.type->kind == RM_TYPE_CXX)
+        take_steps(request, value);
     rm_text text;
     if (value.type->kind == RM_TYPE_CXX && value.type->cxx->form == RM_CXX_STRING &&
         rm_read_cxx_string(request, value, &text))
