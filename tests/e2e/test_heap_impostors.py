@@ -62,8 +62,8 @@ class Impostors(ProgramTest):
 
     def test_a_pool_has_a_row_for_each_release(self):
         main = self.stopped.process.GetSelectedThread().GetIndexID()
-        # The worker's pool is in a heap of its own, outside the range.
-        expected = {main: 3} if config().emulated else {main: 3, 3 - main: 1}
+        # On arm64 the worker's release is parked, and so is found outside the range too.
+        expected = {main: 3, 3 - main: 1}
         self.assertEqual(Counter(o["thread"] for o in self.owners("pool")), expected)
         self.assert_has(
             self.scan("owners target"), retain_count=5, unexplained=5 - sum(expected.values())

@@ -17,7 +17,7 @@ PLACEHOLDER, PARKED_FLAGS, BLOCKED = 1, 3, -1
 
 
 class Pools(MachOTest):
-    def build(self, arch="arm64", platform="macos"):
+    def build(self, arch="arm64", platform="ios"):
         """Three threads: one with two pages, one with only a parked value, and one with nothing."""
         self.core = Core(arch, platform)
         self.objc = Runtime(self.core)
@@ -61,7 +61,7 @@ class Pools(MachOTest):
         self.assertEqual(self.text("pools --all").count(": empty"), PAGE_SLOTS - 1)
 
     def test_x86_64_keeps_only_a_flag_in_the_slot(self):
-        self.build("x86_64")
+        self.build("x86_64", "macos")
         self.pthreads.set_slots(self.second, PLACEHOLDER, 1)
         self.open(self.core)
         self.assertEqual(self.summary(self.json("pools"))[2], (1, 0))
@@ -75,6 +75,7 @@ class Pools(MachOTest):
         pool = next(owner for owner in answer["owners"] if owner["kind"] == "pool")
         self.assert_has(pool, thread=2, slot=hex(self.second + TSD + 8 * 44), holder=None)
         self.assertEqual([cycle["leaked"] for cycle in self.json("cycles")["cycles"]], [False])
+        self.assertNotIn("Photo", self.text("leaks"))
         self.assertEqual(self.json(f"owners {self.pooled:#x}")["owners"][0]["thread"], 1)
         text = self.text(f"owners {self.parked:#x}")
         self.assertIn("autorelease pool of thread 2, parked return value", text)
@@ -146,7 +147,7 @@ class Pools(MachOTest):
 
     @unittest.skipIf(MACOS, "LLDB would take the host's libraries for the forged ones")
     def test_a_debug_server_that_does_not_tell_leaves_the_list(self):
-        self.build()
+        self.build(platform="macos")
         self.threads = [(stack_pointer, None) for stack_pointer, _ in self.threads]
         self.connect()
         self.check_whole()
