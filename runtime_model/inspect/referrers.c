@@ -1,5 +1,6 @@
 #include "runtime_model/inspect/referrers.h"
 
+#include "runtime_model/code/code_name.h"
 #include "runtime_model/inspect/identify.h"
 #include "runtime_model/inspect/weak_holder.h"
 #include "runtime_model/malloc/allocator.h"
@@ -29,11 +30,11 @@ static void name_by_holder(rm_request *request, const rm_weak_holder *holder,
     referrer->holder = object->address;
     if (object->decoder->is_closure) {
         rm_summary summary;
-        rm_place place;
         referrer->kind = RM_REFERRER_BLOCK;
-        if (rm_summarize(request, object, &summary) && rm_locate(request, summary.code, &place) &&
-            !place.offset)
-            referrer->function = real_symbol(&place);
+        if (rm_summarize(request, object, &summary)) {
+            referrer->function = summary.symbol;
+            referrer->source = summary.source;
+        }
         return;
     }
     const char *observed = rm_observed_class(object->cls);
@@ -67,7 +68,7 @@ static rm_weak_referrer name_weak_variable(rm_request *request, weak_search *sea
                rm_find_stack_slot(request, &search->threads, address, object->address, &slot)) {
         referrer.kind = RM_REFERRER_STACK;
         referrer.name = with_offset(request, slot.variable, slot.offset);
-        referrer.function = slot.function;
+        referrer.function = rm_name_frame(request, slot.function, slot.code);
         referrer.thread = slot.thread;
     } else if (rm_find_weak_holder(request, address, &search->searched, &holder)) {
         name_by_holder(request, &holder, &referrer);

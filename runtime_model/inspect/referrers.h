@@ -19,11 +19,12 @@ typedef enum rm_referrer_kind {
 typedef struct rm_weak_referrer {
     uint64_t address;
     rm_referrer_kind kind;
-    const char *name;     // "Loader._cache", "gLastCache" or a local's name; may be null
-    uint64_t holder;      // the object or block that it is part of, or 0
-    const char *function; // of the block or the stack frame; may be null
-    const char *image;    // of a global
-    uint32_t thread;      // of a stack slot
+    const char *name;      // "Loader._cache", "gLastCache" or a local's name; may be null
+    uint64_t holder;       // the object or block that it is part of, or 0
+    const char *function;  // of the block or the stack frame; may be null
+    rm_source_line source; // of the block
+    const char *image;     // of a global
+    uint32_t thread;       // of a stack slot
 } rm_weak_referrer;
 
 typedef struct rm_named_association {

@@ -1,6 +1,7 @@
 #include "plugin/commands/refcount/refcount.h"
 
 #include "plugin/views/count.h"
+#include "plugin/views/holding.h"
 #include "plugin/views/object.h"
 
 static void print_parts(output *out, const rm_object *object, const rm_retain_count *count) {
@@ -42,6 +43,7 @@ static void print_referrer(output *out, const rm_weak_referrer *referrer) {
     json_address_or_null(out, "holder", referrer->holder);
     if (referrer->kind == RM_REFERRER_BLOCK || referrer->kind == RM_REFERRER_STACK)
         json_string(out, "function", referrer->function);
+    json_source(out, referrer->source);
     if (referrer->kind == RM_REFERRER_STACK)
         json_count(out, "thread", referrer->thread);
     if (referrer->kind == RM_REFERRER_GLOBAL)

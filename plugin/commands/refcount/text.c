@@ -1,6 +1,7 @@
 #include "plugin/commands/refcount/refcount.h"
 
 #include "plugin/views/count.h"
+#include "plugin/views/holding.h"
 #include "plugin/views/object.h"
 
 enum { TOTAL_COLUMN = 20, SHOWN_CHARACTERS = 40 };
@@ -54,7 +55,7 @@ static void print_list(invocation *call, const char *label, bool is_known, size_
     }
 }
 
-static const char *describe_place(invocation *call, const rm_weak_referrer *referrer) {
+static const char *describe_referrer(invocation *call, const rm_weak_referrer *referrer) {
     switch (referrer->kind) {
     case RM_REFERRER_IVAR:
         return FORMAT(call, "ivar of " RM_ADDRESS, referrer->holder);
@@ -108,8 +109,10 @@ void print_refcount_text(invocation *call, const rm_refcount_report *answer) {
     for (size_t i = 0; i < answer->entries.weak.count; i++) {
         const rm_weak_referrer *referrer = &answer->entries.weak.items[i];
         TABLE_ROW(&rows, FORMAT(call, RM_ADDRESS, referrer->address),
-                  referrer->kind == RM_REFERRER_BLOCK ? referrer->function : referrer->name,
-                  describe_place(call, referrer));
+                  referrer->kind == RM_REFERRER_BLOCK
+                      ? with_source(call, referrer->function, referrer->source)
+                      : referrer->name,
+                  describe_referrer(call, referrer));
     }
     print_list(call, "weak references", !answer->entries.weak_error, answer->entries.weak_total,
                &rows);
