@@ -4,6 +4,7 @@
 #include <lldb/API/SBLineEntry.h>
 #include <lldb/API/SBModule.h>
 #include <lldb/API/SBSection.h>
+#include <lldb/API/SBStream.h>
 #include <lldb/API/SBSymbol.h>
 
 #include <algorithm>
@@ -110,6 +111,14 @@ bool bridge_segment_at(bridge *lldb, uint64_t address, rm_region *segment) {
     return !describe_segment(lldb, section, segment) || rm_range_has(segment->range, address);
 }
 
+// LLDB describes such a module by its address: "(arm64) libobjc.A.dylib(0x0000000180090000)".
+// Asking whether the file exists would not do, since a Mac's own libraries are only in the shared
+// cache.
+static bool was_read_from_process(lldb::SBModule module) {
+    lldb::SBStream description;
+    return module.GetDescription(description) && strstr(description.GetData(), "(0x");
+}
+
 size_t bridge_read_file(bridge *lldb, uint64_t address, void *buffer, size_t size) {
     lldb::SBAddress resolved = lldb->target.ResolveLoadAddress(address);
     lldb::SBSection section = resolved.GetSection();
@@ -121,6 +130,9 @@ size_t bridge_read_file(bridge *lldb, uint64_t address, void *buffer, size_t siz
     // writable sections have changed since.
     if (bridge_is_core(lldb) && !(section.GetPermissions() & lldb::ePermissionsWritable))
         return lldb->target.ReadMemory(resolved, buffer, size, error);
+    // LLDB would fetch the whole section from the process, at each call.
+    if (was_read_from_process(resolved.GetModule()))
+        return 0;
     lldb::SBData data = section.GetSectionData(resolved.GetOffset(), size);
     return data.ReadRawData(error, 0, buffer, std::min(size, data.GetByteSize()));
 }

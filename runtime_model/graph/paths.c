@@ -16,7 +16,7 @@ static uint32_t *search(rm_arena *arena, rm_queue *queue, bool (*is_root)(rm_nod
     }
     for (uint32_t from; rm_dequeue(queue, &from);)
         RM_EACH_EDGE (edge, graph, from)
-            if (before[edge->to] == RM_NO_NODE && rm_may_hold(graph, *edge)) {
+            if (rm_may_hold(graph, *edge) && before[edge->to] == RM_NO_NODE) {
                 before[edge->to] = from;
                 rm_enqueue(queue, edge->to);
             }

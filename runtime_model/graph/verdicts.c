@@ -34,7 +34,7 @@ static void find_reachable(rm_arena *arena, rm_graph *graph, rm_queue *queue) {
     }
     for (uint32_t from; rm_dequeue(queue, &from);)
         RM_EACH_EDGE (edge, graph, from)
-            if (graph->verdicts[edge->to] == RM_VERDICT_LEAKED && rm_may_hold(graph, *edge))
+            if (rm_may_hold(graph, *edge) && graph->verdicts[edge->to] == RM_VERDICT_LEAKED)
                 give(graph, queue, edge->to, RM_VERDICT_REACHABLE);
 }
 
@@ -126,7 +126,7 @@ static void mark_from(const rm_graph *graph, rm_queue *queue, bool *is_marked, u
     rm_enqueue(queue, start);
     for (uint32_t from; rm_dequeue(queue, &from);)
         RM_EACH_EDGE (edge, graph, from)
-            if (!is_marked[edge->to] && rm_may_hold(graph, *edge)) {
+            if (rm_may_hold(graph, *edge) && !is_marked[edge->to]) {
                 is_marked[edge->to] = true;
                 rm_enqueue(queue, edge->to);
             }
