@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+enum { LOOK_AHEAD = 32 }; // edges
+
 static int against_label(const void *label, const void *item) {
     // A holder's words come in order, after any elements and before any associations.
     const rm_edge *edge = item;
@@ -94,6 +96,8 @@ void rm_reconcile_counts(rm_builder *b) {
     // Whether the node has a reference that may or may not hold it.
     bool *is_in_question = rm_alloc_large(b->arena, graph->node_count, sizeof(bool));
     for (size_t i = 0; i < graph->edges.count; i++) {
+        if (i + LOOK_AHEAD < graph->edges.count)
+            __builtin_prefetch(&retains[graph->edges.items[i + LOOK_AHEAD].to]);
         rm_edge edge = graph->edges.items[i];
         if (edge.strength == RM_STRONG)
             retains[edge.to] += rm_retains_of(edge);
