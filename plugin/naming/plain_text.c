@@ -57,7 +57,8 @@ static character first_character(const char *text) {
 
 // Null for a character that is not in the table.
 static const char *replacement_of(character c) {
-    for (size_t i = 0; c.is_valid && i < RM_COUNT_OF(replacements); i++)
+    bool is_ascii = c.length == 1;
+    for (size_t i = 0; c.is_valid && !is_ascii && i < RM_COUNT_OF(replacements); i++)
         if (c.code >= replacements[i].first && c.code <= replacements[i].last)
             return replacements[i].plain;
     return NULL;

@@ -128,24 +128,44 @@ static bool block_at(rm_request *request, const rm_zone *zone, uint64_t address,
     return !problem || rm_fail(request, RM_INVALID, address, "%s", problem);
 }
 
+// Most objects are in the main heap, where this spares reading the whole arena and the top.
+static bool is_in_use_at_a_glance(rm_request *request, const rm_glibc *glibc, uint64_t chunk,
+                                  rm_chunk_header header) {
+    rm_glibc_heap heap;
+    return !(header.size_and_flags & (RM_GLIBC_IS_MAPPED | RM_GLIBC_NOT_MAIN_ARENA)) &&
+           rm_glance_at_main_heap(request, glibc, &heap) &&
+           rm_agrees_with_neighbours(request, &heap, chunk, header);
+}
+
+// The size of the chunk's block; 0 unless its header and its neighbours' show it in use.
+static uint64_t size_in_use(rm_request *request, rm_glibc *glibc, uint64_t chunk,
+                            rm_chunk_header header) {
+    uint64_t address = chunk + RM_GLIBC_HEADER_SIZE, size = rm_usable_size(rm_chunk_size(header));
+    if (is_in_use_at_a_glance(request, glibc, chunk, header))
+        return size;
+    const rm_glibc_arenas *arenas = arenas_for(request, glibc, address);
+    if (!arenas)
+        return 0;
+    const rm_glibc_heap *heap = rm_glibc_heap_at(arenas, address);
+    rm_mapped_chunk mapped;
+    if (!heap)
+        return rm_decode_mapped_chunk(chunk, header, &mapped) ? mapped.block.size : 0;
+    if (heap->arena->problem || !rm_agrees_with_neighbours(request, heap, chunk, header))
+        return 0;
+    return size;
+}
+
 static bool confirm_object(rm_request *request, const rm_zone *zone, uint64_t address,
                            rm_malloc_block *block) {
     uint64_t chunk = address - RM_GLIBC_HEADER_SIZE;
-    rm_region segment;
-    if (address % RM_GLIBC_ALIGNMENT || rm_segment_at(request, address, &segment))
-        return false;
-    const rm_glibc_arenas *arenas = arenas_for(request, zone->detail, address);
     rm_chunk_header header;
-    if (!arenas || !rm_read(request, chunk, sizeof header, "the header of a chunk", &header))
+    if (address % RM_GLIBC_ALIGNMENT || rm_is_in_image(request, address) ||
+        !rm_read(request, chunk, sizeof header, "the header of a chunk", &header))
         return false;
-    const rm_glibc_heap *heap = rm_glibc_heap_at(arenas, address);
-    rm_mapped_chunk mapped;
-    if (heap ? heap->arena->problem || !rm_agrees_with_neighbours(request, heap, chunk, header)
-             : !rm_decode_mapped_chunk(chunk, header, &mapped))
-        return false;
-    uint64_t size = heap ? rm_usable_size(rm_chunk_size(header)) : mapped.block.size;
-    *block = (rm_malloc_block){RM_BLOCK_IN_USE, {address, size}, name};
-    return true;
+    uint64_t size = size_in_use(request, zone->detail, chunk, header);
+    if (size)
+        *block = (rm_malloc_block){RM_BLOCK_IN_USE, {address, size}, name};
+    return size != 0;
 }
 
 // For a block in a heap. Which requests get a mapping instead changes as the program runs.

@@ -70,6 +70,7 @@ typedef struct rm_glibc_image {
     size_t index;
     rm_range data;
     uint64_t main_arena;
+    uint64_t first_chunk; // of the main heap, which never moves; 0 until that has been listed
 } rm_glibc_image;
 
 typedef struct rm_glibc_arena {
@@ -140,6 +141,9 @@ const rm_glibc_image *rm_find_glibc(rm_request *request, const char **problem);
 // The first reads the main arena alone.
 const rm_glibc_arenas *rm_read_main_arena(rm_request *request, rm_glibc *glibc);
 const rm_glibc_arenas *rm_read_all_arenas(rm_request *request, rm_glibc *glibc);
+// Only the main heap's first and last chunk, in one short read. False unless an earlier stop has
+// told where the heap starts, and its arena is unlocked.
+bool rm_glance_at_main_heap(rm_request *request, const rm_glibc *glibc, rm_glibc_heap *heap);
 // Null when the address is in none.
 rm_glibc_heap *rm_glibc_heap_at(const rm_glibc_arenas *arenas, uint64_t address);
 

@@ -101,10 +101,14 @@ static bool list_main_heap(rm_request *request, const arena_record *record, rm_g
         record->system_bytes < rm_chunk_size(top))
         return fail_arena(request, arena->address, "has a top that does not end its heap");
     rm_range range = {end - record->system_bytes, record->system_bytes};
+    uint64_t first_chunk = rm_round_up(range.start, RM_GLIBC_ALIGNMENT);
+    // Under the lock, the top and the arena's size may not agree yet.
+    if (!record->lock)
+        request->process->glibc->first_chunk = first_chunk;
     add_heap(request, list,
              (rm_glibc_heap){.range = range,
                              .arena = arena,
-                             .first_chunk = rm_round_up(range.start, RM_GLIBC_ALIGNMENT),
+                             .first_chunk = first_chunk,
                              .last_chunk = record->top,
                              .has_top = true,
                              .is_main = true});
@@ -185,6 +189,21 @@ const rm_glibc_arenas *rm_read_main_arena(rm_request *request, rm_glibc *glibc) 
         return NULL;
     glibc->main_arena = list;
     return list;
+}
+
+bool rm_glance_at_main_heap(rm_request *request, const rm_glibc *glibc, rm_glibc_heap *heap) {
+    const rm_glibc_image *libc = glibc->image;
+    arena_record record;
+    size_t size = offsetof(arena_record, last_remainder);
+    if (!libc->first_chunk ||
+        !rm_read(request, libc->main_arena, size, "an arena of glibc's", &record))
+        return false;
+    *heap = (rm_glibc_heap){.first_chunk = libc->first_chunk,
+                            .last_chunk = record.top,
+                            .has_top = true,
+                            .is_main = true};
+    return !record.lock && !(record.flags & IS_NOT_CONTIGUOUS) &&
+           record.top % RM_GLIBC_ALIGNMENT == 0 && record.top < RM_ADDRESS_LIMIT;
 }
 
 static int by_start(const void *left, const void *right) {

@@ -47,7 +47,7 @@ typedef struct rm_process {
     rm_cache symbols;
     // These four are in the arena of `symbols`.
     struct rm_abi *abi;
-    const struct rm_glibc_image *glibc;
+    struct rm_glibc_image *glibc;
     const struct rm_size_classes *size_classes;
     const struct rm_libdispatch *libdispatch;
     rm_class_names class_names;

@@ -113,3 +113,20 @@ class Reused(Blocks):
             self.skipTest("only glibc has headers")
         for address in self.row("disposed"):
             self.error(f"decode {address}", "a free block")
+
+
+class ReusedAfterAnEarlierStop(Reused):
+    """The same, with what an earlier stop has told of where the heap is."""
+
+    checkpoint = "freed"
+
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.debugger.text("dump gFeed")
+        cls.stopped.run_to("reused")
+
+    def test_a_block_in_use(self):
+        for label in ("feed", "large", "on_thread"):
+            dump = self.json(f"dump {self.address(label)}")
+            self.assertEqual(dump["malloc_size"], self.answers[label]["size"], label)
