@@ -3,10 +3,17 @@
 #include "plugin/lldb_bridge/threads.h"
 #include "plugin/monitor.h"
 
-enum { WORD = 8 };
+enum { WORD = 8, READS_TO_TIME = 4 };
 
 // In seconds. A debug server on the same machine answers in a fifth of this.
 static const double QUICK_ROUND_TRIP = 0.0003;
+
+// A busy machine can make any read slow, so it takes several to call a link slow, and one quick
+// answer to call it quick. A trace reads at its hits without a request, and times nothing.
+static bool needs_timing(const invocation *call) {
+    const rm_process *process = call->attempt.process;
+    return process && !process->latency.is_low && process->latency.timed_reads < READS_TO_TIME;
+}
 
 // LLDB caches nothing of a core. Any other such read is a round trip, and times the link.
 static size_t read_uncached(invocation *call, uint64_t address, void *buffer, size_t size) {
@@ -14,10 +21,11 @@ static size_t read_uncached(invocation *call, uint64_t address, void *buffer, si
         return bridge_read(call->lldb, address, buffer, size);
     double start = seconds_now();
     size_t got = bridge_read_uncached(call->lldb, address, buffer, size);
-    // A busy machine can make any read slow, so one quick answer settles it.
-    rm_latency *latency = &call->attempt.process->latency;
-    if (got && *latency != RM_LATENCY_LOW)
-        *latency = seconds_now() - start < QUICK_ROUND_TRIP ? RM_LATENCY_LOW : RM_LATENCY_HIGH;
+    rm_process *process = call->attempt.process;
+    if (got && process) {
+        process->latency.is_low |= seconds_now() - start < QUICK_ROUND_TRIP;
+        process->latency.timed_reads++;
+    }
     return got;
 }
 
@@ -49,9 +57,8 @@ size_t read_from_target(void *context, uint64_t address, void *buffer, size_t si
     // LLDB may have a single line already. It would keep a longer read whole, and after a write it
     // drops only one of two that overlap; so those go past its cache.
     bool is_one_line = address % RM_CACHE_LINE + size <= RM_CACHE_LINE;
-    bool is_timed = call->attempt.process->latency != RM_LATENCY_UNKNOWN;
-    size_t got = is_one_line && is_timed ? bridge_read(call->lldb, address, buffer, size)
-                                         : read_uncached(call, address, buffer, size);
+    size_t got = is_one_line && !needs_timing(call) ? bridge_read(call->lldb, address, buffer, size)
+                                                    : read_uncached(call, address, buffer, size);
     if (!got)
         return 0;
     if (!call->target.is_core && may_be_news_of_death(address, buffer, got, size) &&

@@ -12,7 +12,7 @@ typedef struct rm_extent {
 
 // Whether a round trip costs so little that reading far ahead would lose time.
 static inline bool rm_has_quick_reads(const rm_request *request) {
-    return request->target->is_core || request->process->latency == RM_LATENCY_LOW;
+    return request->target->is_core || request->process->latency.is_low;
 }
 
 // Null when the address is not cached. The extent lasts until the next fetch.

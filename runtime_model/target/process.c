@@ -15,7 +15,7 @@ void rm_forget_class_names(rm_class_names *names) {
 void rm_forget(rm_process *process, unsigned changes) {
     if (changes == RM_EVERYTHING_CHANGED) {
         rm_clear_cache(&process->code_indexes);
-        process->latency = RM_LATENCY_UNKNOWN;
+        process->latency = (rm_latency){0};
     }
     if (changes & RM_IMAGES_LOADED) {
         rm_arena_clear(&process->segment_arena);

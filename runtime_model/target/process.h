@@ -32,11 +32,11 @@ typedef struct rm_class_names {
     bool is_incomplete; // filling it went wrong, so the next search starts again
 } rm_class_names;
 
-// What a round trip to the process costs, which decides how much is worth reading ahead.
-typedef enum rm_latency {
-    RM_LATENCY_UNKNOWN, // taken to be high
-    RM_LATENCY_HIGH,    // a cable or a network: as much as 100 KB
-    RM_LATENCY_LOW,     // the same machine: a few KB
+// What a round trip costs, which decides how much is worth reading ahead: over a cable as much as
+// 100 KB, and on the same machine a few KB. The process's owner fills this in as it reads.
+typedef struct rm_latency {
+    bool is_low;
+    unsigned timed_reads;
 } rm_latency;
 
 // All zeros is a process of which nothing is known yet.
@@ -54,7 +54,7 @@ typedef struct rm_process {
 
     // Until an image is unloaded.
     rm_cache code_indexes; // by image header, for code/
-    rm_latency latency;    // the owner sets it, as it times its reads
+    rm_latency latency;
 
     // Until an image is unloaded, or the debugger writes to memory.
     rm_cache constant_pages; // of read-only segments

@@ -44,7 +44,7 @@ TEST(any_mix_of_reads_and_batches_gives_the_bytes_up_to_the_first_hole) {
     for (int round = 0; round < 3000; round++) {
         if (round % 20 == 0)
             request = fake_open_after(fake, RM_PROGRAM_RAN);
-        request->process->latency = round / 20 % 2 ? RM_LATENCY_LOW : RM_LATENCY_HIGH;
+        request->process->latency.is_low = round / 20 % 2;
         rm_batch batch = {0};
         for (uint64_t i = next_random(&seed) % 4; i > 0; i--)
             rm_want(request, &batch, HEAP + next_random(&seed) % SIZE, next_random(&seed) % 9000);
@@ -77,16 +77,16 @@ TEST(a_batch_of_neighbours_takes_one_read) {
 }
 
 TEST(only_a_slow_link_is_worth_reading_far_ahead) {
-    for (rm_latency latency = RM_LATENCY_UNKNOWN; latency <= RM_LATENCY_LOW; latency++) {
+    for (int is_low = 0; is_low <= 1; is_low++) {
         rm_request *request = fake_open(with_image());
-        request->process->latency = latency;
+        request->process->latency.is_low = is_low;
         uint64_t word;
         word_at(request, TEXT);
-        CHECK_EQUAL(rm_read_cached(request, TEXT + PAGE - 8, 8, &word), latency != RM_LATENCY_LOW);
+        CHECK_EQUAL(rm_read_cached(request, TEXT + PAGE - 8, 8, &word), !is_low);
         rm_batch batch = {0};
         rm_want(request, &batch, DATA, 8);
         rm_fetch_metadata(request, &batch);
-        CHECK_EQUAL(rm_read_cached(request, DATA + PAGE - 8, 8, &word), latency != RM_LATENCY_LOW);
+        CHECK_EQUAL(rm_read_cached(request, DATA + PAGE - 8, 8, &word), !is_low);
     }
 }
 
