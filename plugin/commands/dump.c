@@ -20,8 +20,8 @@ static void note_value(invocation *call, const char *name, const rm_value *value
         note(call, "%s: %s", name, value->referent->problem);
     if (value->referent->expected_class)
         note(call,
-             "%s points to an instance of %s, which is no %s: what it pointed to may have been "
-             "freed, and the address reused",
+             "%s points to an instance of %s, which is no %s: either what it pointed to was freed "
+             "and the address reused, or the wrong object was stored",
              name, value->referent->object.cls->name, value->referent->expected_class);
     if (value->referent->dump)
         note_dump(call, value->referent->dump, false);
@@ -97,11 +97,14 @@ static void note_dump(invocation *call, const rm_dump *dump, bool is_root) {
 
 static bool run(invocation *call) {
     uint64_t words = 0, depth = 0;
-    rm_object object;
+    rm_object object = {0};
     if (!number_option(call, "--words", 1, RM_MAX_DUMP_WORDS, &words) ||
-        !number_option(call, "--depth", 0, RM_MAX_DUMP_DEPTH, &depth) ||
-        !resolve_object(call, joined_operands(call, 0), &object))
+        !number_option(call, "--depth", 0, RM_MAX_DUMP_DEPTH, &depth))
         return false;
+    if (!resolve_object(call, joined_operands(call, 0), &object))
+        return object.is_freed &&
+               fail(call, "%s; `isa owners " RM_ADDRESS "` lists what still points to it",
+                    call->error, object.address);
     const char *cut_short;
     rm_dump_options request = {.word_count = words, .depth = (unsigned)depth};
     if (!call->json && !shows_all(call)) {

@@ -139,10 +139,11 @@ typedef struct listing {
     const rm_subject *subject;
     uint64_t limit;
     const reference *leftover; // the last one met
+    rm_map forwarders;         // for rm_expected_class
     rm_owners result;
 } listing;
 
-static rm_owner describe_owner(const listing *l, const reference *found, uint32_t times) {
+static rm_owner describe_owner(listing *l, const reference *found, uint32_t times) {
     rm_owner owner = {.holding = rm_describe_link(l->arena, l->graph, found->link),
                       .times = times,
                       .is_shared =
@@ -154,8 +155,8 @@ static rm_owner describe_owner(const listing *l, const reference *found, uint32_
     }
     const rm_ivar *ivar = rm_ivar_of(l->graph, found->link);
     if (ivar && ivar->type && l->subject->is_object)
-        owner.declared_class =
-            rm_expected_class(l->graph->heap->request, ivar->type, &l->subject->object);
+        owner.declared_class = rm_expected_class(l->graph->heap->request, ivar->type,
+                                                 &l->subject->object, &l->forwarders);
     return owner;
 }
 

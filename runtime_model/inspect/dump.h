@@ -62,6 +62,8 @@ typedef struct rm_dump_options {
 const rm_dump *rm_dump_object(rm_request *request, const rm_object *object, rm_dump_options options,
                               const char **cut_short);
 
-// The class that the type names, if the object is of neither it nor a subclass; else null. A proxy,
-// which has a root class of its own, is meant to stand in for others.
-const char *rm_expected_class(rm_request *request, const rm_type *type, const rm_object *object);
+// The class that the type names, if the object is of neither it nor a subclass; else null. A proxy
+// is meant to stand in for others: it has a root class of its own, or forwards messages.
+// `forwarders` remembers which classes do; it is empty at first.
+const char *rm_expected_class(rm_request *request, const rm_type *type, const rm_object *object,
+                              rm_map *forwarders);

@@ -1,6 +1,7 @@
 // What the pointers in a dump lead to.
 #include "runtime_model/code/code_name.h"
 #include "runtime_model/inspect/identify.h"
+#include "runtime_model/inspect/method_report.h"
 #include "runtime_model/inspect/summaries.h"
 #include "runtime_model/inspect/value_reader.h"
 #include "runtime_model/target/images.h"
@@ -16,7 +17,22 @@ rm_referent *rm_add_referent(rm_value_reader *reader, const char *ivar_name, rm_
     return value->referent;
 }
 
-const char *rm_expected_class(rm_request *request, const rm_type *type, const rm_object *object) {
+// Such an object can stand in for one of any class.
+static bool forwards_messages(rm_request *request, const rm_class *cls, rm_map *forwarders) {
+    bool *forwards = rm_map_get(forwarders, cls->address);
+    if (forwards)
+        return *forwards;
+    forwards = rm_alloc(request->arena, 1, sizeof *forwards);
+    rm_map_put(request->arena, forwarders, cls->address, forwards);
+    rm_method_report report;
+    // No method has an empty selector.
+    *forwards = rm_report_method(request, cls, false, "", &report) &&
+                (report.fallbacks[RM_FORWARDING_TARGET] || report.fallbacks[RM_FORWARD_INVOCATION]);
+    return *forwards;
+}
+
+const char *rm_expected_class(rm_request *request, const rm_type *type, const rm_object *object,
+                              rm_map *forwarders) {
     size_t length = type->kind == RM_TYPE_OBJECT && type->name ? strcspn(type->name, "<") : 0;
     if (!length || object->kind != RM_INSTANCE || object->decoder->is_dead ||
         object->decoder->is_constant || !object->cls->is_realized)
@@ -27,7 +43,9 @@ const char *rm_expected_class(rm_request *request, const rm_type *type, const rm
             strcmp(cls->runtime_name, declared) == 0 ||
             (!cls->superclass && strcmp(cls->name, "NSObject") != 0))
             return NULL;
-    return declared;
+    // CoreFoundation gives this class to any type that it has no bridge for yet.
+    bool is_unbridged = strcmp(object->cls->name, "__NSCFType") == 0;
+    return is_unbridged || forwards_messages(request, object->cls, forwarders) ? NULL : declared;
 }
 
 static bool is_text_pointer(const rm_value *value) {
@@ -45,7 +63,8 @@ static bool is_deinitialized(rm_request *request, const rm_object *object) {
            rm_count_retains(request, object).is_deallocating;
 }
 
-static bool follow(rm_request *request, const rm_value *value) {
+static bool follow(rm_value_reader *reader, const rm_value *value) {
+    rm_request *request = reader->request;
     rm_referent *referent = value->referent;
     if (referent->pointee == RM_TO_CODE) {
         rm_code_name code = rm_name_function(request, value->pointer);
@@ -61,7 +80,8 @@ static bool follow(rm_request *request, const rm_value *value) {
     referent->is_object = rm_identify(request, value->pointer, &referent->object);
     if (!referent->is_object || !rm_summarize_whole(request, &referent->object, &summary))
         return false;
-    referent->expected_class = rm_expected_class(request, value->type, &referent->object);
+    referent->expected_class =
+        rm_expected_class(request, value->type, &referent->object, &reader->forwarders);
     referent->is_deinitialized = is_deinitialized(request, &referent->object);
     referent->text = summary.text;
     referent->symbol = summary.symbol;
@@ -111,7 +131,7 @@ bool rm_follow_pointers(rm_value_reader *reader) {
     for (size_t i = 0; i < count; i++) {
         rm_unfollowed next = reader->unfollowed.items[i];
         rm_referent *referent = next.value->referent;
-        if (!follow(request, next.value))
+        if (!follow(reader, next.value))
             referent->problem = rm_keep_error(request);
         if (referent->is_object && referent->object.kind == RM_INSTANCE)
             RM_PUSH(request->arena, reader->references, referent);

@@ -47,6 +47,7 @@ typedef struct rm_value_reader {
     RM_ARRAY(rm_unfollowed) unfollowed;
     RM_ARRAY(rm_unopened) unopened;
     rm_map type_names;
+    rm_map forwarders; // for rm_expected_class
 } rm_value_reader;
 
 // value_reader.c

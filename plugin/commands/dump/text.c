@@ -175,6 +175,13 @@ static void add_swift_value(printer *p, const rm_value *value, table_row row) {
     add_lines(p, &shown);
 }
 
+// A lock or the like keeps its state in such an array. The words show its bytes.
+static bool is_opaque_member(const printer *p, const rm_value *value, const char *type_name) {
+    return !type_name && !p->shows_all && value->kind == RM_VALUE_LIST && value->part_count > 8 &&
+           value->part_count == value->size && value->parts[0].kind != RM_VALUE_BOOL &&
+           !rm_has_parts(value->parts);
+}
+
 // An ivar comes with its `type_name`. A C struct or array is a heading over its innermost parts.
 static void add_value(printer *p, const rm_value *value, const char *name, const char *type_name) {
     const rm_dump *dump = p->current.dump;
@@ -190,6 +197,12 @@ static void add_value(printer *p, const rm_value *value, const char *name, const
     }
     if (rm_has_parts(value) && !text_in_array(dump, value).bytes) {
         row.spans = true;
+        if (is_opaque_member(p, value, type_name)) {
+            row.cells[TYPE] = rm_declare(p->call->arena, value->type, "");
+            row.cells[VALUE] = FORMAT(p->call, "%zu bytes (--all)", value->part_count);
+            add_span(p, value->offset, value->size, word_limit(p), row);
+            return;
+        }
         if (type_name)
             add_span(p, value->offset, 0, 1, row);
         add_parts(p, value, name, type_name != NULL);
@@ -207,11 +220,18 @@ static void add_value(printer *p, const rm_value *value, const char *name, const
         add_span(p, value->offset, value->size, word_limit(p), row);
 }
 
+static bool is_counts_word(const rm_dump *dump, const rm_ivar *ivar) {
+    return dump->count.home == RM_COUNTED_BY_SWIFT && ivar->offset == 8 && rm_ivar_end(ivar) == 16;
+}
+
 static void add_ivars(printer *p, const rm_ivar_group *group) {
     const rm_dump *dump = p->current.dump;
     const rm_ivar *ivars = dump->layout->ivars.items;
     const rm_class *owner = group->owner;
     size_t first = group->first, end = group->end;
+    // Swift's root class declares its counts as a plain number, and add_header has shown them.
+    if (is_counts_word(dump, &ivars[first]) && ++first == end)
+        return;
     if (folds_to_one_line(p->call, group)) {
         const char *summary = FORMAT(p->call, "%zu ivar%s of %s (--all)", end - first,
                                      end - first == 1 ? "" : "s", owner->name);
@@ -282,7 +302,8 @@ static void add_header(printer *p) {
                                                      describe_count(p->call, &dump->count));
     const char *name = cls->is_swift_only && cls->is_swift ? "metadata" : "isa";
     add_span(p, 0, 8, 1, (table_row){.cells = {[NAME] = name, [VALUE] = isa}, .spans = true});
-    if (dump->count.home != RM_COUNTED_BY_SWIFT || rm_ivar_at(dump->layout, 8))
+    const rm_ivar *second = rm_ivar_at(dump->layout, 8);
+    if (dump->count.home != RM_COUNTED_BY_SWIFT || (second && !is_counts_word(dump, second)))
         return;
     uint64_t entry = dump->count.swift_side_entry;
     const char *place = entry ? FORMAT(p->call, "in the side entry at " RM_ADDRESS, entry) : NULL;
