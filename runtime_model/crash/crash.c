@@ -126,7 +126,8 @@ static void find_callers(rm_call_stack *stack, size_t depth, rm_crash *crash) {
         bool is_entry = is_entry_point(frame, &entry);
         is_direct &= is_entry;
         crash->is_draining |= is_direct && entry.action == RM_DRAINING && rm_is_release(crash);
-        crash->via = is_entry ? entry.function : frame->place.symbol;
+        bool is_internal = frame->place.is_made_up || is_named(frame, "::");
+        crash->via = is_entry ? entry.function : is_internal ? NULL : frame->place.symbol;
     }
     if (crash->via && crash->function && strcmp(crash->via, crash->function) == 0)
         crash->via = NULL;

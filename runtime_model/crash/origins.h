@@ -60,6 +60,7 @@ typedef struct rm_instruction_set {
     unsigned arguments[3], stack_pointer;
     uint32_t preserved;           // the registers that a call keeps
     uint64_t return_address_size; // that a call pushes
+    int32_t link_register;        // that has the return address, where none is pushed
 } rm_instruction_set;
 
 extern const rm_instruction_set rm_x86_64_instructions, rm_arm64_instructions;

@@ -25,36 +25,6 @@ static rm_library library_of(const rm_place *place) {
     return RM_IN_PROGRAM;
 }
 
-// The debugger also lists inlined functions, and callers that it infers from a tail call.
-static bool is_machine_frame(const rm_call_stack *stack, const rm_stack_frame *frame) {
-    if (!stack->count)
-        return true;
-    const rm_stack_frame *inner = &stack->frames[stack->count - 1].frame;
-    return frame->end && (frame->end != inner->end || frame->start != inner->start);
-}
-
-static void unwind_one(rm_call_stack *stack) {
-    rm_request *request = stack->request;
-    rm_stack_frame frame = {0};
-    stack->has_ended = stack->count == RM_MAX_CRASH_FRAMES ||
-                       stack->unwound == MOST_DEBUGGER_FRAMES ||
-                       !rm_frame_at(request, stack->thread, stack->unwound++, &frame);
-    if (stack->has_ended || !is_machine_frame(stack, &frame))
-        return;
-    rm_call_frame *added = &stack->frames[stack->count];
-    *added = (rm_call_frame){.frame = frame,
-                             .code = rm_strip_code(request, frame.pc) - (stack->count > 0)};
-    rm_locate(request, added->code, &added->place);
-    added->library = library_of(&added->place);
-    stack->count++;
-}
-
-const rm_call_frame *rm_call_frame_at(rm_call_stack *stack, size_t depth) {
-    while (depth >= stack->count && !stack->has_ended)
-        unwind_one(stack);
-    return depth < stack->count ? &stack->frames[depth] : NULL;
-}
-
 const rm_instruction_set *rm_instructions_of(const rm_request *request) {
     return request->target->cpu == RM_CPU_ARM64 ? &rm_arm64_instructions : &rm_x86_64_instructions;
 }
@@ -98,15 +68,20 @@ static const rm_origins *origins_at(rm_call_stack *stack, size_t depth) {
     return frame->origins;
 }
 
-// The frame's stack pointer on entry. It is 0 unless the code and the debugger's unwinder agree.
-static uint64_t entry_stack_pointer(rm_call_stack *stack, size_t depth) {
-    const rm_instruction_set *set = rm_instructions_of(stack->request);
+// The frame's stack pointer on entry, or 0.
+static uint64_t stack_pointer_by_code(rm_call_stack *stack, size_t depth) {
     const rm_origins *origins = origins_at(stack, depth);
-    if (!origins || origins->registers[set->stack_pointer].kind != RM_ORIGIN_STACK)
-        return 0;
-    const rm_stack_frame *frame = &stack->frames[depth].frame;
-    uint64_t on_entry = frame->start - (uint64_t)origins->registers[set->stack_pointer].number;
-    return on_entry + set->return_address_size == frame->end ? on_entry : 0;
+    rm_origin top = origins ? origins->registers[rm_instructions_of(stack->request)->stack_pointer]
+                            : RM_NO_ORIGIN;
+    return top.kind == RM_ORIGIN_STACK ? stack->frames[depth].frame.start - (uint64_t)top.number
+                                       : 0;
+}
+
+// The same, but 0 unless the debugger's unwinder agrees.
+static uint64_t entry_stack_pointer(rm_call_stack *stack, size_t depth) {
+    uint64_t on_entry = stack_pointer_by_code(stack, depth);
+    uint64_t end = on_entry + rm_instructions_of(stack->request)->return_address_size;
+    return end == stack->frames[depth].frame.end ? on_entry : 0;
 }
 
 static bool read_saved(rm_call_stack *stack, size_t depth, rm_origin wanted, uint64_t *value) {
@@ -145,4 +120,60 @@ bool rm_recover_value(rm_call_stack *stack, size_t depth, rm_origin wanted, uint
 bool rm_may_have_called(rm_call_stack *stack, size_t depth) {
     const rm_origins *origins = origins_at(stack, depth);
     return !origins || origins->has_called;
+}
+
+static void add_frame(rm_call_stack *stack, rm_stack_frame frame) {
+    // In an arm64 Mach-O core, LLDB gives no stack pointer for an outer frame.
+    if (stack->count)
+        frame.start = stack->frames[stack->count - 1].frame.end;
+    rm_call_frame *added = &stack->frames[stack->count];
+    *added = (rm_call_frame){.frame = frame,
+                             .code = rm_strip_code(stack->request, frame.pc) - (stack->count > 0)};
+    rm_locate(stack->request, added->code, &added->place);
+    added->library = library_of(&added->place);
+    stack->count++;
+}
+
+// Of the innermost function, by its own code.
+static bool find_return_address(rm_call_stack *stack, uint64_t *address) {
+    const rm_instruction_set *set = rm_instructions_of(stack->request);
+    if (!set->return_address_size)
+        return rm_recover_value(stack, 0, (rm_origin){RM_ORIGIN_REGISTER, set->link_register},
+                                address);
+    uint64_t on_entry = stack_pointer_by_code(stack, 0);
+    return on_entry && rm_read_some(stack->request, on_entry, 8, address) == 8;
+}
+
+// An unwinder that goes by frame pointers misses the caller of a function without a frame, as
+// objc_msgSend is. `next` is the debugger's second frame, or all zeros.
+static void add_missed_caller(rm_call_stack *stack, rm_stack_frame next) {
+    uint64_t address;
+    if (stack->frames[0].library == RM_IN_RUNTIME && find_return_address(stack, &address) &&
+        rm_strip_code(stack->request, address) != rm_strip_code(stack->request, next.pc) &&
+        rm_is_in_image(stack->request, rm_strip_code(stack->request, address)))
+        add_frame(stack, (rm_stack_frame){.end = stack->frames[0].frame.end, .pc = address});
+}
+
+// The debugger also lists inlined functions, and callers that it infers from a tail call.
+static bool is_machine_frame(const rm_call_stack *stack, const rm_stack_frame *frame) {
+    return !stack->count || (frame->end && frame->end != stack->frames[stack->count - 1].frame.end);
+}
+
+static void unwind_one(rm_call_stack *stack) {
+    rm_stack_frame frame = {0};
+    stack->has_ended = stack->count == RM_MAX_CRASH_FRAMES ||
+                       stack->unwound == MOST_DEBUGGER_FRAMES ||
+                       !rm_frame_at(stack->request, stack->thread, stack->unwound++, &frame);
+    if (!stack->has_ended && !is_machine_frame(stack, &frame))
+        return;
+    if (stack->count == 1)
+        add_missed_caller(stack, stack->has_ended ? (rm_stack_frame){0} : frame);
+    if (!stack->has_ended)
+        add_frame(stack, frame);
+}
+
+const rm_call_frame *rm_call_frame_at(rm_call_stack *stack, size_t depth) {
+    while (depth >= stack->count && !stack->has_ended)
+        unwind_one(stack);
+    return depth < stack->count ? &stack->frames[depth] : NULL;
 }

@@ -192,5 +192,6 @@ const rm_instruction_set rm_arm64_instructions = {
                        "x22", "x23", "x24", "x25", "x26", "x27", "x28", "fp",  "lr",  "sp"},
     .arguments = {0, 1, 2},
     .stack_pointer = SP,
+    .link_register = LR,
     .preserved = 0x7ffU << 19 | 1U << SP,
 };

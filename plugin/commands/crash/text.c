@@ -205,12 +205,14 @@ static const char *describe_unexplained(invocation *call, const crash_answer *an
     const rm_crash *crash = &answer->crash;
     if (!crash->has_crashed)
         return "no explanation: no thread is seen to have crashed";
+    const char *fault = answer->fault ? FORMAT(call, " with %s", answer->fault) : "";
+    const char *place =
+        crash->innermost.function ? describe_frame(call, &crash->innermost) : "unknown code";
     return FORMAT(
         call,
-        "no explanation: thread %u crashed%s%s in %s, and not in a message send, a retain "
-        "or a release",
-        crash->thread, answer->fault ? " with " : "", answer->fault ? answer->fault : "",
-        crash->innermost.function ? describe_frame(call, &crash->innermost) : "unknown code");
+        "no explanation: thread %u crashed%s in %s, which is not known as part of a message "
+        "send, a retain or a release",
+        crash->thread, fault, place);
 }
 
 void print_crash_text(invocation *call, const crash_answer *answer) {
