@@ -3,7 +3,6 @@
 from collections import Counter
 
 from harness.case import ProgramTest, only_in
-from harness.config import config
 from harness.heap import counts, loops, scan_flags
 
 ENVIRONMENTS = ["live", "core", "qemu-arm64", "qemu-arm64e"]

@@ -45,14 +45,15 @@ class DebugServer:
         cpu, subtype = CPUS[self.core.arch]
         common = "vendor:apple;endian:little;ptrsize:8;"
         system = "iossimulator" if simulator else "macosx"
+        process = f"cputype:{cpu:x};cpusubtype:{subtype:x};"
         ids = ",".join(f"{thread:x}" for thread in self.threads)
         fixed = {
             "QStartNoAckMode": "OK",
             "QThreadSuffixSupported": "OK",
             "jThreadExtendedInfo:": "OK",
             "jGetLoadedDynamicLibrariesInfos:": "OK",
-            "qHostInfo": f"cputype:{cpu};cpusubtype:{subtype};ostype:macosx;os_version:15.0;{common}",
-            "qProcessInfo": f"pid:77;cputype:{cpu:x};cpusubtype:{subtype:x};ostype:{system};{common}",
+            "qHostInfo": f"cputype:{cpu};cpusubtype:{subtype};ostype:macosx;{common}os_version:15;",
+            "qProcessInfo": f"pid:77;{process}ostype:{system};{common}",
             "qfThreadInfo": f"m{ids}",
             "qsThreadInfo": "l",
             "?": f"T05thread:{FIRST_THREAD_ID:x};threads:{ids};",
