@@ -20,8 +20,13 @@ static bool read_selector(invocation *call, typed_message *message) {
         return true;
     if (!resolve_pointer(call, message->selector, &address))
         return false;
-    message->selector = rm_read_name(call->request, address, "the selector");
-    return message->selector || fail_with_model(call);
+    rm_text name;
+    if (!rm_read_text(call->request, address, RM_MAX_TEXT_LENGTH, "the selector", &name))
+        return fail_with_model(call);
+    if (name.is_cut || name.length == 0)
+        return fail(call, "there is no selector at " RM_ADDRESS, address);
+    message->selector = name.bytes;
+    return true;
 }
 
 static bool find_method(invocation *call, const rm_class *cls, const typed_message *message,

@@ -4,10 +4,8 @@
 #include "runtime_model/objc/interface/cache_entries.h"
 
 rm_cache_report rm_report_cache(rm_request *request, const rm_class *cls) {
-    rm_method_cache cache;
     rm_cache_entries entries;
-    if (!rm_read_method_cache(request, cls, &cache) ||
-        !rm_read_cache_entries(request, cls, &cache, &entries))
+    if (!rm_read_cache_entries(request, cls, &entries))
         return (rm_cache_report){.problem = rm_keep_error(request)};
     rm_fetch_cached_selectors(request, &entries);
     rm_cache_report report = {0};

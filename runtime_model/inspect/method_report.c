@@ -59,7 +59,7 @@ static bool begin_search(searches *s, uint64_t address, rm_method_search *search
                          rm_method_report *report) {
     const rm_class *start = rm_class_at(s->request, address);
     if (start)
-        rm_begin_method_search(s->request, start, s->cls, &(rm_batch){0}, search);
+        rm_begin_method_search(s->request, start, s->cls, search);
     else
         report->fallback_problem = rm_keep_error(s->request);
     return start != NULL;
@@ -91,10 +91,10 @@ static void explain_absence(searches *s, rm_method_report *report) {
             find_fallback(s, &s->opposite, "resolveInstanceMethod:", report);
 }
 
-static void look_in_cache(rm_request *request, const rm_method_cache *cache,
-                          const rm_selector *selector, rm_method_report *report) {
+static void look_in_cache(rm_request *request, const rm_selector *selector,
+                          rm_method_report *report) {
     rm_cache_entries entries;
-    if (!rm_read_cache_entries(request, report->start, cache, &entries) ||
+    if (!rm_read_cache_entries(request, report->start, &entries) ||
         !rm_find_cached_imp(request, &entries, selector, &report->cached_imp))
         report->cache_problem = rm_keep_error(request);
 }
@@ -153,22 +153,19 @@ bool rm_report_method(rm_request *request, const rm_class *cls, bool is_to_class
         return false;
     bool needs_metaclass = is_to_class && !cls->is_metaclass;
     const rm_class *start = needs_metaclass ? rm_class_at(request, cls->metaclass_address) : cls;
-    rm_method_cache cache;
-    if (!start || !rm_read_method_cache(request, start, &cache))
+    if (!start)
         return false;
     *report = (rm_method_report){.start = start, .selector = selector};
     searches s = {.request = request,
                   .cls = cls->is_metaclass ? NULL : cls,
                   .swizzles = {.request = request}};
-    rm_batch batch = {0};
-    rm_want_cache_entries(request, &cache, &batch);
-    rm_begin_method_search(request, start, s.cls, &batch, &s.own);
+    rm_begin_method_search(request, start, s.cls, &s.own);
     rm_selector wanted = rm_selector_named(request, selector);
     if (!find_definitions(&s, &s.own, &wanted, &report->definitions))
         return false;
     report->problem = s.own.problem;
     report->may_miss_categories = s.own.may_miss_categories;
-    look_in_cache(request, &cache, &wanted, report);
+    look_in_cache(request, &wanted, report);
     if (report->definitions.count)
         choose_imp(&s, report);
     else

@@ -20,6 +20,7 @@ ENVIRONMENTS = ["offline"]
 SPARE_BYTES, SPARE_SECONDS = 512 << 20, 10
 ON_AN_OBJECT = ["decode", "dump", "layout", "class", "refcount", "heap", "owners", "cycles"]
 ON_ALL = ["classes --sort padding", "heap", "cycles", "leaks", "pools", "runtime"]
+ON_A_SELECTOR = ["method"]
 ON_A_FILE = ["snapshot"]
 WITHOUT_A_CORE = ["trace"]
 
@@ -62,6 +63,7 @@ class Limits(MachOTest):
         self.open(self.core)
         said = {}
         cases = [f"{name} {subject}" for name in ON_AN_OBJECT] + ON_ALL
+        cases += [f"{name} {subject} only" for name in ON_A_SELECTOR]
         for case in cases + [f"{name} {config().scratch}/{name}" for name in ON_A_FILE]:
             for view in (" --json", ""):
                 with capped():
@@ -72,7 +74,10 @@ class Limits(MachOTest):
         self.assertRegex(answer[:3000] + answer[-3000:], pattern)
 
     def test_every_command_is_tried(self):
-        tried = {case.split()[0] for case in ON_AN_OBJECT + ON_ALL + ON_A_FILE + WITHOUT_A_CORE}
+        tried = {
+            case.split()[0]
+            for case in ON_AN_OBJECT + ON_ALL + ON_A_SELECTOR + ON_A_FILE + WITHOUT_A_CORE
+        }
         self.assertEqual(tried, set(re.findall(r"(?m)^ +(\w+) +-- ", self.command("help isa"))))
 
     def test_a_chain_of_superclasses_too_long(self):

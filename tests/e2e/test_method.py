@@ -14,6 +14,25 @@ ENVIRONMENTS = ["live", "core", "qemu-arm64", "qemu-arm64e"]
 CLASSES = "View Control Button Lazy Lazier Resolver Forwarder NSKVONotifying_Button".split()
 SWIZZLED = {"press", "tracked_press", "cancel"}
 
+SHARED = """
+#include "checkpoint.h"
+@interface Shared : NSObject
+@end
+"""
+LIBRARY = f"""// objc-cc: -w -shared -fPIC{SHARED}
+@implementation Shared
+@end
+@implementation Shared (Library)
+- (void)run {{}}
+@end
+"""
+EXECUTABLE = f"""{SHARED}
+@implementation Shared (App)
+- (void)run {{}}
+@end
+int main(void) {{ checkpoint("ready"); }}
+"""
+
 
 def owners(definitions):
     return [(each["found_in"], each["category"]) for each in definitions]
@@ -80,6 +99,18 @@ class OtherPrograms(OracleTest):
         if config().runtime and not self.start("disowned").has_local_symbols():
             self.skipTest("this runtime hides the +initialize that it gives a root class")
         self.check("disowned")
+
+    def test_categories_in_two_images(self):
+        """The executable's wins. Only a realized class shows that for certain."""
+        library = Path(config().scratch, "library.m")
+        library.write_text(LIBRARY)
+        executable = Path(config().scratch, "executable.m")
+        executable.write_text(f"// objc-cc: -w {programs.build(library)}\n{EXECUTABLE}")
+        self.start(executable)
+        self.assert_has(self.json("method Shared run"), category="App", guessed=True)
+        self.check(executable)
+        answer = self.json("method Shared run")
+        self.assertEqual((answer["category"], answer.get("guessed")), ("App", None))
 
     def test_selectors_that_a_list_has_several_times(self):
         self.check("twin_methods")

@@ -51,7 +51,9 @@ def memory_commands(world):
     for cls in world.classes:
         both = (cls, cls.meta) if isinstance(world, World) else (cls,)
         yield ";".join(f"class {each.address:#x}" for each in both)
+        yield ";".join(f"method {cls.address:#x} {each}" for each in ("run", "+run", "rnu", "+x"))
         yield f"layout {cls.address:#x} --all"
+    yield "class Node --cache;class Extended --cache"
     yield f"decode {world.dictionary:#x}[key];decode {world.dictionary:#x}[3]"
     for address in world.objects:
         yield f"decode {address:#x};refcount {address:#x};trace start {address:#x};trace report"

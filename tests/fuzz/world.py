@@ -10,6 +10,7 @@ from macho.foundation import ARRAYS, DICTIONARIES, SETS, fitting_count
 from macho.heap import Blocks, add_pool_page
 from macho.holders import WEAK_MEMORY, Dispatch, PointerTables, RunLoops
 from macho.metadata import Metadata
+from macho.method_cache import write_cache, write_prebuilt_cache
 from macho.pools import Pthreads
 from macho.runtime import FAST_HAS_DEFAULT_RR, RO_IS_ARC
 from macho.tables import write_associations, write_weak_tables
@@ -94,6 +95,7 @@ class World:
         lazy = self._class("Lazy", self.node, ivars=loose, methods=_METHODS, realized=False)
         self.core.write(lazy.ro + 4, struct.pack("<I", 8))  # Compiled against a smaller superclass.
         objc.add_category(lazy, "Waiting", methods=_METHODS)
+        write_cache(objc, self.node, [(app.string("run", "__objc_methname"), self.text)])
         forms = {"_held": "&", "_back": "N", "_shown": "R"}
         declared = [Property(name[1:], f"T@,{form},V{name}") for name, form in forms.items()]
         plain = [Ivar(name, "@") for name in forms]
@@ -139,6 +141,9 @@ class World:
         extended = self._class("Extended", methods=methods | 1, image=objc.image)
         extended.lists = ([methods | 2], [0], [0])
         objc.extend(extended)
+        if self.core.arch != "x86_64":
+            run = objc.image.string("run", "__objc_methname")
+            write_prebuilt_cache(objc, extended, [(run, self.text)], cache.base)
 
     def _add_graph(self):
         """A ring that a global holds, a leaked one, and one that closes through two buffers."""

@@ -62,7 +62,8 @@ static bool needs_raw_isa(const struct class_ro *ro) {
     return strcmp(ro->name, "OS_object") == 0 || option_is_set("OBJC_DISABLE_NONPOINTER_ISA");
 }
 
-static void do_nothing(void) {
+// Under the name that objc4 gives it.
+static void objc_noop_imp(void) {
 }
 
 static void realize(Class cls) {
@@ -100,7 +101,7 @@ static void realize(Class cls) {
     for (uint32_t i = 0; i < lists.count; i++)
         fix_up_methods(lists.items[i]);
     if (cls->isa == cls)
-        class_addMethod(cls, selectors.initialize, do_nothing, "");
+        class_addMethod(cls, selectors.initialize, objc_noop_imp, "");
     attach_waiting_categories(cls);
 }
 

@@ -133,7 +133,7 @@ static void print_fallbacks(invocation *call, const rm_method_report *report) {
                           describe_definition(call, report->fallbacks[kind])));
         name = "";
     }
-    if (*name && !resolver && !report->fallback_problem)
+    if (*name && !resolver && !report->fallback_problem && !rm_zombie_of(report->start))
         none = "no, so the message would end in \"unrecognized selector\"";
     if (*name)
         print_fact(call, name, STYLE_PLAIN, none);

@@ -8,25 +8,6 @@ typedef struct bucket {
     uint64_t words[2];
 } bucket;
 
-bool rm_read_method_cache(rm_request *request, const rm_class *cls, rm_method_cache *cache) {
-    rm_class_state state;
-    if (!rm_read_class_state(request, cls, &state))
-        return false;
-    *cache = state.cache;
-    return true;
-}
-
-// An empty cache shares its buckets. A prebuilt one has no capacity until its class is initialized,
-// and is not used before that.
-static bool has_buckets(const rm_method_cache *cache) {
-    return cache->is_known && !cache->is_prebuilt && cache->capacity && cache->occupied;
-}
-
-void rm_want_cache_entries(rm_request *request, const rm_method_cache *cache, rm_batch *batch) {
-    if (has_buckets(cache) && cache->capacity <= RM_MAX_CACHE_BUCKETS)
-        rm_want(request, batch, cache->buckets, cache->capacity * sizeof(bucket));
-}
-
 static bool fail_corrupt(rm_request *request, const rm_class *cls, const rm_method_cache *cache) {
     return rm_fail(request, RM_INVALID, cache->buckets,
                    "the method cache of %.200s at " RM_ADDRESS " is corrupt, or is being changed",
@@ -98,17 +79,22 @@ static bool read_prebuilt(rm_request *request, const rm_class *cls, const rm_met
     return (base && entries->count == cache->occupied) || fail_corrupt(request, cls, cache);
 }
 
-bool rm_read_cache_entries(rm_request *request, const rm_class *cls, const rm_method_cache *cache,
-                           rm_cache_entries *entries) {
+bool rm_read_cache_entries(rm_request *request, const rm_class *cls, rm_cache_entries *entries) {
     *entries = (rm_cache_entries){0};
     if (!cls->is_realized)
         return true;
+    rm_class_state state;
+    if (!rm_read_class_state(request, cls, &state))
+        return false;
+    const rm_method_cache *cache = &state.cache;
     if (!cache->is_known)
         return rm_fail(request, RM_UNSUPPORTED, 0,
                        "no symbol of libobjc tells the form of the method cache");
     if (cache->is_prebuilt)
         return read_prebuilt(request, cls, cache, entries);
-    return !has_buckets(cache) || read_buckets(request, cls, cache, entries);
+    // A prebuilt table has no capacity until its class is initialized, and is not used before that.
+    bool is_empty = !cache->capacity || !cache->occupied;
+    return is_empty || read_buckets(request, cls, cache, entries);
 }
 
 void rm_fetch_cached_selectors(rm_request *request, const rm_cache_entries *entries) {

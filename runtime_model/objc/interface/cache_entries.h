@@ -14,12 +14,8 @@ typedef struct rm_cache_entry {
 
 typedef RM_ARRAY(rm_cache_entry) rm_cache_entries;
 
-bool rm_read_method_cache(rm_request *request, const rm_class *cls, rm_method_cache *cache);
-// Adds what rm_read_cache_entries will read.
-void rm_want_cache_entries(rm_request *request, const rm_method_cache *cache, rm_batch *batch);
-// In the order of the buckets. The error is RM_UNSUPPORTED for a form that is not known.
-bool rm_read_cache_entries(rm_request *request, const rm_class *cls, const rm_method_cache *cache,
-                           rm_cache_entries *entries);
+// In the order of the buckets.
+bool rm_read_cache_entries(rm_request *request, const rm_class *cls, rm_cache_entries *entries);
 void rm_fetch_cached_selectors(rm_request *request, const rm_cache_entries *entries);
 // Sets `imp` to 0 when no entry has the selector.
 bool rm_find_cached_imp(rm_request *request, const rm_cache_entries *entries,

@@ -17,9 +17,8 @@ typedef struct rm_lists {
 } rm_lists;
 
 bool rm_find_lists(rm_request *request, const rm_class *cls, rm_list_kind kind, rm_lists *lists);
-// Fetches what that will read of a class and all its superclasses, along with the batch.
-void rm_prefetch_lists(rm_request *request, const rm_class *cls, rm_list_kind kind,
-                       rm_batch *batch);
+// Fetches what that will read of a class and all its superclasses.
+void rm_prefetch_lists(rm_request *request, const rm_class *cls, rm_list_kind kind);
 
 // The `own` of those alone, which takes fewer reads.
 bool rm_find_own_list(rm_request *request, const rm_class *cls, rm_list_kind kind, uint64_t *list);

@@ -85,10 +85,10 @@ static void read_lists(rm_method_search *search) {
 }
 
 void rm_begin_method_search(rm_request *request, const rm_class *start, const rm_class *receiver,
-                            rm_batch *batch, rm_method_search *search) {
+                            rm_method_search *search) {
     *search = (rm_method_search){.start = start,
                                  .reader = {.request = request, .budget = &search->budget}};
-    rm_prefetch_lists(request, start, RM_METHODS, batch);
+    rm_prefetch_lists(request, start, RM_METHODS);
     for (const rm_class *cls = start; cls && !search->problem; cls = cls->superclass)
         if (!add_lists_of(search, cls, receiver))
             cut_short(search, search->lists.count);
@@ -167,6 +167,13 @@ static bool read_definition(rm_method_search *search, match found, rm_definition
     rm_definition definition = {.cls = list->cls};
     if (!rm_read_method(&search->reader, &list->read->list, found.index, &definition.method))
         return false;
+    // An earlier stop may have caught the runtime before it had sorted the list.
+    if (definition.method.selector_address != list->read->selectors[found.index]) {
+        request->process->is_stale = true;
+        return rm_fail(request, RM_INVALID, list->address,
+                       "the method list at " RM_ADDRESS " has changed since it was read; ask again",
+                       list->address);
+    }
     find_origin(request, list, &definition);
     RM_PUSH(request->arena, *definitions, definition);
     return true;

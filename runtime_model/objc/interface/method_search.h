@@ -41,9 +41,9 @@ typedef RM_ARRAY(rm_definition) rm_definitions;
 typedef RM_ARRAY(const char *) rm_selector_names;
 
 // `start` is the class of the receiver. Where that is a metaclass, `receiver` is its class, or null
-// if that is not known. The batch is fetched along the way.
+// if that is not known.
 void rm_begin_method_search(rm_request *request, const rm_class *start, const rm_class *receiver,
-                            rm_batch *batch, rm_method_search *search);
+                            rm_method_search *search);
 // Every method with the selector, the one that would run first. It fails if a list that cannot be
 // read may have that one. After that, such a list only sets `problem`.
 bool rm_find_definitions(rm_method_search *search, rm_selector *selector,

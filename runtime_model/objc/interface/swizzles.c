@@ -5,8 +5,10 @@
 #include "runtime_model/objc/interface/layouts.h"
 #include "runtime_model/objc/interface/selectors.h"
 
-// More methods of one list than this with one selector are not compared.
-enum { MOST_TWINS = 64 };
+enum {
+    MOST_TWINS = 64, // methods of one list with one selector
+    MOST_TWIN_SEARCHES = 4096,
+};
 
 // An entry of a big list, as the image's file has it.
 typedef struct compiled_method {
@@ -95,7 +97,10 @@ static void compare_with_file(rm_swizzle_finder *finder, rm_selector_list *list,
 }
 
 // A linker that merges a category into its class can leave two methods with one selector.
-static bool has_twin(const rm_selector_list *list, const rm_method *method) {
+static bool may_have_twin(rm_swizzle_finder *finder, const rm_selector_list *list,
+                          const rm_method *method) {
+    if (++finder->twin_searches > MOST_TWIN_SEARCHES)
+        return true;
     size_t count = 0;
     for (size_t i = 0; i < list->list.entries.count; i++)
         count += list->selectors[i] == method->selector_address;
@@ -113,17 +118,31 @@ static rm_selector_list *list_of(rm_swizzle_finder *finder, const rm_method *met
     return list;
 }
 
+// 0 when the class has none, or it cannot be found.
+static uint64_t own_list_of(rm_swizzle_finder *finder, const rm_class *cls) {
+    rm_request *request = finder->request;
+    uint64_t *list = rm_map_get(&finder->own_lists, cls->address);
+    if (!list) {
+        list = rm_alloc(request->arena, 1, sizeof *list);
+        if (!rm_find_own_list(request, cls, RM_METHODS, list))
+            *list = 0;
+        rm_map_put(request->arena, &finder->own_lists, cls->address, list);
+    }
+    return *list;
+}
+
 // Null for a method of a category whose name is not known.
-static const char *own_symbol_of(rm_request *request, const rm_class *cls, const char *category,
-                                 const rm_method *method) {
+static const char *own_symbol_of(rm_swizzle_finder *finder, const rm_class *cls,
+                                 const char *category, const rm_method *method) {
+    rm_arena *arena = finder->request->arena;
     char sign = cls->is_metaclass ? '+' : '-';
+    if (strnlen(cls->name, RM_USUAL_CLASS_NAME) == RM_USUAL_CLASS_NAME)
+        return NULL; // a copy for each method would add up
     if (category)
-        return rm_format(request->arena, "%c[%s(%s) %s]", sign, cls->name, category,
-                         method->selector);
-    uint64_t own_list;
-    if (!rm_find_own_list(request, cls, RM_METHODS, &own_list) || own_list != method->list)
+        return rm_format(arena, "%c[%s(%s) %s]", sign, cls->name, category, method->selector);
+    if (own_list_of(finder, cls) != method->list)
         return NULL;
-    return rm_format(request->arena, "%c[%s %s]", sign, cls->name, method->selector);
+    return rm_format(arena, "%c[%s %s]", sign, cls->name, method->selector);
 }
 
 static void examine_big_method(rm_swizzle_finder *finder, const char *own_symbol,
@@ -141,7 +160,7 @@ static void examine_big_method(rm_swizzle_finder *finder, const char *own_symbol
     if (method->swizzled != RM_SWIZZLING_UNKNOWN || !own_symbol)
         return;
     uint64_t original = rm_image_symbol(request, place.image_index, own_symbol);
-    if (original && (original == method->imp || !has_twin(list, method)))
+    if (original && (original == method->imp || !may_have_twin(finder, list, method)))
         rm_set_original_imp(method, original);
 }
 
@@ -153,5 +172,5 @@ void rm_find_swizzling(rm_swizzle_finder *finder, const rm_class *cls, const cha
     if (!cls->is_realized)
         rm_set_original_imp(method, method->imp);
     else if (!method->is_small && rm_segment_at(request, method->list, &segment))
-        examine_big_method(finder, own_symbol_of(request, cls, category, method), method);
+        examine_big_method(finder, own_symbol_of(finder, cls, category, method), method);
 }

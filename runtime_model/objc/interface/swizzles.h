@@ -16,7 +16,8 @@
 typedef struct rm_swizzle_finder {
     rm_request *request;
     rm_member_budget budget;
-    rm_map lists, files;
+    rm_map lists, own_lists, files;
+    size_t twin_searches;
 } rm_swizzle_finder;
 
 // Sets the method's `swizzled` and `original_imp`; its `function` must be set. `cls` is the class
