@@ -120,15 +120,17 @@ static void add_scanned_threads(reader *r, uint32_t wanted, const rm_hot_pages *
     }
 }
 
+// Gives each thread its part of the shared list, outermost first.
 static void hand_out_pools(reader *r) {
-    const rm_pool *next = r->pools.items;
+    size_t next = 0;
     for (size_t i = 0; i < r->report->threads.count; i++) {
         rm_thread_pools *thread = &r->report->threads.items[i];
-        size_t count = thread->pools.capacity = thread->pools.count;
-        thread->pools.items = rm_alloc(r->request->arena, count, sizeof(rm_pool));
-        for (; count > 0; next++) {
-            thread->pools.items[--count] = *next;
-            thread->releases += next->releases;
+        size_t left = thread->pools.count;
+        thread->pools.items = rm_alloc(r->request->arena, left, sizeof(rm_pool));
+        thread->pools.capacity = left;
+        for (; left > 0 && next < r->pools.count; next++) {
+            thread->pools.items[--left] = r->pools.items[next];
+            thread->releases += r->pools.items[next].releases;
         }
         if (thread->parked)
             thread->parked_class = rm_name_pool_entry(r->request, thread->parked);

@@ -150,7 +150,7 @@ TEST(a_hit_takes_two_reads_however_full_the_pools_are) {
     thread t = begin(1 << 20);
     push(&t);
     autorelease(&t, OBJECT);
-    autorelease_others(&t, 2000 * SLOTS);
+    autorelease_others(&t, 1000000);
     check_hit(&t);
     for (int i = 0; i < 20; i++) {
         autorelease(&t, OBJECT);
