@@ -122,8 +122,7 @@ static bool start(invocation *call, trace_session *kept) {
         .may_have_missed = true,
         .recorded_stop = bridge_stop_id(call->lldb, false),
     };
-    if (!rm_begin_trace(call->request, &object, &t->model) ||
-        !rm_check_retain_is_watchable(call->request))
+    if (!rm_begin_trace(call->request, &object, &t->model))
         return fail(call, "cannot trace " RM_ADDRESS " (%s): %s%s", object.address,
                     describe_object(call, &object), call->request->error.message,
                     describe_remedy(call, call->request->error.remedy));
@@ -195,6 +194,8 @@ static void mark_gaps(invocation *call, const trace *t, const rm_trace_summary *
 static void note_state(invocation *call, const trace *t, const char *prefix) {
     const rm_trace *model = &t->model;
     bridge_watchpoint found;
+    if (t->end_reason)
+        note(call, "%sthe trace gave up its watchpoint: %s", prefix, t->end_reason);
     if (model->state == RM_TRACE_LOST)
         note(call,
              "%sthe trace ended when the word stopped holding this object's count: it got a raw "

@@ -1,5 +1,6 @@
 #include "plugin/lldb_bridge/watchpoints.h"
 
+#include "plugin/lldb_bridge/exit_breakpoints.h"
 #include "plugin/lldb_bridge/watchpoint_guard.h"
 
 #include <lldb/API/SBBlock.h>
@@ -79,12 +80,14 @@ bool bridge_unwatch(bridge *lldb, int32_t id) {
 
 void bridge_forget_ended_watchpoints(bridge *lldb) {
     prune_guards(lldb);
+    delete_exit_breakpoints(lldb);
 }
 
 bool bridge_stop_at(bridge *lldb, uint32_t index, bridge_stop *stop) {
     lldb::SBThread thread = lldb->process.GetThreadAtIndex(index);
     *stop = {thread.GetIndexID(), BRIDGE_OTHER_REASON, 0};
-    switch (thread.GetStopReason()) {
+    // A suspended thread keeps the reason of an earlier stop, which LLDB too passes over.
+    switch (thread.IsSuspended() ? lldb::eStopReasonNone : thread.GetStopReason()) {
     case lldb::eStopReasonInvalid:
     case lldb::eStopReasonNone:
         stop->reason = BRIDGE_NO_REASON;

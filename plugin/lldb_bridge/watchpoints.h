@@ -34,6 +34,7 @@ bool bridge_stops_only_on_change(bridge *lldb, int32_t id);
 // LLDB deletes none while there is no live process.
 bool bridge_unwatch(bridge *lldb, int32_t id);
 // Undoes bridge_watch's precautions for watchpoints that are deleted, or whose process has ended.
+// Also deletes the breakpoints that bridge_run_alone keeps.
 void bridge_forget_ended_watchpoints(bridge *lldb);
 
 typedef enum bridge_reason {

@@ -3,15 +3,6 @@
 
 #include "runtime_model/objc/abi/abi.h"
 
-// How far the code of objc_retain or objc_release is searched.
-#define RM_MAX_SEARCHED_INSTRUCTIONS 16384
-#define RM_MAX_SEARCHED_CALL_DEPTH 3
-
-// A debugger passes an arm64 watchpoint by stepping, which makes every store-exclusive fail: the
-// loop around it never ends. So this fails unless retain and release are seen to use
-// compare-and-swap, and no load-exclusive is in reach of them.
-bool rm_check_retain_is_watchable(rm_request *request);
-
 // A compare-and-swap: the registers that hold its values once it has run.
 typedef struct rm_swap {
     char old_value[8], new_value[8];

@@ -2,7 +2,6 @@
 
 from harness import programs
 from harness.case import only_in
-from harness.config import config
 from trace_case import TraceTest, counts, kinds, lldb_ignores_unchanged_bytes, sites
 
 ENVIRONMENTS = ["live", "core", "qemu-arm64", "qemu-arm64e"]
@@ -267,12 +266,7 @@ class Refusals(TraceTest):
         self.error("trace start thing", "a core does not run")
 
     @only_in("qemu-arm64", "qemu-arm64e")
-    def test_only_compare_and_swap_gets_as_far_as_a_watchpoint(self):
+    def test_a_target_without_watchpoints(self):
         program = self.start("traced")
-        code = self.command("disassemble --name objc_retain")
-        if not config().runtime:
-            self.assertEqual("ldxr" in code or "ldaxr" in code, config().layout == "arm64")
-        # qemu-user has no watchpoints.
-        cause = "gives no hardware watchpoint" if " cas" in code else "load-exclusive loop.*hang"
-        self.error("trace start thing", cause)
+        self.error("trace start thing", "gives no hardware watchpoint")
         program.run_to("done")

@@ -4,20 +4,17 @@ import ctypes
 import os
 import re
 import signal
-import subprocess
-import tempfile
 import time
 import unittest
-from pathlib import Path
 
 from harness import programs
-from harness.arm64_watchpoints import WatchpointProxy
+from harness.arm64_watchpoints import watched_terminal
 from harness.case import only_in
 from harness.config import config
 from harness.terminal import PATIENCE, Terminal
 from trace_case import TraceTest
 
-ENVIRONMENTS = ["live", "qemu-arm64e"]
+ENVIRONMENTS = ["live", "qemu-arm64", "qemu-arm64e"]
 
 LAST_LINE = "drains"
 
@@ -31,33 +28,8 @@ class BusyProgram(unittest.TestCase):
         self.addCleanup(os.kill, int(re.search(r"Process (\d+)", said)[1]), signal.SIGKILL)
         return terminal
 
-    def emulate(self):
-        folder = Path(tempfile.mkdtemp(dir=config().scratch))
-        command = [*programs.emulator(), "-g", folder / "qemu", programs.build("busy")]
-        qemu = self.enterContext(subprocess.Popen(command, stdout=subprocess.DEVNULL))
-        self.addCleanup(qemu.kill)
-        while not (folder / "qemu").exists() and qemu.poll() is None:
-            time.sleep(0.01)
-        proxy = WatchpointProxy(folder / "proxy", folder / "qemu")
-        terminal = Terminal(
-            f'file "{programs.build("busy")}"',
-            f"settings set target.exec-search-paths {programs.SYSROOT}/lib",
-            "b checkpoint_reached",
-            f"process connect -p gdb-remote unix-connect://{folder}/proxy",
-        )
-        self.addCleanup(terminal.close)
-        self.addCleanup(qemu.kill)  # first, or it dumps core at a breakpoint once LLDB has gone
-        terminal.until("stop reason")
-        terminal.until("stop reason = breakpoint", "continue")
-        terminal.type("disassemble --name objc_retain\ndisassemble --name objc_release\n")
-        code = terminal.until("lldb version", "version")
-        proxy.stores = [int(found, 16) for found in re.findall(r"(0x\w+) <\+\d+>: +cas", code)]
-        if config().runtime and not proxy.stores:
-            self.skipTest("this runtime's compare-and-swap is in another function")
-        return terminal
-
     def trace(self, flags=""):
-        terminal = self.emulate() if config().emulated else self.launch()
+        terminal = watched_terminal(self, "busy")[0] if config().emulated else self.launch()
         terminal.until("with watchpoint", f"isa trace start thing {flags}")
         return terminal
 

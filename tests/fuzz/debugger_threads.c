@@ -2,6 +2,7 @@
 #include "tests/fuzz/debugger.h"
 
 #include "plugin/lldb_bridge/faults.h"
+#include "plugin/lldb_bridge/solo_run.h"
 #include "plugin/lldb_bridge/threads.h"
 
 #include <string.h>
@@ -98,6 +99,12 @@ void bridge_interrupt_soon(uint32_t process_number) {
 void bridge_continue(bridge *lldb) {
 }
 void bridge_step_instruction(bridge *lldb, uint32_t thread_number) {
+}
+
+bridge_solo_result bridge_run_alone(bridge *lldb, uint32_t thread_number, int32_t watchpoint,
+                                    const uint64_t *exits, size_t exit_count) {
+    lldb->stop_id++;
+    return (bridge_solo_result){.ending = BRIDGE_SOLO_ARRIVED};
 }
 
 const char *bridge_watch(bridge *lldb, rm_range range, int32_t *id) {

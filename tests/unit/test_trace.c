@@ -6,50 +6,15 @@
 #define STACK UINT64_C(0x16f000f00)
 #define RC_ONE (UINT64_C(1) << 56)
 
-// What clang 19 makes of one compare-and-swap loop, for arm64e-apple-ios and arm64-apple-ios12.
+// What clang 19 makes of one compare-and-swap loop, for arm64e-apple-ios.
 static const uint32_t swap_loop[] = {0xf9400009, 0xd2e02008, 0xaa0903ea, 0x8b08012b, 0xc8aafc0b,
                                      0xeb09015f, 0xaa0a03e9, 0x54ffff81, 0xd65f03c0};
-static const uint32_t exclusive_loop[] = {
-    0xf940000a, 0xd2e02008, 0x14000005, 0x5280000b, 0xd5033f5f, 0xaa0903ea,
-    0x3700014b, 0xc85f7c09, 0xeb0a013f, 0x54ffff41, 0x8b08014a, 0xc80bfc0a,
-    0x7100017f, 0x5a9f13eb, 0xaa0903ea, 0x3607ff0b, 0xd65f03c0};
-static const uint32_t RET = 0xd65f03c0, RETAB = 0xd65f0fff, BRAA = 0xd71f0a11, NOP = 0xd503201f;
-
-// objc_release is the swap loop. objc_retain is `first`, then `second`, with a loop 0x100 further.
-static rm_request *with_retain(uint32_t first, uint32_t second, bool reaches_swap) {
-    fake_target *fake = fake_libobjc("arm64e", false);
-    fake_symbol(fake, "objc_retain", CODE);
-    fake_symbol(fake, "objc_release", CODE + 0x200);
-    fake_write(fake, CODE, (uint32_t[]){first, second}, 8);
-    fake_write(fake, CODE + 8, exclusive_loop, sizeof exclusive_loop);
-    fake_write(fake, CODE + 0x100, reaches_swap ? swap_loop : exclusive_loop,
-               reaches_swap ? sizeof swap_loop : sizeof exclusive_loop);
-    fake_write(fake, CODE + 0x200, swap_loop, sizeof swap_loop);
-    return fake_open(fake);
-}
-
-TEST(every_kind_of_branch_is_followed_to_the_loop) {
-    // b, bl, b.ne, cbz and tbnz, each to 0x100 further.
-    static const uint32_t branches[] = {0x14000040, 0x94000040, 0x54000801, 0xb4000800, 0x37000800};
-    for (size_t i = 0; i < RM_COUNT_OF(branches); i++) {
-        CHECK(rm_check_retain_is_watchable(with_retain(branches[i], i % 2 ? RETAB : BRAA, true)));
-        rm_request *request = with_retain(branches[i], RET, false);
-        CHECK(!rm_check_retain_is_watchable(request));
-        CHECK_CONTAINS(request->error.message, "objc_retain uses a load-exclusive loop");
-    }
-}
-
-TEST(doubt_is_a_refusal) {
-    CHECK(!rm_check_retain_is_watchable(with_retain(0x54000801, NOP, true))); // both kinds
-    CHECK(!rm_check_retain_is_watchable(with_retain(BRAA, RET, true)));       // an indirect jump
-    CHECK(!rm_check_retain_is_watchable(with_retain(0x14000000, RET, true))); // an endless loop
-    CHECK(!rm_check_retain_is_watchable(with_retain(0x15000000, RET, true))); // unmapped code
-    CHECK(!rm_check_retain_is_watchable(fake_open(fake_libobjc("arm64", false))));
-}
 
 TEST(a_swaps_registers_are_decoded) {
     rm_swap swap;
-    rm_request *request = with_retain(NOP, RET, true);
+    fake_target *arm64e = fake_libobjc("arm64e", false);
+    fake_write(arm64e, CODE + 0x200, swap_loop, sizeof swap_loop);
+    rm_request *request = fake_open(arm64e);
     CHECK(!rm_swap_before(request, CODE + 0x210, &swap));
     CHECK(rm_swap_before(request, CODE + 0x214, &swap)); // casl x10, x11, [x0]
     CHECK_STRING(swap.old_value, "x10");

@@ -28,10 +28,11 @@ static bool is_stop_only_for_traces(invocation *call, const trace_session *kept,
     size_t hits = count_retired_hits(kept, stops);
     for (size_t i = 0; i < kept->traces.count; i++)
         hits += count_hits(&kept->traces.items[i]->watch, stops);
-    size_t steps = 0;
+    size_t idle = 0;
     for (size_t i = 0; i < stops->count; i++)
-        steps += is_in_mid_step(call, &stops->items[i]);
-    return hits > 0 && hits + steps == stops->count;
+        idle += is_left_over_from_turn(call, kept, &stops->items[i]) ||
+                is_in_mid_step(call, &stops->items[i]);
+    return hits > 0 && hits + idle == stops->count;
 }
 
 // Whether the program has stopped for nothing else since the trace continued it.
@@ -71,6 +72,7 @@ typedef struct stop_facts {
     bool follows_last_hit;
     bool is_only_for_traces;
     bool has_been_busy_too_long;
+    bool has_run; // a thread has had a turn in its loop, so LLDB takes the program for running
 } stop_facts;
 
 // Records the hits of every trace. Returns the watchpoint that should stop the program, if any.
@@ -126,7 +128,7 @@ static void stop_program(invocation *call, trace_session *kept, const stop_facts
                          const watch *stopper) {
     clear_interrupt();
     kept->busy = (busy_meter){0};
-    if (!facts->is_only_for_traces || !lldb_would_resume(call, stopper)) {
+    if (!facts->has_run && (!facts->is_only_for_traces || !lldb_would_resume(call, stopper))) {
         leave_to_lldb(call, kept, &facts->stops);
         return;
     }
@@ -137,7 +139,53 @@ static void stop_program(invocation *call, trace_session *kept, const stop_facts
     bridge_step_instruction(call->lldb, hit->thread_number);
 }
 
+// Null for a retired watchpoint.
+static trace *trace_with(const trace_session *kept, const watch *w) {
+    for (size_t i = 0; i < kept->traces.count; i++)
+        if (kept->traces.items[i]->watch.id == w->id)
+            return kept->traces.items[i];
+    return NULL;
+}
+
+static void give_up(invocation *call, trace_session *kept, trace *t, const char *obstacle) {
+    t->may_have_missed = true;
+    record_stop(call, t, &(stop_list){0});
+    if (t->model.state == RM_TRACING)
+        t->model.state = RM_TRACE_UNWATCHED;
+    t->end_reason = rm_format(&t->model.history.arena, "%s", obstacle);
+    announce(call, t, FORMAT(call, "is no longer traced: %s. `continue` goes on", obstacle));
+    update_watchpoint(call, kept, t);
+}
+
+// Lets a store happen that the watchpoint has made fail, and records it. `facts` then describes the
+// stop after it. Returns the watchpoint that should stop the program, if any.
+static watch finish_failed_store(invocation *call, trace_session *kept, stop_facts *facts) {
+    loop_turn turn;
+    if (!take_loop_turn(call, kept, &facts->stops, facts->is_only_for_traces, &turn))
+        return (watch){0};
+    trace *t = trace_with(kept, &turn.watch);
+    if (turn.has_run) {
+        *facts =
+            (stop_facts){.follows_last_hit = true, .is_only_for_traces = true, .has_run = true};
+        RM_PUSH(call->arena, facts->stops, turn.hit);
+    }
+    if (t && turn.other_cause)
+        announce(call, t, turn.other_cause);
+    watch stopper = turn.has_stored ? record_all(call, kept, facts) : (watch){0};
+    if (t && turn.obstacle)
+        give_up(call, kept, t, turn.obstacle);
+    if (turn.obstacle && !turn.has_run && (!t || !facts->is_only_for_traces)) {
+        // The watchpoint must not outlast this hit, and so the rest is left to LLDB.
+        delete_retired(call, kept);
+        facts->is_only_for_traces = false;
+    }
+    return turn.obstacle || turn.other_cause ? turn.watch : stopper;
+}
+
 void handle_hit(invocation *call, trace_session *kept) {
+    // Another watchpoint has ended a thread's turn. The command that began the turn sees to that.
+    if (kept->loops.is_in_turn)
+        return;
     uint64_t began = monotonic_time();
     stop_facts facts = {.stops = stopped_threads(call)};
     if (facts.stops.count == 0) {
@@ -160,11 +208,14 @@ void handle_hit(invocation *call, trace_session *kept) {
     if (count_retired_hits(kept, &facts.stops) == 0)
         delete_retired(call, kept);
     kept->continued_stop = 0;
+    bool is_silent = !stopper.id && is_silent_retired_hit(call, kept, &facts.stops);
+    if (!stopper.id && !is_silent && kept->traps_before_store)
+        stopper = finish_failed_store(call, kept, &facts);
     if (stopper.id) {
         stop_program(call, kept, &facts, &stopper);
         return;
     }
-    if (facts.is_only_for_traces && !is_silent_retired_hit(call, kept, &facts.stops)) {
+    if (facts.is_only_for_traces && !is_silent) {
         kept->continued_stop = bridge_stop_id(call->lldb, true);
         bridge_continue(call->lldb);
     } else {

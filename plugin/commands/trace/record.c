@@ -37,17 +37,27 @@ static bool has_reached_stop_flag(const trace *t, uint64_t new_events) {
     return t->stops_at_dealloc && t->model.state == RM_TRACE_DEALLOCATED;
 }
 
+// The hits that can have changed the word.
+static stop_list storing_threads(invocation *call, const trace *t, const stop_list *stops) {
+    stop_list storing = {0};
+    for (size_t i = 0; i < stops->count; i++) {
+        const bridge_stop *stop = &stops->items[i];
+        if (is_hit(&t->watch, stop) && progress_of_store(call, stop->thread_number) == STORE_DONE)
+            RM_PUSH(call->arena, storing, *stop);
+    }
+    return storing;
+}
+
 static void record_hits(invocation *call, trace *t, const stop_list *stops) {
     // A stop can come here more than once: for each thread that hit, and again for a report.
     uint32_t stop_id = bridge_stop_id(call->lldb, false);
     bool is_new_stop = stop_id != t->recorded_stop;
-    size_t hits = is_new_stop ? count_hits(&t->watch, stops) : 0;
+    stop_list storing = is_new_stop ? storing_threads(call, t, stops) : (stop_list){0};
+    size_t hits = storing.count;
     bool reads_values = t->may_have_missed || hits > 1;
     RM_ARRAY(rm_store) stores = {0};
-    for (size_t i = 0; hits > 0 && i < stops->count; i++) {
-        if (!is_hit(&t->watch, &stops->items[i]))
-            continue;
-        rm_store store = observe_store(call, t, stops->items[i].thread_number, reads_values);
+    for (size_t i = 0; i < hits; i++) {
+        rm_store store = observe_store(call, t, storing.items[i].thread_number, reads_values);
         RM_PUSH(call->arena, stores, store);
     }
     uint64_t earlier_events = t->model.history.event_total;

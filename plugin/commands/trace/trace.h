@@ -19,6 +19,7 @@ typedef struct watch {
     uint64_t word;       // the address of the count
     rm_range range;      // the part of it that is watched
     uint64_t last_value; // of that part, when LLDB last stopped for it
+    rm_overrides overrides;
 } watch;
 
 typedef struct trace {
@@ -48,6 +49,19 @@ typedef struct busy_meter {
     uint64_t window_start, time_in_hits; // of the second that is being measured
 } busy_meter;
 
+// A thread whose store-exclusive has failed at some hit.
+typedef struct looping_thread {
+    uint32_t number;
+    // Since it last stored: its failures, and those of them that no turn could mend.
+    uint32_t failures, setbacks;
+    uint64_t exit; // where its last turn ended
+} looping_thread;
+
+typedef struct loop_state {
+    RM_ARRAY(looping_thread) threads;
+    bool is_in_turn;
+} loop_state;
+
 typedef struct trace_session {
     rm_arena arena;
     trace_list traces;       // oldest first
@@ -55,6 +69,7 @@ typedef struct trace_session {
     uint32_t continued_stop; // the ID of the last hit's stop, if the trace continued from it; or 0
     bool traps_before_store;
     busy_meter busy;
+    loop_state loops;
     RM_ARRAY(watch) retired; // watchpoints that record nothing, and are yet to be deleted
 } trace_session;
 
@@ -86,6 +101,29 @@ size_t count_hits(const watch *w, const stop_list *stops);
 bool record_stop(invocation *call, trace *t, const stop_list *stops);
 // Records what has happened since each trace was last looked at.
 void update_traces(invocation *call, trace_session *kept);
+
+// loop.c
+
+// How far a thread that has hit a watchpoint has got with its store. Needs an open request.
+typedef enum store_progress { STORE_DONE, STORE_NOT_BEGUN, STORE_EXCLUSIVE_FAILED } store_progress;
+store_progress progress_of_store(invocation *call, uint32_t thread);
+
+// One thread's turn through a load-exclusive loop, alone and with the watchpoint off.
+typedef struct loop_turn {
+    bridge_stop hit;
+    watch watch;
+    bool has_run;
+    bool has_stored;         // and no other thread can have
+    const char *obstacle;    // why the watchpoint has to go; or null
+    const char *other_cause; // what else has stopped the thread, for the user to see; or null
+} loop_turn;
+
+// Gives a turn to one thread whose store-exclusive has failed, or finds that one is stuck. False if
+// it does neither. Without `may_run` it only counts the failures.
+bool take_loop_turn(invocation *call, trace_session *kept, const stop_list *stops, bool may_run,
+                    loop_turn *turn);
+// Whether the thread has not run since its turn, so that LLDB still gives that stop's reason.
+bool is_left_over_from_turn(invocation *call, const trace_session *kept, const bridge_stop *stop);
 
 // hit.c
 

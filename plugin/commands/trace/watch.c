@@ -74,7 +74,8 @@ bool set_watchpoint(invocation *call, trace *t) {
             call, "watchpoint %d is on the word that holds the count; `watchpoint delete %d` first",
             other, other);
     unsigned in_use = watchpoints_in_use(call);
-    watch w = {.range = range_for(call, t), .word = t->model.word.address};
+    watch w = {
+        .range = range_for(call, t), .word = t->model.word.address, .overrides = t->overrides};
     const char *error = bridge_watch(call->lldb, w.range, &w.id);
     if (error && in_use > 0)
         return fail(call,

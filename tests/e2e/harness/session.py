@@ -194,6 +194,9 @@ class Program:
             self.qemu = subprocess.Popen(command, stdout=output, stderr=errors)
         while not socket.exists() and self.qemu.poll() is None:
             time.sleep(0.01)
+        self._connect_to_server(socket)
+
+    def _connect_to_server(self, socket):
         self.debugger.command(f"settings set target.exec-search-paths {programs.SYSROOT}/lib")
         self.debugger.command(f"process connect -p gdb-remote unix-connect://{socket}")
 
