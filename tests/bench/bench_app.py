@@ -32,6 +32,7 @@ BROWSED = [
     "method FeedScreen viewDidAppear",
     "layout Article",
     "classes",
+    "pools",
     "heap",
     "heap Article",
     "heap --retained",
