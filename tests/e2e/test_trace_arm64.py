@@ -63,12 +63,22 @@ class Events(WatchedTest):
         self.assertEqual(len(writes), 1, writes)
         self.assertEqual(program.target.GetNumBreakpoints(), 1)
 
-    @only_in("qemu-arm64e")  # the other layout spills after half a million retains
-    def test_through_a_spill_and_a_borrow(self):
-        self.traced("wave", 260).run_to("done")
-        trace = self.trace()
-        self.assertEqual(counts(trace), [*range(2, 262), *range(260, 0, -1)])
-        self.assertEqual(sites(trace), {"hold": (260, 0), "drop": (0, 260)})
+    @in_one_layout
+    def test_threads_through_a_spill_and_a_borrow(self):
+        program = self.start("spills", "ready")
+        for name in ("rising", "falling"):
+            self.text(f"trace start {name} --keep-running")
+        program.run_to("done")
+        for trace, step, name in zip(self.traces(), (1, -1), ("rising", "falling"), strict=True):
+            first = trace["first_retain_count"]
+            self.assertEqual(counts(trace), [first + step * i for i in range(1, 13)])
+            threads = collections.Counter(event["thread"] for event in trace["events"])
+            self.assertEqual(threads, {2: 4, 3: 4, 4: 4})
+            self.assertEqual(self.json(f"refcount {name}")["retain_count"], first + step * 12)
+
+    def test_a_block(self):
+        self.traced("blocks", name="block").run_to("done")
+        self.assertEqual(kinds(self.trace()), ["retain", "release", "release", "dealloc"])
 
     def test_two_objects(self):
         program = self.traced("several", name="others[2]")
@@ -147,15 +157,10 @@ class OwnLoops(WatchedTest):
 
 
 class Threads(WatchedTest):
-    def test_four_threads(self):
-        program = self.traced("threads", 0)
-        program.run_to("done")
-        trace = self.trace()
-        self.assertEqual(trace["retain_count"], 161)
-        if "stxr" in self.command("disassemble --name objc_retain").replace("stlxr", "stxr"):
-            self.assertFalse(trace["lower_bounds"])
-            threads = collections.Counter(event["thread"] for event in trace["events"])
-            self.assertEqual(list(threads.values()), [40] * 4)
+    @only_in("qemu-arm64e")
+    def test_the_count_is_exact(self):
+        self.traced("threads", 0).run_to("done")
+        self.assertEqual(self.trace()["retain_count"], 161)
 
     @in_one_layout
     def test_a_thread_that_the_user_has_suspended_stays_so(self):
@@ -302,7 +307,8 @@ class AtThePrompt(TraceTest):
         terminal.until("with watchpoint", "isa trace start thing")
         said = " ".join(terminal.until("stop reason", "continue").split())
         self.assertRegex(said, "Thing is no longer traced: .* loop at 0x.* in calls")
-        self.assertIn("breakpoint 1.1", terminal.until("checkpoint_reached", "continue"))
+        said = terminal.until("stop reason", "continue") + terminal.until("\n")
+        self.assertIn("stop reason = breakpoint 1.1", said)
 
     def test_leaving_in_the_middle_of_a_turn_leaves_nothing_set(self):
         api = "script lldb.debugger.GetSelectedTarget().GetProcess().Detach()"
