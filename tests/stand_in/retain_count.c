@@ -75,7 +75,11 @@ static bool borrow_and_release(id object, uintptr_t *isa) {
     *word -= ISA_RC_HALF << SIDE_RC_SHIFT;
     bool drained = *word >> SIDE_RC_SHIFT == 0;
     uintptr_t desired = with_extra_rc(*isa, ISA_RC_HALF - 1);
-    if (!swap_isa(object, isa, drained ? desired & ~ISA_HAS_SIDETABLE_RC : desired)) {
+    if (drained)
+        desired &= ~ISA_HAS_SIDETABLE_RC;
+    // As objc4 does, it tries once more at once if only the store-exclusive has failed.
+    uintptr_t expected = *isa;
+    if (!swap_isa(object, isa, desired) && (*isa != expected || !swap_isa(object, isa, desired))) {
         *word += ISA_RC_HALF << SIDE_RC_SHIFT;
         return false;
     }
