@@ -2,8 +2,10 @@
 
 import collections
 import re
+import unittest
 
 from harness.case import DebuggerTest, only_in
+from harness.config import MACOS
 from harness.heap import scan_flags
 from harness.link import RemoteProgram
 
@@ -45,7 +47,7 @@ class States(DebuggerTest):
         answer = self.json(f"pools {flags}")
         self.assertEqual(answer["unknown_threads"], [])
         self.assertNotIn("partial", answer)
-        self.assertNotIn("limited", answer)
+        self.assertNotIn("limited answer", str(answer["notes"]))
         for thread in answer["threads"]:
             counts = [pool["count"] for pool in thread["pools"]]
             self.assertEqual(counts, [sum(pool.values()) for pool in contents(thread)])
@@ -146,6 +148,7 @@ class States(DebuggerTest):
 
 
 @only_in("live")
+@unittest.skipIf(MACOS, "the link is to lldb-server")
 class RoundTrips(DebuggerTest):
     def measure(self, checkpoint, *arguments):
         program = RemoteProgram(self.debugger, "pools", checkpoint, arguments)
