@@ -4,6 +4,8 @@
 #include "runtime_model/objc/tables/pool_chain.h"
 #include "runtime_model/target/threads.h"
 
+#include <stdlib.h>
+
 // The pools of all threads share one list, so that their objects can be read together.
 typedef struct reader {
     rm_request *request;
@@ -137,6 +139,12 @@ static void hand_out_pools(reader *r) {
     }
 }
 
+// Those with no number go last.
+static int by_number(const void *left, const void *right) {
+    const rm_thread_pools *a = left, *b = right;
+    return RM_ORDER(a->thread - 1, b->thread - 1);
+}
+
 bool rm_report_pools(rm_request *request, uint32_t thread_number, const rm_hot_pages *scanned,
                      rm_pool_report *report) {
     *report = (rm_pool_report){0};
@@ -156,5 +164,7 @@ bool rm_report_pools(rm_request *request, uint32_t thread_number, const rm_hot_p
         request, r.entries.items, r.entries.count, r.pools.items, r.pools.count);
     rm_release(request->arena, r.entries.items);
     hand_out_pools(&r);
+    if (report->threads.count)
+        qsort(report->threads.items, report->threads.count, sizeof(rm_thread_pools), by_number);
     return true;
 }

@@ -85,9 +85,11 @@ class Pools(MachOTest):
         del self.pthreads.image.symbols["__pthread_head"]
         self.pthreads.set_slots(self.first, self.pages[-1], self.parked | PARKED_FLAGS)
         add_pool_pages(self.core, self.core.heap.add(1024), [BOUNDARY, self.pooled])
+        self.pthreads.set_slots(self.third, add_pool_pages(self.core, self.third, [BOUNDARY])[0])
         self.open(self.core)
         answer = self.json("pools")
-        self.assertEqual(self.summary(answer), {1: (PAGE_SLOTS, 101), None: (1, 1)})
+        expected = [(1, (PAGE_SLOTS, 101)), (3, (1, 0)), (None, (1, 1))]
+        self.assertEqual(list(self.summary(answer).items()), expected)
         self.assertRegex(str(answer["notes"]), "limited answer.*found by a scan")
 
     def test_damage_makes_one_thread_unknown(self):
