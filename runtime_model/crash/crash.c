@@ -3,6 +3,7 @@
 #include "runtime_model/code/code_name.h"
 #include "runtime_model/crash/message.h"
 #include "runtime_model/crash/stack.h"
+#include "runtime_model/inspect/identify.h"
 #include "runtime_model/target/images.h"
 
 #define NO_DEPTH SIZE_MAX
@@ -117,6 +118,21 @@ bool rm_is_release(const rm_crash *crash) {
                                              strcmp(crash->selector, "release") == 0);
 }
 
+// Optimized code releases its last ivar with a tail call, so .cxx_destruct may have no frame. Each
+// of objc4's functions around it takes the object first.
+static void find_dying_object(rm_call_stack *stack, size_t depth, rm_crash *crash) {
+    const rm_call_frame *frame = rm_call_frame_at(stack, depth);
+    bool is_destroying = is_named(frame, "object_cxxDestruct") ||
+                         is_named(frame, "objc_destructInstance") ||
+                         is_named(frame, "object_dispose");
+    uint64_t pointer;
+    rm_object object;
+    if (is_destroying && recover_argument(stack, depth, RM_FIRST, RM_ORIGIN_REGISTER, &pointer) &&
+        rm_identify_quickly(stack->request, pointer, &object) &&
+        rm_count_retains(stack->request, &object).is_deallocating)
+        crash->dying = object;
+}
+
 // From the frame at `depth` outwards, which is the runtime's.
 static void find_callers(rm_call_stack *stack, size_t depth, rm_crash *crash) {
     const rm_call_frame *frame;
@@ -125,6 +141,8 @@ static void find_callers(rm_call_stack *stack, size_t depth, rm_crash *crash) {
         rm_entry_point entry;
         bool is_entry = is_entry_point(frame, &entry);
         is_direct &= is_entry;
+        if (crash->dying.kind == RM_NIL && rm_is_release(crash))
+            find_dying_object(stack, depth, crash);
         crash->is_draining |= is_direct && entry.action == RM_DRAINING && rm_is_release(crash);
         bool is_internal = frame->place.is_made_up || is_named(frame, "::");
         crash->via = is_entry ? entry.function : is_internal ? NULL : frame->place.symbol;

@@ -25,6 +25,7 @@ typedef struct rm_crash {
     const char *function; // of the runtime; null when its frame is gone
     const char *via;      // the runtime's function that the caller called, if that is another
     bool is_draining;     // a pool makes this release
+    rm_object dying; // whose ivars or associations the runtime is releasing; else of kind RM_NIL
     rm_crash_frame caller;
     rm_crash_frame own_caller; // the program's nearest frame, when `caller` is the system's
     const char *selector;      // or null

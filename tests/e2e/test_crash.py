@@ -118,6 +118,11 @@ class Counting(CrashTest):
         self.assert_has(self.crash("store_old"), action="release", state="freed")
         self.assert_has(self.crash("store_nowhere"), action="strong_store", receiver=None)
 
+    def test_a_release_for_a_deallocating_object_names_it(self):
+        answer = self.crash("association")
+        owner = self.program.answers["owner"]["address"]
+        self.assert_has(answer, deallocating_owner=owner, state="freed", draining=False)
+
     def test_a_pool_drain(self):
         answer = self.crash("drain")
         self.assert_has(answer, draining=True, state="freed", cause="over_release")

@@ -159,6 +159,17 @@ static void drain(void) {
     objc_autoreleasePoolPop(pool);
 }
 
+static void association(void) {
+    Model *model = [Model new];
+    Receipt *owner = [Receipt new];
+    objc_setAssociatedObject(owner, &gScreen, model, OBJC_ASSOCIATION_RETAIN_NONATOMIC);
+    note_pointer("owner", "address", owner);
+    blame(model);
+    [model release];
+    [model release];
+    [owner release];
+}
+
 static void kind_of_class(void) {
     objc_opt_isKindOfClass(freed_model(), objc_getClass("Model"));
 }
@@ -335,6 +346,7 @@ int main(int count, char **arguments) {
     CASE(store_old);
     CASE(store_nowhere);
     CASE(drain);
+    CASE(association);
     CASE(kind_of_class);
     CASE(responds);
 #ifdef __aarch64__

@@ -85,6 +85,7 @@ void print_crash_json(invocation *call, const crash_answer *answer) {
     json_string(out, "function", crash->function);
     json_string(out, "via", crash->via);
     json_bool(out, "draining", crash->is_draining);
+    json_address_or_null(out, "deallocating_owner", crash->dying.address);
     json_frame(out, "caller", &crash->caller);
     json_frame(out, "own_caller", &crash->own_caller);
     json_string(out, "selector", crash->selector);

@@ -47,6 +47,9 @@ static void print_heading(invocation *call, const rm_crash *crash) {
                               crash->has_crashed ? "crashed" : "is", describe_action(call, crash));
     if (crash->is_draining)
         line = FORMAT(call, "%s while a pool drained", line);
+    else if (crash->dying.kind != RM_NIL)
+        line = FORMAT(call, "%s for the deallocating %s at " RM_ADDRESS, line,
+                      describe_object(call, &crash->dying), crash->dying.address);
     else if (crash->via)
         line = FORMAT(call, "%s in %s", line, crash->via);
     if (crash->caller.function)
@@ -180,7 +183,7 @@ static const char *describe_next_step(invocation *call, const crash_answer *answ
     case RM_CAUSE_OVER_RELEASE:
         return "next: run again, and `isa trace start` the object while it lives";
     case RM_CAUSE_DANGLING:
-        return "fix: if the message went through it, make it weak or clear it in time";
+        return "fix: if that is the pointer that was used, make it weak or clear it in time";
     case RM_CAUSE_OTHER_CLASS:
         return "next: run with NSZombieEnabled=YES, which keeps addresses from being reused";
     case RM_CAUSE_WEAK_IN_DEALLOC:
