@@ -22,6 +22,12 @@ class Sweeps(FaultTest):
         for fault in (faults.reads(), faults.allocations()):
             self.sweep(f"dump {feed}", fault)
 
+    def test_crashes(self):
+        for scenario in ("cache_miss", "unrecognized"):
+            self.start("crashes", arguments=[scenario]).run_to_crash()
+            self.sweep("crash", faults.reads())
+            self.sweep("crash --json", faults.allocations(), step=7)
+
     def test_reads(self):
         self.sweep_every_command(faults.reads())
 

@@ -133,6 +133,7 @@ const char *describe_cause(invocation *call, const crash_answer *answer) {
     const rm_crash *crash = &answer->crash;
     const rm_owner *witness = answer->findings.witness;
     const char *holder = witness ? describe_holding(call, &witness->holding) : NULL;
+    const char *declared = witness ? witness->declared_class : NULL;
     switch (answer->findings.cause) {
     case RM_CAUSE_OVER_RELEASE:
         if (witness)
@@ -147,7 +148,7 @@ const char *describe_cause(invocation *call, const crash_answer *answer) {
         return FORMAT(call,
                       "%s is declared as %s: either that object was freed and this one took its "
                       "address, or the wrong object was stored",
-                      holder, witness->declared_class);
+                      holder, declared);
     case RM_CAUSE_OVERFLOW:
         return "the block before it ends in bytes of the same kind, so a write probably overflowed "
                "it";
