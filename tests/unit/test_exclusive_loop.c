@@ -93,3 +93,43 @@ TEST(stores_are_told_from_their_neighbours) {
     CHECK(rm_is_before_atomic_store(request, CODE + 16));
     CHECK(!rm_is_before_atomic_store(request, CODE + 20));
 }
+
+enum { RANDOM_LENGTH = 16 };
+
+// Whether every path from the instruction at `index` meets an exit in time, and runs nothing that
+// it must not. `distances` has those of the conditional branches, and 0 for other instructions.
+static bool is_contained(const uint32_t *code, const int *distances, uint64_t exits, int index,
+                         int depth) {
+    if (depth > 0 && exits >> index & 1)
+        return true;
+    if (depth > RANDOM_LENGTH || code[index] == RET)
+        return false;
+    return is_contained(code, distances, exits, index + 1, depth + 1) &&
+           (!distances[index] ||
+            is_contained(code, distances, exits, index + distances[index], depth + 1));
+}
+
+TEST(every_path_through_random_code_meets_an_exit) {
+    enum { START = RANDOM_LENGTH / 2 };
+    uint64_t state = 1;
+    unsigned understood = 0;
+    for (int round = 0; round < 500; round++) {
+        uint32_t code[RANDOM_LENGTH];
+        int distances[RANDOM_LENGTH] = {0};
+        for (int i = 0; i < RANDOM_LENGTH; i++) {
+            state = state * 6364136223846793005U + 1442695040888963407U;
+            int distance = (int)(state >> 40 & 0xff) % RANDOM_LENGTH - i;
+            const uint32_t kinds[] = {NOP, NOP, LDXR, STXR, RET, b_ne(distance), b_ne(distance)};
+            size_t kind = (state >> 48) % RM_COUNT_OF(kinds);
+            bool is_fixed = i == START - 1 || i == RANDOM_LENGTH - 1;
+            code[i] = kinds[kind];
+            distances[i] = code[i] == b_ne(distance) && !is_fixed ? distance : 0;
+        }
+        code[START - 1] = STXR;
+        code[RANDOM_LENGTH - 1] = RET;
+        uint64_t exits = exits_of(code, sizeof code, START);
+        understood += exits != 0;
+        CHECK(!exits || is_contained(code, distances, exits, START, 0));
+    }
+    CHECK(understood > 100);
+}
