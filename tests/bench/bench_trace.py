@@ -55,6 +55,8 @@ def bench_hit(debugger):
     extra = round_trips - round_trips_per_hit(debugger, bare_watchpoint)
     name = "trace, one hit beyond a bare watchpoint"
     yield amount(name, extra, "round trips", at_most=MOST_EXTRA_ROUND_TRIPS)
+    if config().emulated:
+        return  # the time would be the proxy's
     # In turns, so that a change in the machine's load meets both.
     turns = [[seconds_per_hit(debugger, way) for way in (trace, bare_watchpoint)] for _ in range(5)]
     ours, baseline = map(statistics.median, zip(*turns, strict=True))

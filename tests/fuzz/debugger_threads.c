@@ -29,6 +29,9 @@ uint64_t bridge_pthread_of(bridge *lldb, uint32_t thread_number) {
 }
 
 uint64_t bridge_thread_register(bridge *lldb, uint32_t thread_number, const char *name) {
+    const debugged_thread *thread = &lldb->threads[thread_number - 1];
+    if (strcmp(name, "pc") == 0 && thread->stop.reason == BRIDGE_WATCHPOINT)
+        return thread->top.pc;
     bool is_first = strcmp(name, "rax") == 0 || strcmp(name, "x0") == 0;
     return is_first ? load(lldb, lldb->world->stack_pointers[thread_number - 1], 8) : 0;
 }

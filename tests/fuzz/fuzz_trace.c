@@ -16,13 +16,15 @@ typedef enum step {
     STEP_COUNT
 } step;
 
+enum { TO_STORE_EXCLUSIVE = 16 }; // from the world's compare-and-swap
+
 // One thread's compare-and-swap. `how` picks the thread and the shape of its innermost frame.
 static void swap(bridge *lldb, uint64_t address, uint64_t value, uint64_t how) {
     debugged_thread *thread = &lldb->threads[how % WORLD_THREADS];
     uint64_t sp = lldb->world->stack_pointers[how % WORLD_THREADS];
     *thread = (debugged_thread){
         .stop = {.reason = BRIDGE_WATCHPOINT, .id = lldb->watchpoints[0].id},
-        .top = {.pc = lldb->world->after_swap + (how & 2),
+        .top = {.pc = lldb->world->after_swap + (how & 2) + (how & 64 ? TO_STORE_EXCLUSIVE : 0),
                 .sp = sp,
                 .fp = sp + (how / 4 % 8 + 1) * WORLD_FRAME_SIZE - 16,
                 .cfa = how & 32 ? sp + 8 : UINT64_MAX},

@@ -330,15 +330,14 @@ class World:
         self.objects += [self.node.address, self.node.meta.address, core.word(self.hub)]
 
     def _add_code(self):
-        """objc_retain and objc_release: a branch, a call, and a compare-and-swap in the callee."""
+        """A compare-and-swap, and on arm64 a load-exclusive loop after it."""
         image = self.objc.image
-        entries = [image.function(name) for name in ("objc_retain", "objc_release")]
+        for name in ("objc_retain", "objc_release"):
+            image.function(name)
         swap = image.function("swap")
-        for entry in entries:
-            call = 0x94000000 | (swap - entry - 8) // 4
-            self.core.write(entry, struct.pack("<4I", 0xB4000060, 0x36000040, call, 0xD65F03C0))
         x86_64 = b"\x90\x90\x90\xf0\x48\x0f\xb1\x0f"
         arm64 = struct.pack("<4I", 0x14000001, 0xC8A07C41, 0x54FFFFC1, 0xD65F03C0)
+        arm64 += struct.pack("<4I", 0xC85F7C29, 0xC8007C29, 0x35FFFFC0, 0xD65F03C0)
         self.after_swap = self.core.write(swap, x86_64 if self.core.arch == "x86_64" else arm64) + 8
 
     def _add_threads(self):

@@ -9,7 +9,6 @@
 #include "plugin/lldb_bridge/threads.h"
 #include "plugin/session.h"
 #include "plugin/target.h"
-#include "runtime_model/trace/exclusive_loop.h"
 
 // A setback is a turn that leaves without a store, or a failure from which no turn is possible. One
 // is ordinary: the count takes a slow path, or objc4 undoes a borrow from the side table and starts
@@ -29,12 +28,12 @@ static uint64_t numbered_register(invocation *call, uint32_t thread, unsigned nu
 store_progress progress_of_store(invocation *call, uint32_t thread) {
     if (call->target.cpu != RM_CPU_ARM64)
         return STORE_DONE;
+    uint64_t pc = pc_of(call, thread);
     rm_store_exclusive store;
-    if (rm_store_exclusive_before(call->request, pc_of(call, thread), &store))
+    if (rm_store_exclusive_before(call->request, pc, &store))
         return numbered_register(call, thread, store.status) ? STORE_EXCLUSIVE_FAILED : STORE_DONE;
-    // Before LLDB 15, of the threads that hit at once only one is stepped over its store.
-    return rm_is_before_atomic_store(call->request, pc_of(call, thread)) ? STORE_NOT_BEGUN
-                                                                         : STORE_DONE;
+    // Of the threads that hit at once, LLDB 14 steps only one over its store.
+    return rm_is_before_atomic_store(call->request, pc) ? STORE_NOT_BEGUN : STORE_DONE;
 }
 
 static looping_thread *find_thread(const loop_state *loops, uint32_t number) {
@@ -178,7 +177,7 @@ static void judge_turn(invocation *call, looping_thread *thread, uint64_t start,
 
 bool take_loop_turn(invocation *call, trace_session *kept, const stop_list *stops, bool may_run,
                     loop_turn *turn) {
-    rm_loop_exits exits;
+    rm_loop_exits exits = {0};
     if (!plan_turn(call, kept, stops, turn, &exits))
         return false;
     if (turn->obstacle || !may_run)
