@@ -16,11 +16,13 @@ rm_cache_report rm_report_cache(rm_request *request, const rm_class *cls) {
             rm_read_member_text(request, &budget, entry->selector, false, "a cached selector");
         if (!selector)
             return (rm_cache_report){.problem = rm_keep_error(request)};
+        const char *function = rm_name_imp(request, entry->imp);
         RM_PUSH(request->arena, report.methods,
                 (rm_cached_method){.selector = selector,
                                    .imp = entry->imp,
                                    .bucket = entry->bucket,
-                                   .function = rm_name_imp(request, entry->imp),
+                                   .function = function,
+                                   .location = function ? NULL : rm_locate_imp(request, entry->imp),
                                    .is_forwarded = rm_is_forwarding_imp(request, entry->imp)});
     }
     return report;

@@ -8,6 +8,7 @@ typedef struct rm_cached_method {
     uint64_t imp;
     size_t bucket;
     const char *function; // null when the IMP has no name
+    const char *location; // in its place: "Shop+0x1a40"; or null
     bool is_forwarded;    // the IMP only starts to forward the message
 } rm_cached_method;
 

@@ -128,6 +128,8 @@ static void choose_imp(searches *s, rm_method_report *report) {
     report->is_forwarded = rm_is_forwarding_imp(request, report->imp);
     report->function =
         report->imp == method->imp ? method->function : rm_name_imp(request, report->imp);
+    if (!report->function)
+        report->location = rm_locate_imp(request, report->imp);
     rm_place place;
     if (rm_locate(request, report->imp, &place)) {
         report->image = place.image.name;

@@ -20,6 +20,7 @@ typedef struct rm_method_report {
     // What would run: that of the first definition, unless the cache has another. 0 for none.
     uint64_t imp;
     const char *function; // at `imp`, or null
+    const char *location; // in its place: "Shop+0x1a40"; or null
     const char *image;    // that has `imp`, or null
     rm_source_line line;
     bool is_forwarded; // `imp` only starts to forward the message

@@ -77,8 +77,13 @@ class EverySelector(OracleTest):
 @only_in("live")
 @unittest.skipIf(MACOS, "it would go through all of the system's classes")
 class OtherPrograms(OracleTest):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.debugger.command(f"env LD_PRELOAD={programs.build('method_oracle')}")
+        cls.addClassCleanup(cls.debugger.command, "settings clear target.env-vars")
+
     def check(self, name, checkpoint=None, resumes=0):
-        self.command(f"env LD_PRELOAD={programs.build('method_oracle')}")
         program = self.start(name, checkpoint)
         if program.checkpoint == "unsupported":
             self.skipTest("this runtime cannot load the program")
@@ -308,6 +313,13 @@ class Builds(DebuggerTest):
             methods = self.marks("-ffunction-sections -Wl,--icf=all", is_stripped)
             self.assertEqual(len({m["imp"] for m in methods if m["selector"][:2] == "is"}), 1)
             self.assert_marks(methods)
+
+    def test_names_in_stripped_code(self):
+        self.marks("-ffunction-sections -Wl,--icf=all", is_stripped=True)
+        answer = self.json("method Control cancel")
+        self.assert_has(answer, function=None, original_function="-[Control cancel]")
+        self.assertRegex(answer["location"], r"^stripped\+0x")
+        self.assertIn(answer["location"], self.text("method Control cancel"))
 
     def test_pointers_that_are_in_the_data_itself(self):
         self.assert_marks(self.marks("-no-pie -fPIC", is_stripped=False))

@@ -26,9 +26,9 @@ void print_cache_entries(invocation *call, const rm_class_report *report,
     }
     for (size_t i = 0; i < cache->methods.count; i++) {
         const rm_cached_method *method = &cache->methods.items[i];
+        const char *code = method->function ? method->function : method->location;
         TABLE_ROW(&rows, FORMAT(call, "%zu", method->bucket), method->selector,
-                  FORMAT(call, RM_ADDRESS, method->imp),
-                  method->is_forwarded ? "forwarded" : method->function);
+                  FORMAT(call, RM_ADDRESS, method->imp), method->is_forwarded ? "forwarded" : code);
     }
     table_print(&rows);
     if (!report->cls->is_metaclass)

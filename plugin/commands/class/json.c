@@ -23,6 +23,7 @@ static void json_cache_entries(output *out, const rm_cache_report *entries) {
         json_string(out, "selector", method->selector);
         json_address(out, "imp", method->imp);
         json_string(out, "function", method->function);
+        json_string(out, "location", method->location);
         json_bool(out, "forwarded", method->is_forwarded);
         json_count(out, "bucket", method->bucket);
         json_close_object(out);

@@ -79,6 +79,7 @@ void print_method_json(invocation *call, const rm_method_report *report, const n
         json_absence(out, report, near);
     json_address_or_null(out, "imp", report->imp);
     json_string(out, "function", report->function);
+    json_string(out, "location", report->location);
     json_string(out, "module", report->image);
     json_string(out, "file", report->line.file);
     json_count_if(out, "line", report->line.line, report->line.line);

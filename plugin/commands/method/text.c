@@ -29,10 +29,10 @@ static const char *name_method(invocation *call, const rm_definition *definition
 
 static const char *describe_origin(invocation *call, const rm_definition *definition) {
     if (definition->origin == RM_FROM_RUN_TIME)
-        return "added at run time";
+        return ", added at run time";
     if (definition->origin == RM_FROM_CLASS)
-        return "in the class itself";
-    return FORMAT(call, "in %s%s of %s%s", definition->category ? "the category " : "a category",
+        return "";
+    return FORMAT(call, ", in %s%s of %s%s", definition->category ? "the category " : "a category",
                   definition->category ? definition->category : "",
                   definition->image ? definition->image : "no image",
                   definition->is_waiting ? ", attached once the class is realized" : "");
@@ -49,12 +49,13 @@ static void print_heading(invocation *call, const rm_method_report *report) {
         text_end_line(out);
         return;
     }
+    const char *code = report->function ? report->function : report->location;
     text_wrapped(out, INDENT, "runs ");
-    text_wrapped_styled(out, INDENT, STYLE_NAME, describe_imp(call, report->imp, report->function));
+    text_wrapped_styled(out, INDENT, STYLE_NAME, describe_imp(call, report->imp, code));
     if (report->line.file)
         text_wrapped(out, INDENT,
                      FORMAT(call, ", %s:%" PRIu32, report->line.file, report->line.line));
-    else if (report->image)
+    else if (report->image && !report->location)
         text_wrapped(out, INDENT, FORMAT(call, ", in %s", report->image));
     text_end_line(out);
 }
@@ -101,7 +102,7 @@ static void print_found(invocation *call, const rm_method_report *report) {
     print_fact(call, "found", STYLE_PLAIN,
                rm_declare_method(call->arena, sign_of(found->cls), method));
     print_fact(call, "", STYLE_PLAIN,
-               FORMAT(call, "of %s, %s", found->cls->name, describe_origin(call, found)));
+               FORMAT(call, "of %s%s", found->cls->name, describe_origin(call, found)));
     for (size_t i = 1; i < report->definitions.count; i++)
         print_fact(call, i == 1 ? "overrides" : "", STYLE_PLAIN,
                    describe_definition(call, &report->definitions.items[i]));

@@ -135,17 +135,19 @@ void rm_prefetch_lists(rm_request *request, const rm_class *cls, rm_list_kind ki
     for (const rm_class *each = cls; each; each = each->superclass)
         rm_want(request, &batch, each->rw, RM_RW_RO_OR_EXT + sizeof(uint64_t));
     rm_fetch(request, &batch);
-    uint64_t *places = rm_alloc(request->arena, cls->depth, sizeof *places);
-    size_t count = 0;
-    for (const rm_class *each = cls; each && count < cls->depth; each = each->superclass) {
-        if (!find_list_pointer(request, each, kind, &places[count]))
+    RM_ARRAY(uint64_t) places = {0};
+    for (const rm_class *each = cls; each; each = each->superclass) {
+        uint64_t place;
+        if (!find_list_pointer(request, each, kind, &place))
             break;
-        rm_want(request, &batch, places[count++], sizeof(uint64_t));
+        if (place)
+            RM_PUSH(request->arena, places, place);
+        rm_want(request, &batch, place, sizeof(uint64_t));
     }
     rm_fetch(request, &batch);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < places.count; i++) {
         uint64_t pointer;
-        if (places[i] && rm_read_cached(request, places[i], sizeof pointer, &pointer) &&
+        if (rm_read_cached(request, places.items[i], sizeof pointer, &pointer) &&
             (pointer & RM_RW_LIST_ARRAY))
             rm_want(request, &batch, rm_strip(request, pointer), USUAL_LIST_ARRAY);
     }
