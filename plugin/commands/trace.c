@@ -1,8 +1,8 @@
 #include "plugin/commands/trace/trace.h"
 
 #include "plugin/arguments.h"
+#include "plugin/heap/kept.h"
 #include "plugin/naming/naming.h"
-#include "plugin/naming/near.h"
 #include "plugin/naming/number.h"
 #include "plugin/reading.h"
 #include "plugin/session.h"
@@ -87,7 +87,8 @@ static void print_done(invocation *call, const trace_list *traces, const char *v
         json_close_array(out);
 }
 
-static bool start(invocation *call, trace_session *kept) {
+static bool start(invocation *call) {
+    trace_session *kept = traces_of(call);
     uint64_t stop_count = 0, event_limit = RM_MAX_TRACE_EVENTS;
     rm_object object;
     if (!number_option(call, "--stop-at-count", 0, UINT32_MAX, &stop_count) ||
@@ -126,6 +127,7 @@ static bool start(invocation *call, trace_session *kept) {
         return fail(call, "cannot trace " RM_ADDRESS " (%s): %s%s", object.address,
                     describe_object(call, &object), call->request->error.message,
                     describe_remedy(call, call->request->error.remedy));
+    note_threads_at_start(call, t);
     // The list grows first, so that running out of memory leaves no watchpoint without a trace.
     RM_PUSH(&kept->arena, kept->traces, t);
     kept->traces.count--;
@@ -201,6 +203,8 @@ static void note_state(invocation *call, const trace *t, const char *prefix) {
              "%sthe trace ended when the word stopped holding this object's count: it got a raw "
              "isa or a pinned count, or was overwritten or freed unseen",
              prefix);
+    if (model->pools.has_gaps)
+        note(call, "%sthe autorelease pools could not be read at every hit", prefix);
     if (model->state == RM_TRACING && find_watchpoint(call, t->watch.id, &found) &&
         !found.is_enabled)
         note(call, "%snothing is recorded until `watchpoint enable %d`", prefix, found.id);
@@ -222,33 +226,26 @@ static void print_reports(invocation *call, const trace_list *traces,
         json_close_array(&call->out);
 }
 
-static bool may_use_pools(const trace_list *traces) {
-    for (size_t i = 0; i < traces->count; i++)
-        if (traces->items[i]->model.has_pools)
-            return true;
-    return false;
-}
-
-static bool report(invocation *call, trace_session *kept) {
+static bool report(invocation *call) {
+    trace_session *kept = traces_of(call);
     trace_list chosen = {0};
-    if (!choose_traces(call, kept, &chosen))
+    if (!check_scan_options(call) || !choose_traces(call, kept, &chosen))
         return false;
+    owners_scan scan = {0};
     rm_trace_summary *summaries = rm_alloc(call->arena, chosen.count, sizeof *summaries);
     for (size_t i = 0; i < chosen.count; i++) {
-        const trace *t = chosen.items[i];
-        summaries[i] = rm_summarize_trace(call->arena, &t->model);
+        trace *t = chosen.items[i];
+        summaries[i] = rm_summarize_trace(call->arena, &t->model, judge_trace(call, t, &scan));
         const char *prefix = chosen.count > 1 ? FORMAT(call, RM_ADDRESS ": ", t->model.object) : "";
         mark_gaps(call, t, &summaries[i], prefix);
         note_state(call, t, prefix);
     }
     print_reports(call, &chosen, summaries);
-    if (may_use_pools(&chosen))
-        note(call,
-             "an autorelease changes no count: an extra one shows up only where the pool drains");
     return true;
 }
 
-static bool stop(invocation *call, trace_session *kept) {
+static bool stop(invocation *call) {
+    trace_session *kept = traces_of(call);
     trace_list chosen = {0}, stopped = {0};
     if (!choose_traces(call, kept, &chosen))
         return false;
@@ -267,7 +264,8 @@ static bool stop(invocation *call, trace_session *kept) {
     return true;
 }
 
-static bool clear(invocation *call, trace_session *kept) {
+static bool clear(invocation *call) {
+    trace_session *kept = traces_of(call);
     if (!expect_at_most(call, 1))
         return false;
     update_traces(call, kept);
@@ -303,48 +301,54 @@ static bool hit(invocation *call) {
     return true;
 }
 
-static const struct action {
-    const char *name;
-    bool (*run)(invocation *call, trace_session *kept);
-    const char *flags[4];
-} actions[] = {
-    {"start", start, {"--stop-at-dealloc", "--stop-at-count", "--max-events", "--keep-running"}},
-    {"report", report, {"--events"}},
-    {"stop", stop, {0}},
-    {"clear", clear, {0}},
+static const subcommand subcommands[] = {
+    {.name = "start",
+     .summary = "Begin to record an object's retains and releases, to find a leak or an "
+                "over-release.",
+     .syntax = "isa trace start <object> [--stop-at-dealloc] [--stop-at-count N] [--max-events N] "
+               "[--keep-running]",
+     .details = "Takes one hardware watchpoint. Continue the program, then see `isa trace "
+                "report`. The trace ends by itself at dealloc. LLDB aborts an expression that "
+                "retains a traced object: disable the watchpoint for it.",
+     .example = "isa trace start self->_session --stop-at-dealloc",
+     .flags = {"--stop-at-dealloc", "--stop-at-count", "--max-events", "--keep-running"},
+     .run = start},
+    {.name = "report",
+     .summary = "Show who has retained and released a traced object, and whom to suspect.",
+     .syntax = "isa trace report [<object>] [--events]",
+     .details = "With no object, it reports on every trace. It scans the heap for the object's "
+                "owners, and names a suspect only if they show a leak or an over-release. A report "
+                "outlives the object and the process, until `isa trace clear`.",
+     .example = "isa trace report --events",
+     .flags = {"--events", "--range", "--scan", "--timeout"},
+     .repeats = true,
+     .run = report},
+    {.name = "stop",
+     .summary = "End a trace, and free its watchpoint.",
+     .syntax = "isa trace stop [<object>]",
+     .details = "With no object, it ends every trace. `isa trace report` still shows them.",
+     .example = "isa trace stop self->_session",
+     .run = stop},
+    {.name = "clear",
+     .summary = "Forget the traces that have ended.",
+     .syntax = "isa trace clear",
+     .details = "A trace that is still recording is kept.",
+     .example = "isa trace clear",
+     .run = clear},
+    {.name = "hit", .summary = "Internal: what a trace's watchpoint runs.", .run = hit},
+    {0},
 };
 
 static bool run(invocation *call) {
     // Ctrl-C is meant for the traced program, and must not cost the record of a hit.
     call->monitor.ignores_interrupts = true;
-    const char *verb = call->operands.count > 0 ? call->operands.items[0] : "";
-    if (strcmp(verb, "hit") == 0)
-        return hit(call);
-    const struct action *chosen = NULL;
-    near_names near = {.typed = verb};
-    for (size_t i = 0; i < RM_COUNT_OF(actions); i++) {
-        consider_name(&near, actions[i].name);
-        if (strcmp(verb, actions[i].name) == 0)
-            chosen = &actions[i];
-    }
-    if (!chosen)
-        return fail(call, "say `isa trace start <object>`, `report`, `stop` or `clear`%s",
-                    verb[0] ? suggest_names(call->arena, &near) : "");
-    for (const struct action *other = actions; other < actions + RM_COUNT_OF(actions); other++)
-        for (size_t i = 0; other != chosen && i < RM_COUNT_OF(other->flags); i++)
-            if (other->flags[i] && has_option(call, other->flags[i]))
-                return fail(call, "%s goes with `isa trace %s`", other->flags[i], other->name);
-    return chosen->run(call, traces_of(call));
+    return call->subcommand->run(call);
 }
 
 const command trace_command = {
     .name = "trace",
     .summary = "Record who retains and releases an object while the program runs.",
-    .syntax = "isa trace start <object> [--stop-at-dealloc] [--stop-at-count N] [--max-events N]\n"
-              "                                 [--keep-running]\n"
-              "        isa trace report [<object>] [--events]\n"
-              "        isa trace stop [<object>]\n"
-              "        isa trace clear",
+    .subcommands = subcommands,
     .details = "Each trace takes one hardware watchpoint, and ends by itself at dealloc. Its "
                "report outlives the object and the process, until `clear`. LLDB aborts an "
                "expression that retains a traced object: disable the watchpoint for it.",
@@ -356,6 +360,7 @@ const command trace_command = {
             {"--max-events", "N", "Keep the last N events; the default is 100000."},
             {"--keep-running", NULL, "Do not stop a program that hits keep busy for ten seconds."},
             {"--events", NULL, "Add the timeline to the report."},
+            SCAN_OPTIONS,
             {0},
         },
     .run = run,

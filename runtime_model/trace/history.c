@@ -33,6 +33,28 @@ static size_t site_of(const rm_frame *const *frames, size_t count) {
     return site;
 }
 
+rm_backtrace *rm_new_backtrace(rm_arena *arena, const rm_frame *const *frames, size_t count,
+                               bool is_cut) {
+    size_t size = count * sizeof(const rm_frame *);
+    rm_backtrace *backtrace = rm_alloc(arena, 1, sizeof *backtrace + size);
+    *backtrace = (rm_backtrace){.is_cut = is_cut,
+                                .site = site_of(frames, count),
+                                .count = count,
+                                .frames = backtrace->seen,
+                                .seen_count = count};
+    memcpy(backtrace->seen, frames, size);
+    return backtrace;
+}
+
+void rm_replace_frames(rm_arena *arena, rm_backtrace *backtrace, const rm_frame *const *frames,
+                       size_t count) {
+    const rm_frame **copy = rm_alloc(arena, count, sizeof(const rm_frame *));
+    memcpy(copy, frames, count * sizeof(const rm_frame *));
+    backtrace->frames = copy;
+    backtrace->count = count;
+    backtrace->site = site_of(frames, count);
+}
+
 rm_backtrace *rm_intern_backtrace(rm_history *history, const rm_frame *const *frames, size_t count,
                                   bool is_cut) {
     size_t size = count * sizeof(const rm_frame *);
@@ -41,15 +63,13 @@ rm_backtrace *rm_intern_backtrace(rm_history *history, const rm_frame *const *fr
         rm_backtrace *known = rm_map_get(&history->backtraces_by_hash, key);
         if (!known)
             break;
-        if (known->count == count && memcmp(known->frames, frames, size) == 0)
+        if (known->seen_count == count && memcmp(known->seen, frames, size) == 0)
             return known;
     }
     size_t site = site_of(frames, count);
     if (history->backtraces.count >= RM_MAX_TRACE_BACKTRACES && site + 1 < count)
         return rm_intern_backtrace(history, frames, site + 1, true);
-    rm_backtrace *backtrace = rm_alloc(&history->arena, 1, sizeof *backtrace + size);
-    *backtrace = (rm_backtrace){.is_cut = is_cut, .site = site, .count = count};
-    memcpy(backtrace->frames, frames, size);
+    rm_backtrace *backtrace = rm_new_backtrace(&history->arena, frames, count, is_cut);
     RM_PUSH(&history->arena, history->backtraces, backtrace);
     rm_map_put(&history->arena, &history->backtraces_by_hash, key, backtrace);
     return backtrace;
@@ -63,6 +83,8 @@ void rm_add_event(rm_history *history, rm_event event) {
     history->event_total++;
     rm_tally change = {.retains = event.kind == RM_RETAIN ? event.times : 0,
                        .releases = event.kind == RM_RELEASE ? event.times : 0};
+    if (event.backtrace)
+        rm_add_moment(&event.backtrace->when, history->event_total);
     rm_add_tally(&history->total, change);
     rm_add_tally(event.backtrace ? &event.backtrace->tally : &history->unattributed, change);
 }

@@ -21,6 +21,8 @@ typedef struct rm_frame {
     const rm_function *function;
     const char *file; // null without debug information
     uint32_t line;
+    uint64_t pc;    // just past the call or the store
+    uint64_t start; // of the function that it is in or inlined into; 0 when unknown
     const struct rm_frame *inlined_into;
 } rm_frame;
 
@@ -28,12 +30,22 @@ typedef struct rm_tally {
     uint64_t retains, releases;
 } rm_tally;
 
+// The numbers of the first and the last of some events, from 1; all zeros for none.
+typedef struct rm_moments {
+    uint64_t first, last;
+} rm_moments;
+
 typedef struct rm_backtrace {
     rm_tally tally;
+    rm_moments when;
     bool is_cut;
-    size_t site; // the innermost frame outside the runtime and the system's libraries
+    bool is_drain;       // its releases are an autorelease pool's
+    bool has_tail_calls; // the functions that left the stack with one have been looked for
+    size_t site;         // the innermost frame outside the runtime and the system's libraries
     size_t count;
-    const rm_frame *frames[]; // innermost first
+    const rm_frame *const *frames; // innermost first
+    size_t seen_count;
+    const rm_frame *seen[]; // the frames that were on the stack
 } rm_backtrace;
 
 typedef enum rm_event_kind {
@@ -50,6 +62,8 @@ typedef struct rm_event {
     uint64_t times; // more than 1 for changes that were seen only as a sum
     uint64_t count; // after it
     bool is_count_known;
+    bool is_pending_known;
+    uint64_t pending;        // the releases that the thread's pools then hold for the object
     uint32_t thread;         // 0 when unknown
     rm_backtrace *backtrace; // null when unknown
     const char *class_name;  // the new one, for RM_SET_CLASS; else null
@@ -72,9 +86,29 @@ const rm_function *rm_intern_function(rm_history *history, const char *name, rm_
 rm_backtrace *rm_intern_backtrace(rm_history *history, const rm_frame *const *frames, size_t count,
                                   bool is_cut);
 
+// For a stack that is no event's.
+rm_backtrace *rm_new_backtrace(rm_arena *arena, const rm_frame *const *frames, size_t count,
+                               bool is_cut);
+void rm_replace_frames(rm_arena *arena, rm_backtrace *backtrace, const rm_frame *const *frames,
+                       size_t count);
+
 void rm_add_event(rm_history *history, rm_event event);
 // The events that are kept, oldest first, for an index below `ring.count`.
 const rm_event *rm_event_at(const rm_history *history, size_t index);
+
+static inline const rm_frame *rm_outermost_frame(const rm_frame *frame) {
+    while (frame->inlined_into)
+        frame = frame->inlined_into;
+    return frame;
+}
+
+static inline bool rm_is_in_program_function(const rm_frame *frame) {
+    return rm_outermost_frame(frame)->function->origin == RM_IN_PROGRAM;
+}
+
+static inline void rm_add_moment(rm_moments *when, uint64_t moment) {
+    *when = (rm_moments){when->first ? when->first : moment, moment};
+}
 
 static inline int64_t rm_net(rm_tally tally) {
     return (int64_t)(tally.retains - tally.releases);

@@ -11,9 +11,19 @@ static bool matches_any(const char *text, const char *const *patterns) {
     return false;
 }
 
-// What Swift's compiler adds to the program's image: the standard library's generic code, and
-// helpers that copy or destroy a value for their caller. Swift's own LLDB demangles the names.
+// What compilers add to the program's image: helpers that copy or destroy a value for their caller,
+// and the generic code of Swift's standard library. Swift's own LLDB demangles the names.
 static const char *const compiler_functions[] = {
+    "__copy_helper_block_*",
+    "__destroy_helper_block_*",
+    "__Block_byref_object_*",
+    "__copy_constructor_*",
+    "__copy_assignment_*",
+    "__move_assignment_*",
+    "__destructor_*",
+    "OUTLINED_FUNCTION_*",
+    "_start",
+    "CFBridgingRe*", // inlined from Foundation's headers
     "$ss*",
     "$sS[!o]*", // "So" is a class of Objective-C's, which the program may extend
     "$s*WO?",
@@ -28,6 +38,13 @@ static const char *const compiler_functions[] = {
     "* value witness for *",
     NULL,
 };
+
+bool rm_works_for_holder(const rm_function *function) {
+    static const char *const names[] = {"*[dD]ealloc*",    "*[dD]ispose*",   "*[dD]estruct*",
+                                        "*destroy*",       "*deinit*",       "_Block_*",
+                                        "*_helper_block*", "*remove_assoc*", NULL};
+    return matches_any(function->name, names);
+}
 
 rm_code_origin rm_origin_of_code(const rm_request *request, const rm_place *place,
                                  const char *function) {

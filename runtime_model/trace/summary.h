@@ -1,7 +1,7 @@
-// A trace's retains and releases by function and by call path, with the likeliest culprit first.
+// A trace's retains and releases by function and by call path.
 #pragma once
 
-#include "runtime_model/trace/trace.h"
+#include "runtime_model/trace/blame/verdict.h"
 
 typedef struct rm_site_line {
     const char *file;
@@ -14,15 +14,7 @@ typedef struct rm_site {
     const rm_function *function;
     rm_tally tally;
     RM_ARRAY(rm_site_line) lines; // in the order of the source
-
-    // The evidence that orders the sites.
-    int64_t unfolded; // its net outside the branches that fold
-    int64_t drained;  // the part of that which autorelease pools released
-    int64_t unpaired; // its net once each release has undone the latest retain
-    bool retains_by_hand, releases_by_hand; // not for a variable, a property or a pool
-    bool made_last_release;
-    bool fits; // its imbalance could be part of how the count ended up
-    unsigned suspicion;
+    size_t rank;                  // among the verdict's candidates; after them all if it is none
 } rm_site;
 
 // One function on one call path. Only sites and the program's own functions are in the tree.
@@ -36,10 +28,11 @@ typedef struct rm_branch {
 } rm_branch;
 
 typedef struct rm_trace_summary {
-    RM_ARRAY(rm_site *) sites; // the unbalanced ones first
-    const rm_site *suspect;    // the first of them; null when the imbalances explain nothing
+    rm_trace_verdict verdict;
+    RM_ARRAY(rm_site *) sites; // the candidates first, and then by their imbalance
     rm_branch *root;
     bool has_cut_backtraces;
 } rm_trace_summary;
 
-rm_trace_summary rm_summarize_trace(rm_arena *arena, const rm_trace *trace);
+rm_trace_summary rm_summarize_trace(rm_arena *arena, const rm_trace *trace,
+                                    rm_trace_verdict verdict);

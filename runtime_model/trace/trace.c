@@ -22,6 +22,28 @@ bool rm_begin_trace(rm_request *request, const rm_object *object, rm_trace *trac
     return true;
 }
 
+rm_pool_sample rm_sample_pools(rm_request *request, rm_trace *trace, uint32_t thread,
+                               bool may_have_missed) {
+    if (!trace->has_pools)
+        return (rm_pool_sample){.is_known = true};
+    rm_pool_cursor *cursor = &rm_thread_of_trace(&trace->history, &trace->pools, thread)->cursor;
+    if (may_have_missed)
+        rm_rewind_pool_cursor(cursor);
+    rm_pending_releases pending;
+    if (!rm_count_pending_releases(request, &trace->history.arena, cursor, thread, trace->object,
+                                   &pending))
+        return (rm_pool_sample){0};
+    return (rm_pool_sample){true, pending};
+}
+
+void rm_begin_thread(rm_request *request, rm_trace *trace, uint32_t number, rm_backtrace *stack) {
+    rm_traced_thread *thread = rm_thread_of_trace(&trace->history, &trace->pools, number);
+    thread->first_stack = stack;
+    thread->last_stack = stack;
+    thread->pending = rm_sample_pools(request, trace, number, true).pending.count;
+    rm_rewind_pool_cursor(&thread->cursor);
+}
+
 static rm_count_state decode(rm_request *request, const rm_trace *trace, uint64_t value) {
     return trace->decoder->decode_count_word(request, value);
 }
@@ -32,6 +54,8 @@ static rm_event event_of(const rm_trace *trace, rm_event_kind kind, const rm_sto
                       .times = 1,
                       .count = trace->count,
                       .is_count_known = trace->is_count_known,
+                      .is_pending_known = store && store->pools.is_known,
+                      .pending = store ? store->pools.pending.count : 0,
                       .thread = store ? store->thread : 0,
                       .backtrace = store ? store->backtrace : NULL};
 }
@@ -52,6 +76,8 @@ static void set_count(rm_trace *trace, uint64_t count, const rm_store *store) {
     rm_event event = event_of(trace, rises ? RM_RETAIN : RM_RELEASE, store);
     event.times = times;
     event.count = count;
+    if (event.backtrace)
+        rm_account_for_pools(&trace->history, &trace->pools, &event, store->pools);
     rm_add_event(&trace->history, event);
     trace->count = count;
     trace->has_unseen_changes |= !store;

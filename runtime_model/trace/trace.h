@@ -2,7 +2,8 @@
 //
 // Every retain and release writes one word (count_word.h). The debugger watches it, and at each
 // stop gives rm_update_trace the stores that it saw (machine_code.h) with their backtraces
-// (stack_walk.h). The events go into a history (history.h), which summary.h sums up.
+// (stack_walk.h). The events go into a history (history.h), which summary.h sums up and
+// blame/verdict.h judges.
 //
 // What must hold:
 // - The events account for every change of the count. One that no store explains is recorded too,
@@ -14,6 +15,7 @@
 #include "runtime_model/trace/count_word.h"
 #include "runtime_model/trace/history.h"
 #include "runtime_model/trace/origin.h"
+#include "runtime_model/trace/pools.h"
 
 typedef enum rm_trace_state {
     RM_TRACING,
@@ -26,6 +28,7 @@ typedef enum rm_trace_state {
 
 typedef struct rm_trace {
     rm_history history;
+    rm_pool_history pools;
     rm_trace_state state;
     uint64_t object, class_address;
     const char *class_name; // at the start
@@ -54,10 +57,17 @@ typedef struct rm_store {
     uint32_t thread;
     rm_store_outcome outcome;
     uint64_t old_value, new_value;
+    rm_pool_sample pools;
 } rm_store;
 
 // `trace` is all zeros but for its history's arena and event limit.
 bool rm_begin_trace(rm_request *request, const rm_object *object, rm_trace *trace);
+
+// Notes where a thread is as the trace begins, and what its pools hold already.
+void rm_begin_thread(rm_request *request, rm_trace *trace, uint32_t thread, rm_backtrace *stack);
+// For a store. Call it once for each, with `may_have_missed` as below.
+rm_pool_sample rm_sample_pools(rm_request *request, rm_trace *trace, uint32_t thread,
+                               bool may_have_missed);
 
 // Brings the trace up to date with the stopped program. What the stores do not explain is recorded
 // without thread or backtrace. `may_have_missed` says that the word was not watched all the time.

@@ -1,5 +1,7 @@
 """`isa trace` on objects that Swift's own runtime counts."""
 
+import dataclasses
+
 from harness.programs import Swift
 from trace_case import TraceTest, counts, kinds, sites
 
@@ -25,6 +27,22 @@ class Shared:
         self.assertEqual(trace["sites"][0]["function"], "App.forget")
         self.assertEqual(sites(trace)["App.forget"], (2, 0))
         self.assertNotIn("autorelease", self.text("trace report"))
+
+    def test_who_misuses_unmanaged(self):
+        blame = dataclasses.replace(self.program, name="blame")
+        for scenario, suspect in (
+            ("global", "App.register"),
+            ("property", "App.registerInProperty"),
+            ("dropped", "App.forget"),
+            ("taken", "App.callBack"),
+            ("balanced", None),
+        ):
+            with self.subTest(scenario):
+                program = self.start(blame, "ready", [scenario])
+                self.text(f"trace start {program.answers['upload']['address']} --keep-running")
+                program.run_to("done")
+                trace = self.trace()
+                self.assertEqual(trace["suspect"], suspect, trace["reason"])
 
     def test_only_the_programs_own_functions_are_sites(self):
         program, trace = self.run_traced("owners")

@@ -138,14 +138,14 @@ class Report(TraceTest):
         self.text("trace start image")
         program.run_to("shown")
         report = self.text("trace report")
-        self.assertRegex(report, r"\Alook first at make_thumbnail \(0 retains, 1 release\)\n")
+        self.assertRegex(report, r"\Alook first at make_thumbnail at over_release.m:24:\n")
         self.assertRegex(report, r"-1 +0 +1  make_thumbnail\n +0 +1 +over_release.m:\d+\n")
         self.assertEqual(self.trace()["sites"][-1]["function"], "draw")
         tree = report.partition("call tree")[2]
         self.assertRegex(tree, r"  main\n(.*\n)*.*    make_thumbnail\n.*1 balanced branch folded")
         self.assertNotIn("draw", tree)
 
-    def test_an_extra_autorelease_shows_where_the_pool_drains(self):
+    def test_an_extra_autorelease_is_charged_to_its_own_line(self):
         program = self.start("over_release", arguments=["pool"])
         self.text("trace start image")
         program.run_to("shown")
@@ -153,8 +153,10 @@ class Report(TraceTest):
         source = (programs.PROGRAMS / "over_release.m").read_text().splitlines()
         (main,) = (site for site in self.trace()["sites"] if site["function"] == "main")
         blamed = sorted(source[line["line"] - 1].strip() for line in main["lines"])
-        # The brace closes the pool. The line of the autorelease itself is not among them.
+        # The sites are where the count changed, and the brace closes the pool.
         self.assertEqual(blamed, ["[image release];", "}"])
+        (candidate,) = self.trace()["candidates"]
+        self.assertEqual(source[candidate["line"] - 1].strip(), "[view.image autorelease];")
 
     def test_the_timeline_draws_the_count(self):
         self.traced("wave", 2).run_to("done")
@@ -174,14 +176,13 @@ class Report(TraceTest):
         program = self.traced("steps")
         self.assertIn("0 retains, 0 releases", self.text("trace report --events"))
         self.run_to_function(program, "hold")
-        self.assertIn("every function is balanced", self.text("trace report"))
-        self.assertNotIn("look first", self.first_line())
+        self.assertRegex(self.first_line(), r"\Ano suspect: ")
 
     def test_imbalances_that_cancel_blame_nobody(self):
         program = self.start("leak", "created", ["never"])
         self.text("trace start session")
         program.run_to("done")
-        self.assertRegex(self.text("trace report"), r"\A0x.*\n.*the imbalances cancel\n")
+        self.assert_has(self.trace(), suspect=None, candidates=[])
 
     def test_it_outlives_the_process_and_a_relaunch(self):
         program = self.traced("steps")
@@ -189,7 +190,8 @@ class Report(TraceTest):
         before = self.trace()
         program.process.Continue()
         after = self.trace()
-        self.assert_has(after, state="process_ended", sites=before["sites"])
+        self.assert_has(after, state="process_ended", suspect=None)
+        self.assertEqual(sites(after), sites(before))
         self.assertEqual(after["events"], before["events"])
         program.launch("done")
         self.assertEqual(self.trace(), after)
@@ -252,8 +254,9 @@ class Refusals(TraceTest):
     @only_in("live")
     def test_wrong_words(self):
         self.error("trace start thing", "no target")
-        self.error("trace", "isa trace start <object>")
-        self.error("trace reprot", "did you mean.*report")
+        self.assertIn("isa trace start <object>", self.text("trace"))
+        self.error("trace reprot", "reprot")
+        self.error("trace --json reprot", "did you mean.*report")
         self.error("trace report --stop-at-dealloc", "goes with `isa trace start`")
         self.error("trace start thing --events", "goes with `isa trace report`")
         self.error("trace start thing --max-events 0", "from 1 to 100000")

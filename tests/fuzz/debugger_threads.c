@@ -2,6 +2,7 @@
 #include "tests/fuzz/debugger.h"
 
 #include "plugin/lldb_bridge/faults.h"
+#include "plugin/lldb_bridge/globals.h"
 #include "plugin/lldb_bridge/solo_run.h"
 #include "plugin/lldb_bridge/threads.h"
 
@@ -84,6 +85,10 @@ size_t bridge_sources(bridge *lldb, uint64_t address, bridge_source *sources, si
     sources[count++] =
         (bridge_source){place.symbol, place.offset < 24 ? "app.m" : NULL, (uint32_t)place.offset};
     return count;
+}
+
+bool bridge_is_void_pointer(bridge *lldb, uint64_t address, const uint64_t *field) {
+    return address % 16 == 0;
 }
 
 uint32_t bridge_stop_id(bridge *lldb, bool counts_expressions) {

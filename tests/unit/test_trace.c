@@ -174,7 +174,7 @@ TEST(past_the_backtrace_limit_sites_stay_exact) {
                                          .times = 1,
                                          .backtrace = rm_intern_backtrace(history, frames, 2, 0)});
     }
-    rm_trace_summary summary = rm_summarize_trace(test_arena, s.trace);
+    rm_trace_summary summary = rm_summarize_trace(test_arena, s.trace, (rm_trace_verdict){0});
     CHECK_EQUAL(history->backtraces.count, RM_MAX_TRACE_BACKTRACES + 1);
     CHECK(summary.has_cut_backtraces && summary.sites.count == 1);
     CHECK_EQUAL(summary.sites.items[0]->tally.retains, COUNT);

@@ -41,6 +41,7 @@ static void json_event(output *out, const rm_event *event) {
         json_string(out, "class", event->class_name);
     json_count_if(out, "retain_count", event->is_count_known, event->count);
     json_count_if(out, "thread", event->thread != 0, event->thread);
+    json_count_if(out, "pending", event->is_pending_known, event->pending);
     json_open_array(out, "frames");
     for (size_t i = 0; event->backtrace && i < event->backtrace->count; i++)
         json_string(out, NULL, event->backtrace->frames[i]->function->name);
@@ -48,8 +49,26 @@ static void json_event(output *out, const rm_event *event) {
     json_close_object(out);
 }
 
+static void json_verdict(output *out, const rm_trace_verdict *verdict) {
+    json_string(out, "suspect", verdict->suspect ? verdict->suspect->name : NULL);
+    json_string(out, "reason", verdict->reason);
+    json_open_array(out, "candidates");
+    for (size_t i = 0; i < verdict->candidates.count; i++) {
+        const rm_candidate *candidate = &verdict->candidates.items[i];
+        json_open_object(out, NULL);
+        json_string(out, "function", candidate->function->name);
+        json_string(out, "file", candidate->file);
+        json_count_if(out, "line", candidate->file != NULL, candidate->line);
+        json_tally(out, (rm_tally){candidate->retains, candidate->releases});
+        json_count(out, "autoreleases", candidate->autoreleases);
+        json_close_object(out);
+    }
+    json_close_array(out);
+}
+
 static void json_history(output *out, const trace *t, const rm_trace_summary *summary) {
     const rm_history *history = &t->model.history;
+    json_verdict(out, &summary->verdict);
     json_tally(out, history->total);
     json_bool(out, "lower_bounds", has_lower_bounds(t));
     json_count(out, "backtraces", history->backtraces.count);

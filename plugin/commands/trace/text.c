@@ -4,7 +4,7 @@
 
 #include "plugin/arguments.h"
 
-enum { BAR_WIDTH = 16, DEEPEST_INDENT = 20, SHOWN_CALLERS = 2 };
+enum { BAR_WIDTH = 16, DEEPEST_INDENT = 20, SHOWN_CALLERS = 2, SHOWN_CANDIDATES = 8 };
 // What the columns of an event take, besides its bar and its place.
 enum { EVENT_COLUMNS_WIDTH = 36 };
 
@@ -27,29 +27,50 @@ void print_trace_heading(invocation *call, const trace *t) {
     text_wrapped_styled(&call->out, 2, STYLE_NAME, t->model.class_name);
 }
 
-static void print_overview(invocation *call, const trace *t, const rm_trace_summary *summary) {
+// " at Feed.m:40", or "".
+static const char *describe_line(invocation *call, const rm_candidate *candidate) {
+    return candidate->file ? FORMAT(call, " at %s:%" PRIu32, candidate->file, candidate->line) : "";
+}
+
+static void print_verdict(invocation *call, const rm_trace_verdict *verdict) {
+    output *out = &call->out;
+    if (verdict->suspect) {
+        text(out, "look first at ");
+        text_wrapped_styled(out, 2, STYLE_NAME, verdict->suspect->name);
+        text_paragraph(out, 2, FORMAT(call, "%s:", describe_line(call, verdict->candidates.items)));
+        text_paragraph(out, 2, FORMAT(call, "  %s", verdict->reason));
+        return;
+    }
+    text_paragraph(out, 2, FORMAT(call, "no suspect: %s", verdict->reason));
+    for (size_t i = 0; i < rm_min(verdict->candidates.count, SHOWN_CANDIDATES); i++) {
+        const rm_candidate *candidate = &verdict->candidates.items[i];
+        const uint64_t counts[] = {candidate->retains, candidate->releases,
+                                   candidate->autoreleases};
+        static const char *const nouns[] = {"retain", "release", "autorelease"};
+        const char *line = FORMAT(call, "  candidate: %s%s", candidate->function->name,
+                                  describe_line(call, candidate));
+        for (size_t n = 0; n < RM_COUNT_OF(counts); n++)
+            if (counts[n])
+                line = FORMAT(call, "%s, %s", line, describe_amount(call, counts[n], nouns[n]));
+        text_paragraph(out, 4, line);
+    }
+    if (verdict->candidates.count > SHOWN_CANDIDATES)
+        text_line(out, "  and %zu more", verdict->candidates.count - SHOWN_CANDIDATES);
+}
+
+static void print_overview(invocation *call, const trace *t) {
     static const char *const states[] = {
         "still traced",  "deallocated",           "lost",
         "trace stopped", "the process has ended", "its watchpoint was deleted"};
     output *out = &call->out;
     const rm_trace *model = &t->model;
-    const rm_site *first = summary->sites.count > 0 ? summary->sites.items[0] : NULL;
-    if (summary->suspect) {
-        text(out, "look first at ");
-        text_wrapped_styled(out, 2, STYLE_NAME, summary->suspect->function->name);
-        text_paragraph(out, 2,
-                       FORMAT(call, " (%s)", describe_tally(call, summary->suspect->tally)));
-    }
     print_trace_heading(call, t);
     text_paragraph(out, 2,
                    FORMAT(call, "  retain count %" PRIu64 " -> %s, %s", model->first_count,
                           model->is_count_known ? number(call, model->count) : "unknown",
                           states[model->state]));
-    const char *balance = "";
-    if (first && !summary->suspect)
-        balance = rm_net(first->tally) ? "; the imbalances cancel" : "; every function is balanced";
-    text_line(out, "%s%s%s", has_lower_bounds(t) ? "at least " : "",
-              describe_tally(call, model->history.total), balance);
+    text_line(out, "%s%s", has_lower_bounds(t) ? "at least " : "",
+              describe_tally(call, model->history.total));
 }
 
 static void add_tally_row(invocation *call, table *rows, rm_tally tally, const char *name,
@@ -146,6 +167,8 @@ static void print_events(invocation *call, const rm_history *history) {
             name = FORMAT(call, "%s x%" PRIu64, name, event->times);
         if (event->class_name)
             place = FORMAT(call, "to %s, in %s", event->class_name, place);
+        if (event->pending)
+            name = FORMAT(call, "%s (%" PRIu64 " pending)", name, event->pending);
         const char *thread = event->thread ? number(call, event->thread) : "?";
         const char *count = "?", *bar = "";
         if (event->is_count_known) {
@@ -160,7 +183,8 @@ static void print_events(invocation *call, const rm_history *history) {
 
 void print_trace_text(invocation *call, const trace *t, const rm_trace_summary *summary) {
     const rm_history *history = &t->model.history;
-    print_overview(call, t, summary);
+    print_verdict(call, &summary->verdict);
+    print_overview(call, t);
     if (history->total.retains || history->total.releases)
         print_sites(call, t, summary);
     if (summary->sites.count > 0) {

@@ -13,6 +13,8 @@
 #define MAX_FINISHED_TRACES 64
 // Functions inlined at one address.
 #define MAX_INLINED_FRAMES 32
+// Whose stacks and pools are noted when a trace starts. With more, it names no suspect.
+#define MAX_THREADS_AT_START 256
 
 typedef struct watch {
     int32_t id;          // 0 for none
@@ -32,6 +34,7 @@ typedef struct trace {
     uint64_t stop_count; // 0 for none
     bool wants_stop;     // a stop flag applies to `recorded_stop`
     bool keeps_running;  // --keep-running
+    bool has_unknown_threads;
 
     bool has_failed_hits;
     const char *end_reason; // why the trace gave up its watchpoint; null if it has not
@@ -155,6 +158,21 @@ void end_timing_hit(busy_meter *meter, uint64_t began);
 // The store that the thread has just made. `reads_values` also reads the old and new value from
 // its registers, which is slower, and needed only when the word alone cannot tell what happened.
 rm_store observe_store(invocation *call, trace *t, uint32_t thread, bool reads_values);
+// Where a thread is, other than at a hit.
+rm_backtrace *stack_of(invocation *call, trace *t, rm_arena *arena, uint32_t thread);
+// The frames at a return address, the innermost inlined one first.
+const rm_frame *frames_at(invocation *call, trace *t, uint64_t pc);
+
+// judge.c
+
+// The one scan that all the traces of a report share. All zeros at first.
+typedef struct owners_scan {
+    bool was_tried;
+    const rm_graph *graph;
+} owners_scan;
+
+void note_threads_at_start(invocation *call, trace *t);
+rm_trace_verdict judge_trace(invocation *call, trace *t, owners_scan *scan);
 
 // text.c and json.c
 
