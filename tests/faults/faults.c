@@ -37,6 +37,10 @@ WRAP(size_t, bridge_read, bridge *lldb, uint64_t address, void *buffer, size_t s
     return strikes(&faults_in_reads) ? 0 : __real_bridge_read(lldb, address, buffer, size);
 }
 
+WRAP(size_t, bridge_read_uncached, bridge *lldb, uint64_t address, void *buffer, size_t size) {
+    return strikes(&faults_in_reads) ? 0 : __real_bridge_read_uncached(lldb, address, buffer, size);
+}
+
 WRAP(size_t, bridge_read_file, bridge *lldb, uint64_t address, void *buffer, size_t size) {
     return strikes(&faults_in_reads) ? 0 : __real_bridge_read_file(lldb, address, buffer, size);
 }
