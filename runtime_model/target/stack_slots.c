@@ -24,8 +24,11 @@ bool rm_name_stack_slot(rm_request *request, uint32_t thread_number, uint64_t ad
     uint32_t index = first_frame_above(request, thread_number, address);
     rm_stack_frame frame;
     // The outermost frame may have no end that the unwinder can tell.
-    if (!rm_frame_at(request, thread_number, index, &frame) || frame.end <= address ||
-        frame.end - frame.start > RM_MAX_STACK_BYTES)
+    if (!rm_frame_at(request, thread_number, index, &frame) || frame.end <= address)
+        return false;
+    // In an arm64 core, LLDB may know the stack pointer of no frame but the innermost.
+    uint64_t start = frame.start == UINT64_MAX ? address : frame.start;
+    if (frame.end - start > RM_MAX_STACK_BYTES)
         return false;
     // Inlined functions share their caller's frame, so several can cover the address.
     uint64_t end = frame.end;
