@@ -19,7 +19,7 @@ ENVIRONMENTS = ["offline"]
 
 SPARE_BYTES, SPARE_SECONDS = 512 << 20, 10
 ON_AN_OBJECT = ["decode", "dump", "layout", "class", "refcount", "heap", "owners", "cycles"]
-ON_ALL = ["classes --sort padding", "heap", "cycles", "leaks", "pools", "runtime"]
+ON_ALL = ["classes --sort padding", "heap", "cycles", "leaks", "pools", "crash", "runtime"]
 ON_A_SELECTOR = ["method"]
 ON_A_FILE = ["snapshot"]
 WITHOUT_A_CORE = ["trace"]
