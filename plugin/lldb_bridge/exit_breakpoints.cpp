@@ -18,33 +18,16 @@ lldb::SBBreakpoint find_kept(bridge *lldb, uint64_t address) {
     return {};
 }
 
-// Only a command can ask for a hardware breakpoint.
-lldb::SBBreakpoint create(bridge *lldb, uint64_t address, bool is_hardware) {
+// Only a command can ask for a hardware breakpoint. Any other kind would write to the program.
+lldb::SBBreakpoint create(bridge *lldb, uint64_t address) {
     // Commands for all breakpoints, such as a bare `breakpoint enable`, then pass these over.
     lldb::SBBreakpointName name(lldb->target, NAME);
     name.SetAllowList(false);
     name.SetAllowDisable(false);
     name.SetAllowDelete(false);
-    std::string command = "breakpoint set --address " + std::to_string(address);
-    command += std::string(" --breakpoint-name ") + NAME;
-    run_in_own_target(lldb, is_hardware ? command + " --hardware" : command);
+    run_in_own_target(lldb, "breakpoint set --hardware --address " + std::to_string(address) +
+                                " --breakpoint-name " + NAME);
     return find_kept(lldb, address);
-}
-
-bool is_set(lldb::SBBreakpoint &breakpoint) {
-    return breakpoint.GetLocationAtIndex(0).IsResolved();
-}
-
-lldb::SBBreakpoint enable(bridge *lldb, uint64_t address) {
-    lldb::SBBreakpoint breakpoint = find_kept(lldb, address);
-    if (!breakpoint.IsValid())
-        breakpoint = create(lldb, address, true);
-    breakpoint.SetEnabled(true);
-    if (is_set(breakpoint))
-        return breakpoint;
-    // An ordinary one takes its place for good, since LLDB prints a warning at each failure.
-    lldb->target.BreakpointDelete(breakpoint.GetID());
-    return create(lldb, address, false);
 }
 
 } // namespace
@@ -52,8 +35,13 @@ lldb::SBBreakpoint enable(bridge *lldb, uint64_t address) {
 bool enable_exit_breakpoints(bridge *lldb, const uint64_t *addresses, size_t count,
                              std::vector<lldb::SBBreakpoint> &enabled) {
     for (size_t i = 0; i < count; i++) {
-        enabled.push_back(enable(lldb, addresses[i]));
-        if (!is_set(enabled.back()))
+        lldb::SBBreakpoint breakpoint = find_kept(lldb, addresses[i]);
+        if (breakpoint.IsValid())
+            breakpoint.SetEnabled(true);
+        else
+            breakpoint = create(lldb, addresses[i]);
+        enabled.push_back(breakpoint);
+        if (!breakpoint.GetLocationAtIndex(0).IsResolved())
             return false;
     }
     return true;

@@ -8,8 +8,8 @@
 
 #include <lldb/API/SBBreakpoint.h>
 
-// Puts a breakpoint on each address, in a debug register if one is free. False if LLDB cannot set
-// one. Either way, the caller disables those in `enabled`.
+// Puts a hardware breakpoint on each address. False if the debug registers run out. Either way, the
+// caller disables those in `enabled`.
 bool enable_exit_breakpoints(bridge *lldb, const uint64_t *addresses, size_t count,
                              std::vector<lldb::SBBreakpoint> &enabled);
 void delete_exit_breakpoints(bridge *lldb);

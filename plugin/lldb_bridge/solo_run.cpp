@@ -122,7 +122,7 @@ bridge_solo_result run_to_exit(bridge *lldb, lldb::SBThread &thread,
     bool has_run = continue_unseen(lldb);
     bool is_late = watchdog.call_off();
     if (!has_run)
-        return {BRIDGE_SOLO_NOT_RUN, "LLDB cannot resume its thread", false};
+        return {BRIDGE_SOLO_NOT_RESUMED, nullptr, false};
     bool has_new_threads = thread_ids(lldb->process) != before;
     if (is_only_at_exit(thread, exits))
         return {BRIDGE_SOLO_ARRIVED, nullptr, has_new_threads};
@@ -136,7 +136,7 @@ bridge_solo_result run_to_exit(bridge *lldb, lldb::SBThread &thread,
 
 bridge_solo_result bridge_run_alone(bridge *lldb, uint32_t thread_number, int32_t watchpoint,
                                     const uint64_t *exits, size_t exit_count) {
-    bridge_solo_result result = {BRIDGE_SOLO_NOT_RUN, "LLDB cannot set a breakpoint in it", false};
+    bridge_solo_result result = {BRIDGE_SOLO_NO_BREAKPOINTS, nullptr, false};
     std::vector<lldb::SBBreakpoint> breakpoints;
     if (enable_exit_breakpoints(lldb, exits, exit_count, breakpoints)) {
         lldb::SBThread thread = lldb->process.GetThreadByIndexID(thread_number);

@@ -8,7 +8,8 @@ extern "C" {
 #endif
 
 typedef enum bridge_solo_ending {
-    BRIDGE_SOLO_NOT_RUN,
+    BRIDGE_SOLO_NO_BREAKPOINTS, // too few debug registers are free, so it has not run
+    BRIDGE_SOLO_NOT_RESUMED,
     BRIDGE_SOLO_ARRIVED,  // at an exit
     BRIDGE_SOLO_DIVERTED, // it stopped for a signal, or for one of the user's breakpoints
     BRIDGE_SOLO_TIMED_OUT,
@@ -16,7 +17,7 @@ typedef enum bridge_solo_ending {
 
 typedef struct bridge_solo_result {
     bridge_solo_ending ending;
-    const char *description; // of why it was not run, or was diverted
+    const char *description; // of what has diverted it
     bool has_new_threads;    // the system has made one meanwhile, which nobody held back
 } bridge_solo_result;
 

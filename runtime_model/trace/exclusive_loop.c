@@ -21,6 +21,7 @@ typedef struct search {
     rm_request *request;
     uint64_t start;
     rm_store_exclusive failed; // the one before the start
+    bool shuns_other_stores;   // they count as outside the loop
     instruction in_reach[2 * RM_MAX_LOOP_REACH / RM_ARM64_INSTRUCTION_SIZE];
 } search;
 
@@ -70,22 +71,44 @@ static void add_successor(instruction *from, uint64_t pc) {
     from->successors[from->successor_count++] = pc;
 }
 
+// Where the code at the start goes, given that the store has failed; or 0 if it has neither of the
+// usual forms. Following only that way saves a breakpoint.
+static uint64_t way_of_failure(const search *s) {
+    uint32_t code[3] = {0};
+    rm_read_some(s->request, s->start, sizeof code, code);
+    if (rm_arm64_is(code[0], RM_ARM64_COMPARE_BRANCH) &&
+        rm_arm64_register(code[0], 0) == s->failed.status)
+        return code[0] & RM_ARM64_IF_NOT_ZERO ? rm_arm64_destination(s->start, code[0], 5, 19)
+                                              : s->start + RM_ARM64_INSTRUCTION_SIZE;
+
+    // Clang's weak compare-and-swap turns the status into a truth value, and branches on that.
+    bool compares = rm_arm64_is(code[0], RM_ARM64_COMPARE_WITH_ZERO) &&
+                    rm_arm64_register(code[0], 5) == s->failed.status;
+    bool sets = rm_arm64_is(code[1], RM_ARM64_SET_IF_EQUAL) ||
+                rm_arm64_is(code[1], RM_ARM64_SET_ALL_IF_EQUAL);
+    bool tests = rm_arm64_is(code[2], RM_ARM64_TEST_LOW_BIT) &&
+                 rm_arm64_register(code[2], 0) == rm_arm64_register(code[1], 0);
+    if (!compares || !sets || !tests)
+        return 0;
+    uint64_t next = s->start + sizeof code;
+    if (code[2] & RM_ARM64_IF_NOT_ZERO)
+        return next;
+    return rm_arm64_destination(next - RM_ARM64_INSTRUCTION_SIZE, code[2], 5, 14);
+}
+
 static void find_successors(const search *s, uint64_t pc, uint32_t code, instruction *at) {
-    uint64_t next = pc + RM_ARM64_INSTRUCTION_SIZE;
+    uint64_t only_way = pc == s->start ? way_of_failure(s) : 0;
+    if (only_way) {
+        add_successor(at, only_way);
+        return;
+    }
     if (rm_arm64_is(code, RM_ARM64_BRANCH)) {
         add_successor(at, rm_arm64_destination(pc, code, 0, 26));
         return;
     }
-    bool compares = rm_arm64_is(code, RM_ARM64_COMPARE_BRANCH);
-    uint64_t destination = rm_arm64_destination(pc, code, 5, 19);
-    // The store is known to have failed. Following only that way saves a breakpoint.
-    if (compares && pc == s->start && rm_arm64_register(code, 0) == s->failed.status) {
-        add_successor(at, code & RM_ARM64_IF_NOT_ZERO ? destination : next);
-        return;
-    }
-    add_successor(at, next);
-    if (compares || rm_arm64_is(code, RM_ARM64_BRANCH_IF))
-        add_successor(at, destination);
+    add_successor(at, pc + RM_ARM64_INSTRUCTION_SIZE);
+    if (rm_arm64_is(code, RM_ARM64_COMPARE_BRANCH) || rm_arm64_is(code, RM_ARM64_BRANCH_IF))
+        add_successor(at, rm_arm64_destination(pc, code, 5, 19));
     else if (rm_arm64_is(code, RM_ARM64_TEST_BRANCH))
         add_successor(at, rm_arm64_destination(pc, code, 5, 14));
 }
@@ -105,9 +128,12 @@ static verdict explore(search *s, uint64_t pc) {
     if (!at || !read_instruction(s->request, pc, &code) || ends_turn(code))
         return LEAVES_LOOP;
     at->is_store = is_store_exclusive(code);
-    at->verdict = at->is_store ? LEADS_TO_STORE : UNDECIDED;
-    if (at->is_store)
+    if (at->is_store) {
+        bool is_shunned = s->shuns_other_stores && pc + RM_ARM64_INSTRUCTION_SIZE != s->start;
+        at->verdict = is_shunned ? LEAVES_LOOP : LEADS_TO_STORE;
         return at->verdict;
+    }
+    at->verdict = UNDECIDED;
     find_successors(s, pc, code, at);
     bool leads_to_store = false, closes_cycle = false;
     for (size_t i = 0; i < at->successor_count; i++) {
@@ -151,8 +177,9 @@ static bool collect_exits(search *s, uint64_t pc, rm_loop_exits *exits) {
     return true;
 }
 
-bool rm_find_loop_exits(rm_request *request, uint64_t pc, rm_loop_exits *exits) {
-    search s = {.request = request, .start = pc};
+static bool find_exits(rm_request *request, uint64_t pc, bool shuns_other_stores,
+                       rm_loop_exits *exits) {
+    search s = {.request = request, .start = pc, .shuns_other_stores = shuns_other_stores};
     if (!rm_store_exclusive_before(request, pc, &s.failed))
         return rm_fail(request, RM_UNSUPPORTED, pc, "it has no store-exclusive");
     if (explore(&s, pc) != LEADS_TO_STORE)
@@ -161,5 +188,16 @@ bool rm_find_loop_exits(rm_request *request, uint64_t pc, rm_loop_exits *exits) 
     *exits = (rm_loop_exits){0};
     if (!collect_exits(&s, pc, exits))
         return rm_fail(request, RM_OVER_LIMIT, pc, "it has more than %d exits", RM_MAX_LOOP_EXITS);
+    return true;
+}
+
+bool rm_find_loop_exits(rm_request *request, uint64_t pc, rm_loop_exits *exits) {
+    if (!find_exits(request, pc, false, exits))
+        return false;
+    // A smaller loop is as safe. A thread that leaves it for another store has a new hit there.
+    rm_loop_exits fewer;
+    if (exits->count > RM_USUAL_DEBUG_REGISTERS && find_exits(request, pc, true, &fewer) &&
+        fewer.count < exits->count)
+        *exits = fewer;
     return true;
 }

@@ -9,7 +9,9 @@
 
 // Code further than this many bytes from the store is outside its loop, as after a tail call.
 #define RM_MAX_LOOP_REACH 1024
-#define RM_MAX_LOOP_EXITS 12
+// Each exit takes a hardware breakpoint. The architecture allows 16, and most processors have 6.
+#define RM_MAX_LOOP_EXITS 16
+#define RM_USUAL_DEBUG_REGISTERS 6
 
 // The numbers of a store-exclusive's registers.
 typedef struct rm_store_exclusive {

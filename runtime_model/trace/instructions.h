@@ -20,11 +20,15 @@ typedef struct rm_encoding {
 #define RM_ARM64_BRANCH_REGISTER ((rm_encoding){0xfe000000, 0xd6000000})      // br, blr, ret, braa
 #define RM_ARM64_EXCEPTION ((rm_encoding){0xff000000, 0xd4000000})            // svc, brk
 #define RM_ARM64_WAIT_FOR_EVENT ((rm_encoding){0xffffffdf, 0xd503205f})       // wfe, wfi
+#define RM_ARM64_COMPARE_WITH_ZERO ((rm_encoding){0xfffffc1f, 0x7100001f})    // cmp wN, #0
+#define RM_ARM64_SET_IF_EQUAL ((rm_encoding){0xffffffe0, 0x1a9f17e0})         // cset wN, eq
+#define RM_ARM64_SET_ALL_IF_EQUAL ((rm_encoding){0xffffffe0, 0x5a9f13e0})     // csetm wN, eq
+#define RM_ARM64_TEST_LOW_BIT ((rm_encoding){0xfef80000, 0x36000000})         // tbz, tbnz wN, #0
 #define RM_ARM64_UNDEFINED ((rm_encoding){0xffff0000, 0x00000000})            // udf
 
 enum {
     RM_ARM64_INSTRUCTION_SIZE = 4,
-    RM_ARM64_IF_NOT_ZERO = 1 << 24, // tells cbnz from cbz
+    RM_ARM64_IF_NOT_ZERO = 1 << 24, // tells cbnz from cbz, and tbnz from tbz
     // Where the register fields of cas and of a store-exclusive start.
     RM_ARM64_CAS_OLD_SHIFT = 16,
     RM_ARM64_CAS_NEW_SHIFT = 0,

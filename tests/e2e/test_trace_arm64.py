@@ -23,6 +23,11 @@ def in_one_layout(test):
     return test if config().runtime else only_in("qemu-arm64")(test)
 
 
+def writes(program):
+    """LLDB's requests to write memory or registers, or to set an ordinary breakpoint."""
+    return [request for request in program.proxy.requests if re.match("[MXPG]|Z0", request)]
+
+
 class WatchedTest(TraceTest):
     def start(self, program, checkpoint=None, arguments=()):
         started = WatchedProgram(self.debugger, program, checkpoint, arguments)
@@ -59,8 +64,7 @@ class Events(WatchedTest):
         self.assertEqual(sites(trace), {"hold": (1, 0), "drop": (0, 2)})
         self.assert_has(trace, state="deallocated", lower_bounds=False)
         # The one ordinary breakpoint is the checkpoint's, which LLDB steps over.
-        writes = [request for request in program.proxy.requests if re.match("[MXPG]|Z0", request)]
-        self.assertEqual(len(writes), 1, writes)
+        self.assertEqual(len(writes(program)), 1)
         self.assertEqual(program.target.GetNumBreakpoints(), 1)
 
     @in_one_layout
@@ -136,13 +140,19 @@ class OwnLoops(WatchedTest):
                 self.assertEqual(self.json("decode thing")["retain_count"], 6 + 5 * threads)
 
     @in_one_layout
-    def test_without_debug_registers_it_uses_ordinary_breakpoints(self):
-        program = self.own_loop("plain")
-        program.proxy.free_debug_registers = 0
-        before = set(program.proxy.machine.breakpoints)
+    def test_without_debug_registers_it_gives_up_and_writes_nothing(self):
+        program = self.traced("steps")
+        program.breakpoint.SetEnabled(False)
+        program.proxy.free_debug_registers = 2
+        program.proxy.requests.clear()
+        program.process.Continue()
+        self.assertEqual(writes(program), [])
+        self.assertEqual(program.proxy.free_debug_registers, 2)
+        report = " ".join(self.text("trace report").split())
+        self.assertRegex(report, r"hardware breakpoints ran out \(it needs [3-6]\)")
+        program.breakpoint.SetEnabled(True)
         program.run_to("done")
-        self.assertEqual(sites(self.trace()), {"plain": (10, 5)})
-        self.assertEqual(program.proxy.machine.breakpoints, before)
+        self.assertEqual(self.json("decode thing")["retain_count"], 2)
 
     @in_one_layout
     def test_a_thread_that_reaches_no_exit_is_interrupted(self):
@@ -173,7 +183,7 @@ class Threads(WatchedTest):
         program.process.Continue()
         self.assertEqual(join.GetHitCount(), 1)
         self.assertTrue(held.IsSuspended())
-        self.assertEqual(program.proxy.machine.threads[2].registers[PC], pc)
+        self.assertEqual(program.proxy.machine.threads[held.GetThreadID()].registers[PC], pc)
         self.assert_has(self.trace(), retains=10, releases=5)
 
     @in_one_layout

@@ -47,6 +47,16 @@ TEST(a_compilers_weak_compare_and_swap) {
     CHECK(exits_of(code, sizeof code, 12) == (1 << 3 | 1 << 12 | 1 << 16));
 }
 
+TEST(the_way_of_success_takes_no_breakpoint) {
+    // cmp w10, #0; csetm w11, eq; tbz w11, #0, to the load
+    uint32_t code[] = {LDXR, STXR, 0x7100015f, 0x5a9f13eb, 0x3607ff8b, RET};
+    CHECK(exits_of(code, sizeof code, 2) == 1 << 2);
+    code[4]++; // it tests another register
+    CHECK(exits_of(code, sizeof code, 2) == (1 << 2 | 1 << 5));
+    code[4] = 0x3707ff8b; // tbnz, so a failure returns
+    CHECK(exits_of(code, sizeof code, 2) == 0);
+}
+
 TEST(no_other_code_is_run) {
     // bl, blr, blraa, br, ret, retab, svc, brk, udf, wfe, wfi, clrex, and a branch far away.
     static const uint32_t leaving[] = {0x94000040, 0xd63f0220, 0xd73f0a11, 0xd61f0220, 0xd65f03c0,
@@ -79,6 +89,17 @@ TEST(the_exits_are_bounded) {
     CHECK(exits_of(code, sizeof code, BRANCHES + 1) == 0);
     code[0] = NOP;
     CHECK(__builtin_popcountll(exits_of(code, sizeof code, BRANCHES + 1)) == RM_MAX_LOOP_EXITS);
+}
+
+TEST(a_loop_with_too_many_exits_is_narrowed_to_its_own_store) {
+    const uint32_t code[] = {LDXR,    b_ne(4), STXR, cbnz_w10(-3), RET, b_ne(6), b_ne(6), b_ne(6),
+                             b_ne(6), b_ne(6), STXR, RET,          RET, RET,     RET,     RET};
+    CHECK(exits_of(code, sizeof code, 3) ==
+          (1 << 3 | 1 << 11 | 1 << 12 | 1 << 13 | 1 << 14 | 1 << 15));
+    uint32_t wider[RM_COUNT_OF(code)];
+    memcpy(wider, code, sizeof code);
+    wider[5] = b_ne(-1);
+    CHECK(exits_of(wider, sizeof wider, 3) == (1 << 3 | 1 << 5));
 }
 
 TEST(stores_are_told_from_their_neighbours) {

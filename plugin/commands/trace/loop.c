@@ -185,10 +185,19 @@ bool take_loop_turn(invocation *call, trace_session *kept, const stop_list *stop
     looping_thread *thread = find_thread(&kept->loops, turn->hit.thread_number);
     uint64_t start = pc_of(call, thread->number);
     bridge_solo_result result = run_alone(call, &kept->loops, turn, &exits);
-    turn->has_run = result.ending != BRIDGE_SOLO_NOT_RUN;
-    if (turn->has_run)
+    bool lacks_breakpoints = result.ending == BRIDGE_SOLO_NO_BREAKPOINTS;
+    turn->has_run = !lacks_breakpoints && result.ending != BRIDGE_SOLO_NOT_RESUMED;
+    if (turn->has_run) {
         judge_turn(call, thread, start, &result, turn);
-    else if (bridge_process_state(call->lldb) == BRIDGE_STOPPED)
-        turn->obstacle = describe_obstacle(call, start, result.description);
+        return true;
+    }
+    const char *problem = "LLDB cannot resume its thread";
+    if (lacks_breakpoints)
+        problem = FORMAT(call,
+                         "hardware breakpoints ran out (it needs %zu); `breakpoint delete` any "
+                         "of your own, and start the trace again",
+                         exits.count);
+    if (bridge_process_state(call->lldb) == BRIDGE_STOPPED)
+        turn->obstacle = describe_obstacle(call, start, problem);
     return true;
 }

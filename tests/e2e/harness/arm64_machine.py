@@ -64,8 +64,9 @@ class Thread:
 class Machine:
     def __init__(self, ask_qemu):
         self.ask = ask_qemu
-        self.threads = {1: Thread(self._read_registers(), "05")}
-        self.last_id = 1
+        # The first thread keeps its real id, by which its autorelease pools are found.
+        self.first_id = self.last_id = int(re.search(r"[0-9a-f]+$", ask_qemu("qC")[2:])[0], 16)
+        self.threads = {self.first_id: Thread(self._read_registers(), "05")}
         self.breakpoints = set()
         self.watchpoints = set()  # of (address, size)
         self.stores, self.calls = {}, {}
@@ -191,6 +192,7 @@ class Machine:
         self._write_memory(creator[0], 8, self.last_id)
         registers = [0] * len(creator)
         registers[0], registers[PC] = creator[3], creator[2]
-        registers[SP] = creator[SP] - STACK_SIZE * self.last_id  # far down the main thread's stack
+        # Its stack lies far down that of the first thread.
+        registers[SP] = creator[SP] - STACK_SIZE * (self.last_id - self.first_id)
         registers[LR] = next(at for at, name in self.calls.items() if name == "pthread_exit")
         self.threads[self.last_id] = Thread(registers)

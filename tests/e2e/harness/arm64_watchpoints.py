@@ -24,7 +24,6 @@ OWN_ANSWERS = {
     "QThreadSuffixSupported": "OK",
     "QListThreadsInStopReply": "OK",
     "qsThreadInfo": "l",
-    "qC": "QC1",
     "vCont?": "vCont;c;C;s;S",
     "qWatchpointSupportInfo:": "num:4;",
     "qHostInfo": f"triple:{b'aarch64-unknown-linux-gnu'.hex()};ptrsize:8;endian:little;"
