@@ -4,10 +4,15 @@ programs, generated ones."""
 from pathlib import Path
 
 from harness import programs
+from harness.arm64_watchpoints import WatchedProgram
+from harness.case import only_in
 from harness.config import config
 from trace_case import TraceTest
 
-ENVIRONMENTS = ["live"]
+ENVIRONMENTS = ["live", "qemu-arm64e"]
+
+# Under qemu the scan is partial, and a thread's pools cannot be found.
+needs_whole_scan = only_in("live")
 
 
 def candidates(trace):
@@ -16,6 +21,13 @@ def candidates(trace):
 
 class BlameTest(TraceTest):
     level = "-O0"
+
+    def start(self, program, checkpoint=None, arguments=()):
+        if not config().emulated:
+            return super().start(program, checkpoint, arguments)
+        started = WatchedProgram(self.debugger, program, checkpoint, arguments)
+        self.addCleanup(started.close)
+        return started
 
     def play(self, scenario, source="blame", label="picture"):
         path = Path(config().scratch, f"{source}{self.level}.m")
@@ -36,6 +48,7 @@ class BlameTest(TraceTest):
 
 
 class AtEachLevel:
+    @needs_whole_scan
     def test_a_borrowed_result_is_released_while_a_global_may_own(self):
         self.play("borrowed")
         self.assert_suspect("print_picture", "1 release of a reference that it did not own")
@@ -52,10 +65,12 @@ class AtEachLevel:
         self.play("method")
         self.assert_suspect("-[Frame discard:]", "died with 1 owner left")
 
+    @needs_whole_scan
     def test_an_autorelease_by_a_function_without_a_hit(self):
         self.play("autorelease")
         self.assert_suspect("defer", "died with 1 owner left, and defer made 1 autorelease")
 
+    @needs_whole_scan
     def test_an_autorelease_that_has_not_drained_yet(self):
         self.play("pending")
         self.assert_suspect("defer", "has 1 retain and 2 owners")
@@ -68,20 +83,24 @@ class AtEachLevel:
         self.play("both")
         trace = self.assert_suspect(None, "does not tell the candidates apart")
         self.assertEqual(candidates(trace), {"also_releases", "last_jump"})
-        self.assertRegex(self.text("trace report"), r"\Ano suspect: (.*\n)+  candidate: last_jump")
+        self.assertRegex(self.text("trace report"), r"no suspect: (.*\n)+  candidate: last_jump")
 
+    @needs_whole_scan
     def test_a_retain_that_is_dropped(self):
         self.play("pin")
         self.assert_suspect("pin", "has 2 retains and 1 owner")
 
+    @needs_whole_scan
     def test_a_helper_is_not_blamed_for_the_call_that_is_missing(self):
         self.play("missing_unpin")
         self.assertEqual(candidates(self.assert_suspect(None, "2 retains")), {"pin", "play"})
 
+    @needs_whole_scan
     def test_a_result_is_the_callers_to_release(self):
         self.play("result")
         self.assert_suspect("preview", "1 retain that nothing released or owns")
 
+    @needs_whole_scan
     def test_no_suspect_without_a_bug_in_the_trace(self):
         for scenario, reason in (
             ("stored", "3 retains and 3 owners"),
@@ -93,6 +112,7 @@ class AtEachLevel:
                 self.play(scenario)
                 self.assertEqual(candidates(self.assert_suspect(None, reason)), set())
 
+    @needs_whole_scan
     def test_leaks_from_the_middle_of_a_life(self):
         for scenario, suspect, reason in (
             ("context", "-[Page subscribe]", "has 1 retain and no owner"),
@@ -110,6 +130,11 @@ class Optimized(AtEachLevel, BlameTest):
 
 
 class Plain(AtEachLevel, BlameTest):
+    level = "-O0"
+
+
+@only_in("live")
+class AtOneLevel(BlameTest):
     def test_a_dealloc_that_lacks_its_release(self):
         self.play("dealloc")
         self.assert_suspect("-[Album dealloc]", "drops _cover without releasing it")

@@ -41,11 +41,11 @@ Picture *picture, *favorite;
 Frame *frame, *other_frame;
 Picture **shelf;
 
-NOINLINE Picture *from_cache(void) {
+static inline Picture *from_cache(void) {
     return [[picture retain] autorelease];
 }
 
-NOINLINE void print_picture(void) {
+static inline void print_picture(void) {
     [from_cache() release];
     [frame self];
 }
@@ -76,6 +76,11 @@ NOINLINE void unpin(Picture *pinned) {
     [pinned draw];
     [pinned draw];
     [pinned release];
+}
+
+NOINLINE void pin_favorite(Picture *chosen) {
+    pin(chosen);
+    favorite = chosen;
 }
 
 NOINLINE void make_favorite(Picture *chosen) {
@@ -143,10 +148,8 @@ NOINLINE void play(const char *scenario) {
         unpin(only);
         pin(only);
     }
-    if (IS("unknown")) {
-        pin(only);
-        favorite = only;
-    }
+    if (IS("unknown"))
+        pin_favorite(only);
     if (IS("stored")) {
         shelve(only);
         make_favorite(only);

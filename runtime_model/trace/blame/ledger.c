@@ -4,10 +4,13 @@
 static void mark_running(rm_ledger *ledger, const rm_backtrace *stack, bool is_at_start) {
     rm_stops stops = rm_stops_of(ledger, stack);
     for (size_t i = 1; i < stops.count; i++) {
-        if (is_at_start)
-            stops.items[i].activation->was_at = stops.items[i].frame->pc;
-        else
-            stops.items[i].activation->running_at = stops.items[i].frame->pc;
+        rm_stop stop = stops.items[i];
+        if (is_at_start) {
+            stop.activation->was_at = stop.frame->pc;
+            stop.activation->first_frame = stop.frame;
+        } else {
+            stop.activation->running_at = stop.frame->pc;
+        }
     }
     rm_release(ledger->arena, stops.items);
 }

@@ -49,10 +49,11 @@ typedef struct rm_activation {
     const rm_call *call;    // null when it is not known, or a library lies between
     // Where it was when the trace began, and where it is at the end. 0 if it was not running.
     uint64_t was_at, running_at;
-    rm_entry_list entries;  // its own, and then those that its callees leave loose
-    rm_map aliases;         // its pointers that are known to be the object
-    rm_map retaining_calls; // in which a library, or a setter without a frame, retained it
-    rm_map borrowed;        // those of them that it has autoreleased, or was returned so
+    const rm_frame *first_frame; // the innermost one at `was_at`
+    rm_entry_list entries;       // its own, and then those that its callees leave loose
+    rm_map aliases;              // its pointers that are known to be the object
+    rm_map retaining_calls;      // in which a library, or a setter without a frame, retained it
+    rm_map borrowed;             // those of them that it has autoreleased, or was returned so
     size_t index;
 } rm_activation;
 

@@ -105,10 +105,19 @@ static bool is_handed_on(rm_ledger *ledger, const rm_ledger_entry *entry) {
 
 // As in `hold(image); _image = image;`.
 static bool is_stored_by_caller(const rm_ledger_entry *entry) {
-    rm_activation *caller = entry->activation;
-    const rm_pointer *pointer = rm_trace_argument(&caller, entry->pointer);
-    return caller != entry->activation && !caller->was_at && pointer->is_stored &&
-           pointer->source != RM_FROM_MEMORY && !pointer->retains;
+    const rm_activation *activation = entry->activation;
+    const rm_pointer *pointer = entry->pointer;
+    while (pointer->source == RM_FROM_ARGUMENT && activation->call &&
+           activation->call->arguments[pointer->argument]) {
+        uint64_t pc = activation->call->pc;
+        pointer = activation->call->arguments[pointer->argument];
+        activation = activation->parent;
+        const rm_flow_store *store = rm_store_of(activation->flow, pointer, pc);
+        // What was stored before the trace began has its retain from then.
+        if (store && !pointer->retains && (!activation->was_at || store->pc > activation->was_at))
+            return true;
+    }
+    return false;
 }
 
 // A retained result is the caller's to release. If that is missing, the names say whose fault it
@@ -230,9 +239,18 @@ static void excuse_inherited(rm_ledger *ledger, rm_activation *activation, rm_le
         entry->role = RM_FOR_FRAME;
 }
 
+// A function that is inlined into a running one may itself have begun later. Code without a line
+// may be either's.
+static bool was_running(const rm_activation *activation, const rm_frame *frame) {
+    for (const rm_frame *first = activation->first_frame; first; first = first->inlined_into)
+        if (first->function == frame->function || !frame->line)
+            return true;
+    return false;
+}
+
 static void explain_by_frame(rm_ledger *ledger, rm_activation *activation, rm_ledger_entry *entry) {
     ledger->comparisons += activation->entries.count;
-    if (!entry->is_retain && activation->was_at && entry->call)
+    if (!entry->is_retain && entry->call && was_running(activation, entry->frame))
         excuse_inherited(ledger, activation, entry);
     const rm_pointer *pointer = entry->pointer;
     bool may_let_go =
