@@ -35,7 +35,7 @@ rm_stops rm_stops_of(rm_ledger *ledger, const rm_backtrace *backtrace) {
     rm_stops stops = {0};
     rm_stop outer = {.activation = activation_at(ledger, (rm_activation){0}, 0)};
     RM_PUSH(ledger->arena, stops, outer);
-    for (size_t end = backtrace ? backtrace->count : 0, first = end; end > 0; end = first) {
+    for (size_t end = backtrace ? backtrace->count : 0, first = 0; end > 0; end = first) {
         first = end - 1;
         while (first > 0 && backtrace->frames[first - 1]->inlined_into)
             first--;

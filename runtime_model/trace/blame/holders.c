@@ -43,8 +43,10 @@ bool rm_is_raw_ivar(const rm_ivar *ivar) {
     return strstr(name, "RawPointer") || strstr(name, "OpaquePointer") || strstr(name, "Unmanaged");
 }
 
-static bool is_raw_field(const finder *f, uint32_t node, const rm_holding *holding) {
-    const rm_heap_type *type = rm_type_at(f->graph, node);
+static bool has_raw_type(const finder *f, uint32_t node, const rm_holding *holding) {
+    if (holding->kind == RM_HELD_BY_GLOBAL)
+        return rm_is_raw_global(f->reader, holding->slot);
+    const rm_heap_type *type = node == RM_NO_NODE ? NULL : rm_type_at(f->graph, node);
     return type && type->layout &&
            rm_is_raw_ivar(rm_ivar_at(type->layout, holding->slot - holding->holder));
 }
@@ -64,9 +66,7 @@ static bool find_claim(const finder *f, const rm_holding *holding, rm_claim *cla
     else if (holding->kind == RM_HELD_BY_STACK ||
              (has_node && rm_kind_at(f->graph, node) == RM_NODE_MAPPING))
         *claim = RM_IS_LOCAL;
-    else if (holding->kind == RM_HELD_BY_GLOBAL && rm_is_raw_global(f->reader, holding->slot))
-        *claim = RM_IS_RAW;
-    else if (has_node && is_raw_field(f, node, holding))
+    else if (has_raw_type(f, node, holding))
         *claim = RM_IS_RAW;
     else if (holding->strength == RM_UNRETAINED)
         *claim = RM_ASSIGNS;

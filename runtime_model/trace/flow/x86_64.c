@@ -329,7 +329,11 @@ static void apply_second_map(decoder *d) {
 static char form_of(const decoder *d) {
     if (d->map <= MAP_0F)
         return (d->map ? second_map : first_map)[d->opcode];
-    return d->map == MAP_0F38 ? 'm' : d->map == MAP_0F3A ? 'B' : 'x';
+    if (d->map == MAP_0F38)
+        return 'm';
+    if (d->map == MAP_0F3A)
+        return 'B';
+    return 'x';
 }
 
 static rm_decoded decode(uint64_t address, const uint8_t *bytes) {
