@@ -57,13 +57,18 @@ def extra_autorelease(source):
 def release_on_error_path(source):
     """The error path releases, and so does the common exit."""
     failed = source.variable("int")
-    body = [retain(source), f"if ({failed}) {release(source)}", noise.some(source), release(source)]
+    body = [
+        retain(source),
+        f"if ({failed}) {release(source)}",
+        noise.beside_bug(source),
+        release(source),
+    ]
     return sometimes(source, body, failed, -1)
 
 
 def early_return(source):
     failed = source.variable("int")
-    body = [retain(source), noise.some(source), f"if ({failed}) return;", "[item use];"]
+    body = [retain(source), noise.beside_bug(source), f"if ({failed}) return;", "[item use];"]
     return sometimes(source, [*body, release(source)], failed, 1)
 
 

@@ -104,10 +104,17 @@ STATEMENTS = [
 BRACKETS = [borrow, borrow, autoreleased, nested_pool, owned_result]
 
 
-def some(source, probability=0.4):
+def some(source, probability):
     """One statement, or none."""
     return source.pick(*STATEMENTS)(source) if source.chance(probability) else ""
 
 
-def around(source, *statements):
-    return [some(source), *statements, some(source)]
+def beside_bug(source):
+    """The same, but no hand-off: its callee could not be told from the guilty function."""
+    statement = source.pick(*STATEMENTS) if source.chance(0.4) else None
+    statement = borrow if statement is consumed_argument else statement
+    return statement(source) if statement else ""
+
+
+def around(source, bug):
+    return [beside_bug(source), bug, beside_bug(source)]
