@@ -86,7 +86,7 @@ static bool recover_argument(rm_call_stack *stack, size_t depth, rm_argument arg
                              rm_origin_kind kind, uint64_t *value) {
     if (argument == RM_NO_ARGUMENT)
         return false;
-    unsigned number = rm_instructions_of(stack->request)->arguments[argument - RM_FIRST];
+    unsigned number = rm_processor_of(stack->request->target)->arguments[argument - RM_FIRST];
     return rm_recover_value(stack, depth, (rm_origin){kind, (int32_t)number}, value);
 }
 

@@ -2,7 +2,7 @@
 
 typedef struct flow {
     rm_arena *arena;
-    const rm_instruction_set *set;
+    const rm_processor *processor;
     const uint8_t *code;
     size_t size;
     rm_map before, in_call; // origins, by where an instruction starts and by where a call ends
@@ -29,30 +29,30 @@ static void go_to(flow *f, size_t offset, const rm_origins *origins) {
 
 static bool visit(flow *f, size_t offset) {
     rm_origins origins = *(const rm_origins *)rm_map_get(&f->before, offset);
-    rm_step step = f->set->step(&origins, f->code + offset);
+    rm_instruction instruction = f->processor->decode(offset, f->code + offset);
+    rm_apply_to_origins(f->processor, &instruction, &origins);
+    rm_control control = instruction.control;
     // With its frame gone, that is a tail call. Otherwise it is a switch, whose cases are unknown.
-    if (step.kind == RM_STEP_INDIRECT_JUMP)
-        return rm_is_same_origin(origins.registers[f->set->stack_pointer],
+    if (control == RM_JUMPS && !rm_has_fixed_target(&instruction))
+        return rm_is_same_origin(origins.registers[f->processor->stack_pointer],
                                  (rm_origin){RM_ORIGIN_STACK, 0});
-    if (step.kind == RM_STEP_CALL) {
-        rm_apply_call(f->set, &origins);
-        record(f, &f->in_call, offset + step.size, &origins);
-    }
-    if (step.kind == RM_STEP_BRANCH || step.kind == RM_STEP_JUMP)
-        go_to(f, offset + (size_t)step.target, &origins);
-    if (step.kind == RM_STEP_NEXT || step.kind == RM_STEP_CALL || step.kind == RM_STEP_BRANCH)
-        go_to(f, offset + step.size, &origins);
-    return step.kind != RM_STEP_UNREAD;
+    if (control == RM_CALLS)
+        record(f, &f->in_call, offset + instruction.size, &origins);
+    if (control == RM_BRANCHES || control == RM_JUMPS)
+        go_to(f, instruction.target.number, &origins);
+    if (control == RM_GOES_ON || control == RM_CALLS || control == RM_BRANCHES)
+        go_to(f, offset + instruction.size, &origins);
+    return control != RM_IS_UNREAD;
 }
 
-bool rm_follow_code(rm_arena *arena, const rm_instruction_set *set, const uint8_t *code,
+bool rm_follow_code(rm_arena *arena, const rm_processor *processor, const uint8_t *code,
                     size_t size, size_t offset, bool is_in_call, rm_origins *origins) {
     const struct rm_allocation *mark = arena->newest;
-    flow f = {.arena = arena, .set = set, .code = code, .size = size};
+    flow f = {.arena = arena, .processor = processor, .code = code, .size = size};
     rm_origins on_entry = {0};
-    for (int32_t i = 0; i < RM_ORIGIN_REGISTERS; i++)
+    for (int32_t i = 0; i < RM_GENERAL_REGISTERS; i++)
         on_entry.registers[i] = (rm_origin){RM_ORIGIN_REGISTER, i};
-    on_entry.registers[set->stack_pointer] = (rm_origin){RM_ORIGIN_STACK, 0};
+    on_entry.registers[processor->stack_pointer] = (rm_origin){RM_ORIGIN_STACK, 0};
     go_to(&f, 0, &on_entry);
     bool is_read = true;
     while (is_read && f.pending.count)

@@ -2,10 +2,13 @@
 
 enum { LARGEST_FRAME = 1 << 20 };
 
-rm_origin rm_origin_plus(rm_origin origin, int64_t offset) {
-    if (offset == 0)
+static rm_origin origin_of(const rm_origins *origins, rm_sum address) {
+    if (address.index != RM_ZERO_REGISTER)
+        return RM_NO_ORIGIN;
+    rm_origin origin = origins->registers[address.base];
+    if (address.number == 0)
         return origin;
-    int64_t sum = origin.number + offset;
+    int64_t sum = (int64_t)((uint64_t)origin.number + address.number);
     if (origin.kind != RM_ORIGIN_STACK || sum < -LARGEST_FRAME || sum > LARGEST_FRAME)
         return RM_NO_ORIGIN;
     return (rm_origin){RM_ORIGIN_STACK, (int32_t)sum};
@@ -18,8 +21,7 @@ static rm_origin saved_at(const rm_origins *origins, int32_t offset) {
     return RM_NO_ORIGIN;
 }
 
-rm_origin rm_load_origin(const rm_origins *origins, rm_operand address) {
-    rm_origin place = rm_origin_plus(address.base, address.offset);
+static rm_origin load(const rm_origins *origins, rm_origin place) {
     if (place.kind == RM_ORIGIN_REGISTER)
         return (rm_origin){RM_ORIGIN_FIRST_WORD, place.number};
     return place.kind == RM_ORIGIN_STACK ? saved_at(origins, place.number) : RM_NO_ORIGIN;
@@ -31,11 +33,15 @@ static void forget_saved(rm_origins *origins, int64_t start, int64_t end) {
             origins->saved[i].origin = RM_NO_ORIGIN;
 }
 
-// A store through any other pointer is taken not to reach the words that a function has saved.
-void rm_store_origin(rm_origins *origins, rm_operand address, unsigned size, rm_origin origin) {
-    rm_origin place = rm_origin_plus(address.base, address.offset);
+// A store with an index, or through a pointer that is not known to be into the frame, is taken not
+// to reach the words that a function has saved. Only a whole word keeps its origin.
+static void store(const rm_processor *processor, rm_origins *origins, rm_sum address, unsigned size,
+                  rm_origin origin) {
+    rm_origin place = origin_of(origins, address);
     if (place.kind != RM_ORIGIN_STACK) {
-        if (address.is_in_frame)
+        bool is_in_frame =
+            address.base == processor->stack_pointer || address.base == processor->frame_pointer;
+        if (is_in_frame && address.index == RM_ZERO_REGISTER)
             forget_saved(origins, INT64_MIN, INT64_MAX);
         return;
     }
@@ -57,18 +63,41 @@ static bool merge(rm_origin *origin, rm_origin other) {
 bool rm_merge_origins(rm_origins *origins, const rm_origins *other) {
     bool has_changed = other->has_called && !origins->has_called;
     origins->has_called |= other->has_called;
-    for (size_t i = 0; i < RM_ORIGIN_REGISTERS; i++)
+    for (size_t i = 0; i < RM_GENERAL_REGISTERS; i++)
         has_changed |= merge(&origins->registers[i], other->registers[i]);
     for (size_t i = 0; i < RM_ORIGIN_SAVED_WORDS; i++)
         has_changed |= merge(&origins->saved[i].origin, saved_at(other, origins->saved[i].offset));
     return has_changed;
 }
 
-void rm_apply_call(const rm_instruction_set *set, rm_origins *origins) {
-    for (unsigned i = 0; i < RM_ORIGIN_REGISTERS; i++)
-        if (!rm_field(set->preserved, i, 1))
+static void forget_registers(rm_origins *origins, uint32_t set) {
+    for (unsigned i = 0; i < RM_GENERAL_REGISTERS; i++)
+        if (rm_has_register(set, i))
             origins->registers[i] = RM_NO_ORIGIN;
-    rm_origin top = origins->registers[set->stack_pointer];
+}
+
+static void apply(const rm_processor *processor, const rm_operation *operation,
+                  rm_origins *origins) {
+    rm_origin *reg = &origins->registers[operation->reg];
+    rm_origin sum = origin_of(origins, operation->sum);
+    if (operation->kind == RM_DO_STORE || operation->kind == RM_DO_CLOBBER)
+        store(processor, origins, operation->sum, operation->size, *reg);
+    else if (operation->kind == RM_DO_MASK || operation->size != 8)
+        *reg = RM_NO_ORIGIN;
+    else
+        *reg = operation->kind == RM_DO_LOAD ? load(origins, sum) : sum;
+}
+
+void rm_apply_to_origins(const rm_processor *processor, const rm_instruction *instruction,
+                         rm_origins *origins) {
+    for (unsigned i = 0; i < instruction->operation_count; i++)
+        apply(processor, &instruction->operations[i], origins);
+    forget_registers(origins, instruction->overwritten);
+    origins->has_called |= instruction->synchronization == RM_SYNC_SYSTEM_CALL;
+    if (instruction->control != RM_CALLS)
+        return;
+    forget_registers(origins, ~processor->preserved);
+    rm_origin top = origins->registers[processor->stack_pointer];
     forget_saved(origins, INT64_MIN, top.kind == RM_ORIGIN_STACK ? top.number : INT64_MAX);
     origins->has_called = true;
 }

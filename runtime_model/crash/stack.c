@@ -25,10 +25,6 @@ static rm_library library_of(const rm_place *place) {
     return RM_IN_PROGRAM;
 }
 
-const rm_instruction_set *rm_instructions_of(const rm_request *request) {
-    return request->target->cpu == RM_CPU_ARM64 ? &rm_arm64_instructions : &rm_x86_64_instructions;
-}
-
 static bool is_in_function(rm_request *request, uint64_t start, uint64_t offset) {
     rm_place place;
     return rm_locate(request, start + offset, &place) && place.symbol && place.offset == offset;
@@ -52,10 +48,10 @@ static size_t function_size(rm_request *request, uint64_t start) {
 static const rm_origins *follow(rm_request *request, const rm_call_frame *frame, bool is_outer) {
     uint64_t start = frame->code - frame->place.offset;
     size_t size = frame->place.symbol ? function_size(request, start) : 0;
-    uint8_t *code = rm_alloc(request->arena, size + RM_STEP_REACH, 1);
+    uint8_t *code = rm_alloc(request->arena, size + RM_DECODED_BYTES, 1);
     rm_origins *origins = rm_alloc(request->arena, 1, sizeof *origins);
     bool is_known = size && rm_read(request, start, size, "a function's code", code) &&
-                    rm_follow_code(request->arena, rm_instructions_of(request), code, size,
+                    rm_follow_code(request->arena, rm_processor_of(request->target), code, size,
                                    frame->place.offset + is_outer, is_outer, origins);
     return is_known ? origins : NULL;
 }
@@ -71,8 +67,9 @@ static const rm_origins *origins_at(rm_call_stack *stack, size_t depth) {
 // The frame's stack pointer on entry, or 0.
 static uint64_t stack_pointer_by_code(rm_call_stack *stack, size_t depth) {
     const rm_origins *origins = origins_at(stack, depth);
-    rm_origin top = origins ? origins->registers[rm_instructions_of(stack->request)->stack_pointer]
-                            : RM_NO_ORIGIN;
+    rm_origin top = origins
+                        ? origins->registers[rm_processor_of(stack->request->target)->stack_pointer]
+                        : RM_NO_ORIGIN;
     return top.kind == RM_ORIGIN_STACK ? stack->frames[depth].frame.start - (uint64_t)top.number
                                        : 0;
 }
@@ -80,7 +77,7 @@ static uint64_t stack_pointer_by_code(rm_call_stack *stack, size_t depth) {
 // The same, but 0 unless the debugger's unwinder agrees.
 static uint64_t entry_stack_pointer(rm_call_stack *stack, size_t depth) {
     uint64_t on_entry = stack_pointer_by_code(stack, depth);
-    uint64_t end = on_entry + rm_instructions_of(stack->request)->return_address_size;
+    uint64_t end = on_entry + rm_processor_of(stack->request->target)->return_address_size;
     return end == stack->frames[depth].frame.end ? on_entry : 0;
 }
 
@@ -98,18 +95,18 @@ static bool read_saved(rm_call_stack *stack, size_t depth, rm_origin wanted, uin
 
 // A register that an outer frame keeps across its call is as the next frame in was entered with.
 bool rm_recover_value(rm_call_stack *stack, size_t depth, rm_origin wanted, uint64_t *value) {
-    const rm_instruction_set *set = rm_instructions_of(stack->request);
+    const rm_processor *processor = rm_processor_of(stack->request->target);
     while (!read_saved(stack, depth, wanted, value)) {
         const rm_origins *origins = origins_at(stack, depth);
         int32_t holder = 0;
-        while (origins && holder < RM_ORIGIN_REGISTERS &&
+        while (origins && holder < RM_GENERAL_REGISTERS &&
                !rm_is_same_origin(origins->registers[holder], wanted))
             holder++;
-        if (!origins || holder == RM_ORIGIN_REGISTERS)
+        if (!origins || holder == RM_GENERAL_REGISTERS)
             return false;
         if (depth == 0)
-            return rm_read_register(stack->request, stack->thread, set->register_names[holder],
-                                    value);
+            return rm_read_register(stack->request, stack->thread,
+                                    processor->register_names[holder], value);
         if (!entry_stack_pointer(stack, --depth))
             return false;
         wanted = (rm_origin){RM_ORIGIN_REGISTER, holder};
@@ -136,10 +133,10 @@ static void add_frame(rm_call_stack *stack, rm_stack_frame frame) {
 
 // Of the innermost function, by its own code.
 static bool find_return_address(rm_call_stack *stack, uint64_t *address) {
-    const rm_instruction_set *set = rm_instructions_of(stack->request);
-    if (!set->return_address_size)
-        return rm_recover_value(stack, 0, (rm_origin){RM_ORIGIN_REGISTER, set->link_register},
-                                address);
+    const rm_processor *processor = rm_processor_of(stack->request->target);
+    if (!processor->return_address_size)
+        return rm_recover_value(
+            stack, 0, (rm_origin){RM_ORIGIN_REGISTER, (int32_t)processor->link_register}, address);
     uint64_t on_entry = stack_pointer_by_code(stack, 0);
     return on_entry && rm_read_some(stack->request, on_entry, 8, address) == 8;
 }

@@ -38,8 +38,6 @@ typedef struct rm_call_stack {
 // Null past the last.
 const rm_call_frame *rm_call_frame_at(rm_call_stack *stack, size_t depth);
 
-const rm_instruction_set *rm_instructions_of(const rm_request *request);
-
 // A value that the frame's function was entered with. False unless a register or a stack slot is
 // sure to have it still.
 bool rm_recover_value(rm_call_stack *stack, size_t depth, rm_origin wanted, uint64_t *value);

@@ -1,8 +1,8 @@
 #include "runtime_model/cxx/destructor.h"
 
 #include "runtime_model/cxx/demangler.h"
-#include "runtime_model/cxx/machine.h"
 #include "runtime_model/cxx/names.h"
+#include "runtime_model/cxx/terms.h"
 #include "runtime_model/memory/memory.h"
 #include "runtime_model/target/images.h"
 
@@ -31,11 +31,11 @@ static void add_member(reader *r, rm_term term, rm_term_kind kind, const rm_type
 // Apple's arm64 has an objc_release_x19 and so on, for an object in any register.
 static unsigned register_released_by(const reader *r, const char *symbol) {
     if (strcmp(symbol, "objc_release") == 0)
-        return r->processor->first_argument;
+        return r->processor->arguments[0];
     const char *prefix = "objc_release_x";
     if (!rm_starts_with(symbol, prefix))
-        return RM_MACHINE_REGISTERS;
-    return (unsigned)rm_min(strtoul(symbol + strlen(prefix), NULL, 10), RM_MACHINE_REGISTERS);
+        return RM_GENERAL_REGISTERS;
+    return (unsigned)rm_min(strtoul(symbol + strlen(prefix), NULL, 10), RM_GENERAL_REGISTERS);
 }
 
 static const rm_type *class_destroyed_by(rm_request *request, const char *symbol) {
@@ -54,9 +54,9 @@ static bool apply_known_function(reader *r, uint64_t code) {
     rm_place place;
     if (!rm_locate(r->machine.request, code, &place) || !place.symbol || place.offset != 0)
         return false;
-    rm_term argument = r->machine.registers[r->processor->first_argument];
+    rm_term argument = r->machine.registers[r->processor->arguments[0]];
     unsigned released = register_released_by(r, place.symbol);
-    if (released < RM_MACHINE_REGISTERS) {
+    if (released < RM_GENERAL_REGISTERS) {
         add_member(r, r->machine.registers[released], RM_TERM_MEMBER, &strong);
         return true;
     }
@@ -72,17 +72,19 @@ static bool apply_known_function(reader *r, uint64_t code) {
 
 static bool has_argument(const reader *r, const rm_term *registers, rm_term_kind least,
                          rm_term_kind most) {
-    for (unsigned i = 0; i < RM_MACHINE_REGISTERS; i++)
-        if (r->processor->arguments >> i & 1 && registers[i].kind >= least &&
-            registers[i].kind <= most)
+    for (unsigned i = 0; i < r->processor->argument_count; i++) {
+        rm_term_kind kind = registers[r->processor->arguments[i]].kind;
+        if (kind >= least && kind <= most)
             return true;
+    }
     return false;
 }
 
 // Leaves what a call leaves of the registers that it began with.
 static void return_blindly(reader *r, const rm_term *before) {
-    for (unsigned i = 0; i < RM_MACHINE_REGISTERS; i++)
-        r->machine.registers[i] = r->processor->preserved >> i & 1 ? before[i] : (rm_term){0};
+    for (unsigned i = 0; i < RM_GENERAL_REGISTERS; i++)
+        r->machine.registers[i] =
+            rm_has_register(r->processor->preserved, i) ? before[i] : (rm_term){0};
 }
 
 // An unknown function may have retained a member, which a later release would only undo.
@@ -98,7 +100,7 @@ static bool run(reader *r, uint64_t code);
 // changed anything there.
 static void call(reader *r, rm_term target) {
     rm_machine *machine = &r->machine;
-    rm_term before[RM_MACHINE_REGISTERS];
+    rm_term before[RM_GENERAL_REGISTERS];
     memcpy(before, machine->registers, sizeof before);
     uint64_t code = rm_strip_code(machine->request, target.number);
     bool is_direct = target.kind == RM_TERM_NUMBER;
@@ -108,7 +110,7 @@ static void call(reader *r, rm_term target) {
     }
     bool is_relevant = has_argument(r, before, RM_TERM_STACK, RM_TERM_MIXED);
     rm_term *top = &machine->registers[r->processor->stack_pointer];
-    *top = rm_add_terms(*top, rm_number_term(0 - r->processor->return_address_size));
+    *top = rm_add_terms(*top, rm_number_term(0 - (uint64_t)r->processor->return_address_size));
     r->depth++;
     bool has_returned = is_direct && is_relevant && r->depth <= DEEPEST_CALL && run(r, code);
     r->depth--;
@@ -116,7 +118,7 @@ static void call(reader *r, rm_term target) {
     if (has_returned)
         return;
     return_blindly(r, before);
-    forget_members(machine->registers, RM_MACHINE_REGISTERS);
+    forget_members(machine->registers, RM_GENERAL_REGISTERS);
     forget_members(machine->stack, RM_MACHINE_STACK_WORDS);
     machine->has_lost_track |= is_relevant;
     if (has_argument(r, before, RM_TERM_STACK, RM_TERM_STACK))
@@ -128,21 +130,23 @@ static bool run(reader *r, uint64_t code) {
     rm_request *request = r->machine.request;
     rm_region segment;
     while (r->steps++ < RM_MAX_DESTRUCTOR_STEPS && rm_segment_at(request, code, &segment)) {
-        uint8_t bytes[RM_LONGEST_INSTRUCTION] = {0};
+        uint8_t bytes[RM_DECODED_BYTES] = {0};
         size_t wanted = rm_min(sizeof bytes, rm_range_end(segment.range) - code);
         if (rm_read_some(request, code, wanted, bytes) != wanted)
             return false;
-        rm_instruction instruction = r->processor->step(&r->machine, code, bytes);
-        code += instruction.size;
-        if (instruction.flow == RM_FLOW_UNKNOWN || instruction.flow == RM_RETURNS)
-            return instruction.flow == RM_RETURNS;
-        if (instruction.flow == RM_CALLS)
-            call(r, instruction.target);
-        if (instruction.flow != RM_JUMPS)
-            continue;
-        if (instruction.target.kind != RM_TERM_NUMBER)
+        rm_instruction instruction = r->processor->decode(code, bytes);
+        if (!instruction.is_exact)
             return false;
-        code = rm_strip_code(request, instruction.target.number);
+        rm_apply_to_terms(&r->machine, &instruction);
+        rm_term target = rm_term_of(&r->machine, instruction.target);
+        code += instruction.size;
+        if (instruction.control == RM_CALLS)
+            call(r, target);
+        if (instruction.control == RM_CALLS || instruction.control == RM_GOES_ON)
+            continue;
+        if (instruction.control != RM_JUMPS || target.kind != RM_TERM_NUMBER)
+            return instruction.control == RM_RETURNS;
+        code = rm_strip_code(request, target.number);
         if (apply_known_function(r, code)) { // a tail call
             return_blindly(r, r->machine.registers);
             return true;
@@ -152,10 +156,9 @@ static bool run(reader *r, uint64_t code) {
 }
 
 rm_destructor rm_read_destructor(rm_request *request, uint64_t code) {
-    bool is_arm64 = request->target->cpu == RM_CPU_ARM64;
-    reader r = {.machine.request = request,
-                .processor = is_arm64 ? &rm_arm64_processor : &rm_x86_64_processor};
-    r.machine.registers[r.processor->first_argument].kind = RM_TERM_THIS;
+    reader r = {.machine.request = request, .processor = rm_processor_of(request->target)};
+    r.machine.registers[RM_ZERO_REGISTER] = rm_number_term(0);
+    r.machine.registers[r.processor->arguments[0]].kind = RM_TERM_THIS;
     r.machine.registers[r.processor->stack_pointer].kind = RM_TERM_STACK;
     bool has_returned = run(&r, rm_strip_code(request, code));
     r.result.is_whole = has_returned && !r.machine.has_lost_track;

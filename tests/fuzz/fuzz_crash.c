@@ -5,22 +5,23 @@
 
 #include <string.h>
 
-static void follow(rm_arena *arena, const rm_instruction_set *set, input in, size_t offset) {
+static void follow(rm_arena *arena, const rm_processor *processor, input in, size_t offset) {
     size_t size = rm_min(in.size, RM_MAX_FOLLOWED_BYTES);
-    uint8_t *code = rm_alloc(arena, size + RM_STEP_REACH, 1);
+    uint8_t *code = rm_alloc(arena, size + RM_DECODED_BYTES, 1);
     if (size)
         memcpy(code, in.bytes, size);
     for (int is_in_call = 0; is_in_call < 2; is_in_call++) {
         rm_origins origins;
-        if (!rm_follow_code(arena, set, code, size, offset, is_in_call, &origins))
+        if (!rm_follow_code(arena, processor, code, size, offset, is_in_call, &origins))
             continue;
         // Each register that has an origin may be asked of the debugger, by its name.
-        for (size_t i = 0; i < RM_ORIGIN_REGISTERS; i++) {
+        for (size_t i = 0; i < RM_GENERAL_REGISTERS; i++) {
             bool is_untouched = rm_is_same_origin(origins.registers[i],
                                                   (rm_origin){RM_ORIGIN_REGISTER, (int32_t)i});
-            REQUIRE(set->register_names[i] || !origins.registers[i].kind || is_untouched);
+            REQUIRE(processor->register_names[i] || !origins.registers[i].kind || is_untouched);
         }
-        REQUIRE(!is_in_call || (origins.has_called && !origins.registers[set->arguments[0]].kind));
+        REQUIRE(!is_in_call ||
+                (origins.has_called && !origins.registers[processor->arguments[0]].kind));
     }
 }
 
@@ -28,8 +29,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     rm_arena *arena = fresh_arena();
     input in = {data, size};
     size_t offset = take(&in, 1);
-    follow(arena, &rm_x86_64_instructions, in, offset);
-    follow(arena, &rm_arm64_instructions, in, offset);
+    follow(arena, &rm_x86_64, in, offset);
+    follow(arena, &rm_arm64, in, offset);
     const char *line = take_text(&in, arena);
     rm_crash_message message = rm_parse_crash_message(arena, line);
     REQUIRE(!message.selector || (message.action && strstr(line, message.selector)));

@@ -13,7 +13,7 @@ TARGET_HEADER = "runtime_model/target/target.h"
 
 # Each of the model's folders builds only on those before it. The last is runtime_model/ itself.
 FOLDERS = """
-    base target memory types cxx malloc objc/abi objc/classes objc/interface objc/tables
+    base target machine memory types cxx malloc objc/abi objc/classes objc/interface objc/tables
     objc/objects objc swift code blocks dispatch foundation inspect heap graph crash trace .
 """.split()
 

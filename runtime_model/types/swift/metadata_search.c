@@ -1,4 +1,5 @@
 // From a type that is not generic to its metadata.
+#include "runtime_model/machine/addresses.h"
 #include "runtime_model/target/images.h"
 #include "runtime_model/types/swift/descriptor_layouts.h"
 #include "runtime_model/types/swift/metadata.h"
@@ -23,24 +24,6 @@ uint64_t rm_completed_swift_metadata(rm_request *request, const rm_swift_declara
     return rm_read_swift_pointer(request, cache);
 }
 
-// The address that an instruction loads, or 0. "lea reg, [rip + offset]".
-static uint64_t address_in_x86_64(uint64_t address, const uint8_t *code) {
-    bool is_lea = (code[0] & 0xfb) == 0x48 && code[1] == 0x8d && (code[2] & 0xc7) == 0x05;
-    return is_lea ? rm_relative(address + 7, code + 3) : 0;
-}
-
-// "adr", or "adrp" and then "add".
-static uint64_t address_in_arm64(uint64_t address, const uint8_t *code) {
-    uint32_t first = rm_u32(code), second = rm_u32(code + 4);
-    uint64_t bits = rm_field(first, 5, 19) << 2 | rm_field(first, 29, 2);
-    uint64_t distance = (uint64_t)rm_sign_extend(bits, 21);
-    if ((first & 0x9f000000) == 0x10000000)
-        return address + distance;
-    if ((first & 0x9f000000) != 0x90000000 || (second & 0xffc00000) != 0x91000000)
-        return 0;
-    return rm_round_down(address, RM_PAGE) + distance * RM_PAGE + rm_field(second, 10, 12);
-}
-
 static bool is_metadata_of(rm_request *request, uint64_t address,
                            const rm_swift_declaration *declaration) {
     bool is_struct = declaration->kind == RM_TYPE_SWIFT_STRUCT;
@@ -58,11 +41,11 @@ static uint64_t find_through_accessor(rm_request *request,
     uint8_t code[ACCESSOR_SIZE] = {0};
     if (!accessor || !rm_read_swift_bytes(request, accessor, sizeof code, code))
         return 0;
-    bool is_arm64 = request->target->cpu == RM_CPU_ARM64;
-    for (size_t at = 0; at + WORD <= sizeof code; at += is_arm64 ? 4 : 1) {
-        uint64_t loaded = is_arm64 ? address_in_arm64(accessor + at, code + at)
-                                   : address_in_x86_64(accessor + at, code + at);
-        if (!loaded || loaded % WORD || rm_image_of_data(request, loaded) == RM_NO_IMAGE)
+    rm_address_search search = {request->target->cpu, accessor, code, .size = sizeof code};
+    rm_formed_address found;
+    while (rm_next_formed_address(&search, &found)) {
+        uint64_t loaded = found.address;
+        if (loaded % WORD || rm_image_of_data(request, loaded) == RM_NO_IMAGE)
             continue;
         for (uint64_t prefix = 0; prefix <= LONGEST_PREFIX; prefix += WORD)
             if (is_metadata_of(request, loaded + prefix, declaration))
