@@ -21,10 +21,14 @@ static inline size_t rm_map_capacity(const rm_map *map) {
     return map->entries ? (size_t)1 << map->bits : 0;
 }
 
+static inline size_t rm_map_home(const rm_map *map, uint64_t key) {
+    return rm_hash_word(key) >> (64 - map->bits);
+}
+
 // The entry with this key, or the free one where it would go. `entries` must not be null.
 static inline rm_map_entry *rm_map_probe(const rm_map *map, uint64_t key) {
     size_t mask = ((size_t)1 << map->bits) - 1;
-    size_t index = rm_hash_word(key) >> (64 - map->bits);
+    size_t index = rm_map_home(map, key);
     while (map->entries[index].value && map->entries[index].key != key)
         index = (index + 1) & mask;
     return &map->entries[index];

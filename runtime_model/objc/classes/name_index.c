@@ -1,5 +1,7 @@
 #include "runtime_model/objc/classes/name_index.h"
 
+enum { LOOK_AHEAD = 8 }; // classes
+
 const rm_name_entry *rm_next_named(const rm_cache *index, const char *name,
                                    const rm_name_entry *previous) {
     const rm_name_entry *entry =
@@ -46,7 +48,13 @@ static void index_classes(rm_request *request, void *context, rm_class *classes,
                           const rm_listed_class *listed, size_t count) {
     rm_class_names *names = &request->process->class_names;
     const indexer *next = context;
+    const rm_map *compiled = &names->compiled.entries;
     for (size_t i = 0; i < count; i++) {
+        // Each name is a cache miss in a large table, so that of a later one is started now.
+        if (i + LOOK_AHEAD < count && compiled->entries) {
+            uint64_t hash = rm_hash_name(classes[i + LOOK_AHEAD].name);
+            __builtin_prefetch(&compiled->entries[rm_map_home(compiled, hash)]);
+        }
         bool is_generic = rm_has_swift_name(&classes[i]) && strchr(classes[i].name, '<');
         bool is_compiled =
             listed[i].image_index != RM_NO_IMAGE || (is_generic && next->is_whole_listing);
