@@ -85,7 +85,7 @@ TEST(an_address_in_no_image_is_located_without_a_list) {
     rm_place place;
     CHECK(!rm_locate(request, FIRST_SEGMENT + PAGE, &place));
     CHECK_EQUAL(listed, 0);
-    CHECK(rm_locate(request, FIRST_SEGMENT + 2 * PAGE, &place));
+    CHECK(rm_locate(request, FIRST_SEGMENT + 8, &place));
     CHECK_EQUAL(place.image_index, 0);
 }
 
