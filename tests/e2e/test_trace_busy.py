@@ -16,7 +16,9 @@ from trace_case import TraceTest
 
 ENVIRONMENTS = ["live", "qemu-arm64", "qemu-arm64e"]
 
-LAST_LINE = "drains"
+
+def report_in(terminal):
+    return terminal.until("lldb version", "isa trace report\nversion")
 
 
 class BusyProgram(unittest.TestCase):
@@ -40,7 +42,7 @@ class BusyProgram(unittest.TestCase):
             time.sleep(0.3)  # for the hits to begin
             terminal.press_ctrl_c()
             terminal.until("stop reason")
-            report = terminal.until(LAST_LINE, "isa trace report")
+            report = report_in(terminal)
             self.assertRegex(report, r"retain count 1 -> [12], still traced")
         self.assertRegex(report, r"[1-9]\d* +[1-9]\d* +borrow")
 
@@ -58,7 +60,7 @@ class BusyProgram(unittest.TestCase):
         terminal = self.trace()
         said = terminal.until("stop reason", "continue")
         self.assertRegex(" ".join(said.split()), "Thing .*busy for 10 seconds.*--keep-running")
-        report = terminal.until(LAST_LINE, "isa trace report")
+        report = report_in(terminal)
         self.assertIn("still traced", report)
         self.assertNotIn("lower bounds", report)
 

@@ -205,4 +205,4 @@ class RealLldb(TraceTest):
         self.assertIn("has reached retain count 21", said)
         said += terminal.until("stop reason = breakpoint", "continue")
         self.assertEqual(said.count("stop reason"), 2)
-        self.assertIn("20 retains, 20 releases", terminal.until("drains", "isa trace report"))
+        terminal.until("20 retains, 20 releases", "isa trace report")
