@@ -139,6 +139,10 @@ class AtOneLevel(BlameTest):
         self.play("dealloc")
         self.assert_suspect("-[Album dealloc]", "drops _cover without releasing it")
 
+    def test_a_second_run_of_a_function_is_no_owner(self):
+        self.play("again", "blame_arc", "self")
+        self.assertIn("has 1 retain and no owner", self.trace()["reason"])
+
     def test_each_event_has_its_pending_releases(self):
         self.play("borrowed")
         events = [(event["kind"], event["pending"]) for event in self.trace()["events"]]

@@ -58,6 +58,15 @@ NOINLINE void open_page(Page *page) {
     [page appear];
 }
 
+// Stops at the same place twice, with another page the second time.
+NOINLINE void show_new_page(void) {
+    Page *page = [Page new];
+    note_pointer("self", "address", POINTER(page));
+    checkpoint(callback_context ? "done" : "ready");
+    callback_context = (__bridge_retained void *)page;
+    [book self];
+}
+
 NOINLINE void close_page(void) {
     history[1] = nil;
     book = nil;
@@ -66,6 +75,8 @@ NOINLINE void close_page(void) {
 int main(int argc, char **argv) {
     scenario = argv[argc - 1];
     book = [Book new];
+    while (strcmp(scenario, "again") == 0)
+        show_new_page();
     @autoreleasepool {
         open_page([Page new]);
         close_page();

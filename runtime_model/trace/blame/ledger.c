@@ -193,7 +193,8 @@ static uint64_t releases_ahead(rm_calls ahead, const rm_pointer *pointer) {
 
 // What the function has retained in the trace, or can have had from before it. A pointer that is in
 // a variable may be that variable's reference, which the scan counts.
-static uint64_t references_held(const rm_activation *activation, const rm_pointer *pointer) {
+static uint64_t references_held(const rm_activation *activation, const rm_pointer *pointer,
+                                bool is_first_run) {
     uint64_t count = 0;
     for (size_t i = 0; i < activation->entries.count; i++) {
         const rm_ledger_entry *entry = activation->entries.items[i];
@@ -201,7 +202,18 @@ static uint64_t references_held(const rm_activation *activation, const rm_pointe
             count += entry->count;
     }
     bool is_own = pointer->retains || pointer->source == RM_FROM_RESULT;
-    return count + (activation->was_at && is_own && !pointer->is_stored);
+    return count + (is_first_run && is_own && !pointer->is_stored);
+}
+
+// A hit in code that is still ahead shows a second run, in which a pointer may be another object.
+static bool has_run_already(rm_ledger *ledger, const rm_activation *activation, rm_calls ahead) {
+    ledger->comparisons += ledger->entries.count;
+    for (size_t i = 0; i < ledger->entries.count; i++) {
+        const rm_ledger_entry *entry = ledger->entries.items[i];
+        if (entry->activation == activation && rm_is_among(ahead, entry->call))
+            return true;
+    }
+    return false;
 }
 
 uint64_t rm_references_in_frames(rm_ledger *ledger) {
@@ -212,11 +224,12 @@ uint64_t rm_references_in_frames(rm_ledger *ledger) {
             continue;
         rm_calls ahead =
             rm_calls_between(ledger->reader, activation->flow, activation->running_at, 0);
+        bool is_first_run = activation->was_at && !has_run_already(ledger, activation, ahead);
         for (size_t a = 0; a < rm_map_capacity(&activation->aliases); a++) {
             const rm_pointer *pointer = activation->aliases.entries[a].value;
             if (pointer && pointer->source != RM_FROM_UNKNOWN)
-                count +=
-                    rm_min(references_held(activation, pointer), releases_ahead(ahead, pointer));
+                count += rm_min(references_held(activation, pointer, is_first_run),
+                                releases_ahead(ahead, pointer));
         }
     }
     return count;

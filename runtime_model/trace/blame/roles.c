@@ -248,6 +248,19 @@ static bool was_running(const rm_activation *activation, const rm_frame *frame) 
     return false;
 }
 
+// A retain in code that the running function has yet to reach is from an earlier run of it.
+static bool may_be_of_this_run(rm_ledger *ledger, const rm_activation *activation,
+                               const rm_call *call) {
+    if (!activation->running_at || !call || call->pc == activation->running_at)
+        return activation->running_at != 0;
+    rm_calls earlier =
+        rm_calls_between(ledger->reader, activation->flow, 0, activation->running_at);
+    ledger->comparisons += activation->flow->steps.count;
+    bool is_behind = rm_is_among(earlier, call);
+    rm_release(ledger->reader->request->arena, earlier.items);
+    return is_behind;
+}
+
 static void explain_by_frame(rm_ledger *ledger, rm_activation *activation, rm_ledger_entry *entry) {
     ledger->comparisons += activation->entries.count;
     if (!entry->is_retain && entry->call && was_running(activation, entry->frame))
@@ -255,7 +268,7 @@ static void explain_by_frame(rm_ledger *ledger, rm_activation *activation, rm_le
     const rm_pointer *pointer = entry->pointer;
     bool may_let_go =
         !pointer || pointer->releases || pointer->autoreleases || pointer->is_returned;
-    if (entry->is_retain && activation->running_at && may_let_go)
+    if (entry->is_retain && may_let_go && may_be_of_this_run(ledger, activation, entry->call))
         entry->role = RM_FOR_FRAME;
 }
 

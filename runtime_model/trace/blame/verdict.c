@@ -6,9 +6,10 @@
 typedef struct judge {
     rm_ledger ledger;
     rm_holders holders;
-    uint64_t owners;   // that are sure to hold a retain each
-    uint64_t possible; // variables and buffers that may
-    uint64_t locals;   // variables on stacks
+    uint64_t owners;    // that hold a retain each
+    uint64_t in_frames; // those of them that are running functions
+    uint64_t possible;  // variables and buffers that may
+    uint64_t locals;    // variables on stacks
     rm_trace_verdict verdict;
     rm_map candidates;           // by function: the index
     uint64_t total;              // of the candidates' changes
@@ -265,7 +266,8 @@ static bool judge_leaked_blocks(judge *j) {
 static void count_owners(judge *j) {
     j->owners = j->holders.strong;
     if (!j->holders.is_reused)
-        j->owners += rm_references_in_frames(&j->ledger);
+        j->in_frames = rm_references_in_frames(&j->ledger);
+    j->owners += j->in_frames;
     for (size_t i = 0; i < j->holders.list.count; i++) {
         const rm_holder *holder = &j->holders.list.items[i];
         if (holder->claim == RM_OWNS)
@@ -303,8 +305,11 @@ static void weigh(judge *j) {
     } else if (j->holders.count > j->owners) {
         judge_surplus(j);
     } else {
-        j->verdict.reason = FORMAT(j, "%s, so its count is right", describe_count(j));
-        j->is_count_right = true;
+        j->verdict.reason =
+            FORMAT(j, "%s, %s", describe_count(j),
+                   j->in_frames ? "if the functions that are still running are counted"
+                                : "so its count is right");
+        j->is_count_right = !j->in_frames;
     }
 }
 

@@ -149,3 +149,4 @@ const rm_flow_store *rm_store_of(const rm_function_flow *flow, const rm_pointer 
 bool rm_releases_variable(const rm_function_flow *flow, rm_location slot);
 // The call that comes next, with no branch between; or null.
 const rm_call *rm_call_after(const rm_function_flow *flow, const rm_call *call);
+bool rm_is_among(rm_calls calls, const rm_call *call);

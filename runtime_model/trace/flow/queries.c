@@ -75,3 +75,10 @@ const rm_call *rm_call_after(const rm_function_flow *flow, const rm_call *call) 
         step = step->next[0];
     return step ? step->call : NULL;
 }
+
+bool rm_is_among(rm_calls calls, const rm_call *call) {
+    for (size_t i = 0; i < calls.count; i++)
+        if (calls.items[i] == call)
+            return true;
+    return false;
+}
