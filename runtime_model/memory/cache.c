@@ -1,7 +1,8 @@
 #include "runtime_model/memory/cache.h"
 
 // A cache that has grown past this starts again, so that a walk of any size takes bounded memory.
-enum { LARGEST_CACHE = 32 << 20 };
+// A walk that jumps about, as through a hash table, comes back to its pages, and may keep more.
+enum { LARGEST_CACHE = 32 << 20, LARGEST_SCATTERED_CACHE = 256 << 20 };
 // Misses are counted for each stretch of this size.
 enum { CLUSTER_SIZE = 64 << 10 };
 
@@ -28,7 +29,8 @@ const rm_extent *rm_cached_extent(rm_request *request, uint64_t address) {
 static rm_cache *cache_with_room(rm_request *request, bool is_constant) {
     rm_process *process = request->process;
     rm_cache *cache = is_constant ? &process->constant_pages : &process->snapshot.pages;
-    if (cache->bytes > LARGEST_CACHE) {
+    bool is_scattered = cache->backward_fetches > cache->fetches / 4;
+    if (cache->bytes > (is_scattered ? LARGEST_SCATTERED_CACHE : LARGEST_CACHE)) {
         rm_clear_cache(cache);
         request->reads.recent = NULL;
     }
@@ -51,6 +53,9 @@ size_t rm_fetch_extent(rm_request *request, rm_source source, rm_range range, rm
     }
     extent->range = (rm_range){range.start, size};
     cache->bytes += range.size;
+    cache->fetches++;
+    cache->backward_fetches += range.start < cache->last_fetch;
+    cache->last_fetch = range.start;
     uint64_t last_line = (range.start + size - 1) / RM_CACHE_LINE;
     for (uint64_t line = range.start / RM_CACHE_LINE; line <= last_line; line++)
         rm_cache_put(cache, line, extent);

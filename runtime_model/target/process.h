@@ -8,7 +8,10 @@
 typedef struct rm_cache {
     rm_arena arena;
     rm_map entries;
-    size_t bytes; // counted where the cache has a limit
+
+    // Counted in a cache of pages, which has a limit.
+    size_t bytes, fetches, backward_fetches;
+    uint64_t last_fetch;
 } rm_cache;
 
 // What holds at one stop.

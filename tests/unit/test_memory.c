@@ -155,3 +155,21 @@ TEST(a_thin_core_takes_only_read_only_pages_from_the_file) {
     CHECK(!rm_read_word(request, DATA, "a word", &word));
     CHECK_EQUAL(rm_worst_status(request), RM_READ_NOT_SAVED);
 }
+
+static size_t read_anything(void *context, uint64_t address, void *buffer, size_t size) {
+    ((fake_target *)context)->reads++;
+    memset(buffer, (int)(address / PAGE), size);
+    return size;
+}
+
+TEST(a_walk_that_jumps_about_does_not_thrash_the_cache) {
+    enum { SIZE = 48 << 20, STEPS = 50000, MOST_READS = 6 * (SIZE >> 16) };
+    fake_target *fake = fake_libobjc("x86_64", false);
+    rm_request *request = fake_open(fake);
+    fake->target.read = read_anything;
+    fake->reads = 0;
+    uint64_t seed = 1;
+    for (int i = 0; i < STEPS; i++)
+        word_at(request, HEAP + next_random(&seed) % SIZE / 8 * 8);
+    CHECK(fake->reads <= MOST_READS);
+}
