@@ -1,9 +1,13 @@
 #include "runtime_model/heap/buffers.h"
 
 #include "runtime_model/base/names.h"
+#include "runtime_model/cxx/types.h"
 #include "runtime_model/heap/filter.h"
 #include "runtime_model/heap/types.h"
 #include "runtime_model/swift/references.h"
+
+// What the words of an owner's buffers are. malloc does not clear a block, so some may be stale.
+typedef enum contents { ANYTHING, LINKED_NODES, NO_POINTERS } contents;
 
 typedef struct search {
     rm_arena *arena;
@@ -14,6 +18,7 @@ typedef struct search {
     size_t recent;        // the index that was found last
     rm_map owner_of_word; // by type and offset, to an index in `owners`
     rm_names names;
+    RM_ARRAY(contents) contents; // by owner
     RM_ARRAY(rm_buffer *) owned; // in the order that their owners were found
 } search;
 
@@ -109,6 +114,20 @@ static uint32_t number_owner(search *s, const char *name) {
     return 1 + rm_number_name(s->arena, &s->names, name);
 }
 
+static contents contents_behind(search *s, const rm_heap_type *type, uint64_t offset) {
+    const rm_ivar *ivar =
+        type->cls->swift_kind == RM_SWIFT_INSTANCE ? rm_ivar_at(layout_of(s, type), offset) : NULL;
+    const rm_type *value = ivar ? rm_cxx_type_in_ivar(ivar, offset) : NULL;
+    if (!value)
+        return ANYTHING;
+    rm_cxx_form form = value->cxx->form;
+    if (form == RM_CXX_TREE || form == RM_CXX_HASH_TABLE)
+        return LINKED_NODES;
+    bool has_small_elements = form == RM_CXX_VECTOR && value->element->kind != RM_TYPE_OPAQUE &&
+                              value->element->size < sizeof(uint64_t);
+    return form == RM_CXX_STRING || has_small_elements ? NO_POINTERS : ANYTHING;
+}
+
 // 0 for none.
 static uint32_t owner_of_word(search *s, const rm_node *object, uint64_t offset,
                               bool is_to_storage) {
@@ -120,6 +139,10 @@ static uint32_t owner_of_word(search *s, const rm_node *object, uint64_t offset,
     const char *name = name_word(s, rm_type_of(s->heap, object), offset, is_to_storage);
     if (name)
         *owner = number_owner(s, name);
+    while (s->contents.count <= *owner)
+        RM_PUSH(s->arena, s->contents, ANYTHING);
+    if (name)
+        s->contents.items[*owner] = contents_behind(s, rm_type_of(s->heap, object), offset);
     rm_map_put(s->arena, &s->owner_of_word, key, owner);
     return *owner;
 }
@@ -232,12 +255,12 @@ static void follow_objects(search *s) {
     }
 }
 
-static void follow_buffers(search *s) {
+static void follow_buffers(search *s, contents wanted) {
     const rm_heap *heap = s->heap;
     for (size_t next = 0; next < s->owned.count; next++) {
         const rm_buffer *outer = s->owned.items[next];
         const rm_node *node = &heap->nodes.items[outer->node];
-        if (!was_read_by_census(heap, node))
+        if (s->contents.items[outer->owner] != wanted || !was_read_by_census(heap, node))
             continue;
         for (size_t p = node->first_pointer; p < rm_end_of_pointers(heap, outer->node); p++) {
             rm_buffer *inner = unowned_buffer(s, p);
@@ -253,7 +276,8 @@ rm_buffers rm_find_buffers(rm_arena *arena, const rm_heap *heap) {
     if (s.result.buffers.count) {
         name_remains(&s);
         follow_objects(&s);
-        follow_buffers(&s);
+        follow_buffers(&s, LINKED_NODES);
+        follow_buffers(&s, ANYTHING);
     }
     RM_PUSH(arena, s.result.owners, NULL);
     for (size_t i = 0; i < s.names.list.count; i++)

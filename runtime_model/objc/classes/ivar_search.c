@@ -75,6 +75,13 @@ const char *rm_path_in_ivar(rm_arena *arena, const rm_ivar *ivar, uint64_t offse
     return offset_in_path ? rm_format(arena, "%s + %" PRIu64, path, offset_in_path) : path;
 }
 
+const rm_type *rm_cxx_type_in_ivar(const rm_ivar *ivar, uint64_t offset) {
+    part inner = {.type = ivar->is_laid_out ? ivar->type : NULL, .offset = offset - ivar->offset};
+    while (inner.type && inner.type->kind != RM_TYPE_CXX)
+        inner = part_at(inner.type, inner.offset);
+    return inner.type;
+}
+
 const rm_ivar *rm_ivar_named(const rm_instance_layout *layout, const char *name) {
     // From the end, where the subclasses' ivars are.
     for (size_t i = layout->ivars.count; i > 0; i--) {

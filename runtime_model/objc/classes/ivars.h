@@ -71,6 +71,8 @@ const rm_ivar *rm_ivar_at(const rm_instance_layout *layout, uint64_t offset);
 const rm_ivar *rm_ivar_named(const rm_instance_layout *layout, const char *name);
 // "_name", "_pair.first" or "_items[2]", for an `offset` in the instance that is inside `ivar`.
 const char *rm_path_in_ivar(rm_arena *arena, const rm_ivar *ivar, uint64_t offset);
+// The standard C++ class that such an offset lies in, or null.
+const rm_type *rm_cxx_type_in_ivar(const rm_ivar *ivar, uint64_t offset);
 
 // How `ivar` holds the object at `offset` in the instance, given that its type has one there.
 rm_strength rm_strength_at(const rm_instance_layout *layout, const rm_ivar *ivar, uint64_t offset);
