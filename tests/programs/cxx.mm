@@ -153,12 +153,12 @@ NOINLINE static void fill_values() {
     v->repeats = {2, 1, 2};
     for (int i = 0; i < 200; i++) {
         v->many[i * 7919 % 1000] = i;
-    // malloc does not clear a block, so a string's spare room may seem to point to a map's node.
-    v->lengthy.reserve(400);
-    char *node = (char *)&*v->many.find(7) - 4 * sizeof(void *);
-    memcpy(v->lengthy.data() + 320, &node, sizeof node);
         v->squares.insert((long)i * i);
     }
+    // malloc does not clear a block, so a string's spare room may seem to point to a map's node.
+    v->lengthy.reserve(400);
+    char *node = (char *)&*v->many.rbegin() - 4 * sizeof(void *);
+    memcpy(v->lengthy.data() + 320, &node, sizeof node);
     v->names = {{1, "one"}, {2, "two"}, {30, "thirty"}};
     Values *other = [Values new];
     v->objects.insert(other);
