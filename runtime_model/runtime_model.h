@@ -45,6 +45,5 @@
 #include "runtime_model/inspect/inspect.h"
 #include "runtime_model/objc/objc.h"
 #include "runtime_model/trace/exclusive_loop.h"
-#include "runtime_model/trace/instructions.h"
 #include "runtime_model/trace/machine_code.h"
 #include "runtime_model/trace/summary.h"

@@ -196,17 +196,23 @@ static void hint(decoder d) {
         overwrite(d.out, X16);
 }
 
+static void branch_on_bits(decoder d, rm_sum target, uint64_t bits) {
+    go_to(d.out, RM_BRANCHES, target);
+    d.out->tested = register_or_zero(d, RT);
+    d.out->tested_bits = bits;
+    d.out->is_taken_if_zero = !field(d, 24, 1);
+}
+
 static void control(decoder d) {
     if (is(d, 0x7c000000, 0x14000000)) { // B or BL
         go_to(d.out, field(d, 31, 1) ? RM_CALLS : RM_JUMPS, relative(d, 0, 26));
     } else if (is(d, 0xff000000, 0x54000000)) { // B.cond
         go_to(d.out, RM_BRANCHES, relative(d, 5, 19));
     } else if (is(d, 0x7e000000, 0x34000000)) { // CBZ or CBNZ
-        go_to(d.out, RM_BRANCHES, relative(d, 5, 19));
-        d.out->tested = register_or_zero(d, RT);
-        d.out->is_taken_if_zero = !field(d, 24, 1);
+        branch_on_bits(d, relative(d, 5, 19), field(d, 31, 1) ? UINT64_MAX : UINT32_MAX);
     } else if (is(d, 0x7e000000, 0x36000000)) { // TBZ or TBNZ
-        go_to(d.out, RM_BRANCHES, relative(d, 5, 14));
+        unsigned bit = field(d, 31, 1) << 5 | field(d, 19, 5);
+        branch_on_bits(d, relative(d, 5, 14), UINT64_C(1) << bit);
     } else if (is(d, 0xfedff000, 0xd61f0000)) { // BR or BLR, with or without a signature
         go_to(d.out, field(d, 21, 1) ? RM_CALLS : RM_JUMPS, plus(register_or_zero(d, RN), 0));
     } else if (is(d, 0xfffff000, 0xd65f0000)) { // RET, likewise

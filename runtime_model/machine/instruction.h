@@ -72,8 +72,9 @@ typedef struct rm_instruction {
 
     rm_control control;
     rm_sum target;
-    unsigned tested;       // the register of a cbz or a cbnz, or else RM_UNKNOWN_REGISTER
-    bool is_taken_if_zero; // it is a cbz
+    unsigned tested; // the register of a cbz or a tbz, or else RM_UNKNOWN_REGISTER
+    uint64_t tested_bits;
+    bool is_taken_if_zero; // unlike cbnz and tbnz
 
     rm_synchronization synchronization;
     rm_atomic_registers atomic;

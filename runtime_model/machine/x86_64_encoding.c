@@ -102,7 +102,9 @@ static char form_of(const parser *p) {
     // With VEX, the rows of general instructions are those of AVX-512's masks.
     bool is_general = opcode < 0x110 || (opcode >= 0x130 && opcode < 0x150) ||
                       (opcode >= 0x180 && opcode < 0x1c2);
-    return p->is_vex && is_general ? '.' : forms[opcode];
+    if (p->is_vex && is_general)
+        return '.';
+    return forms[opcode];
 }
 
 static void take_modrm(parser *p) {

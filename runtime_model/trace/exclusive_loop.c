@@ -1,7 +1,7 @@
 #include "runtime_model/trace/exclusive_loop.h"
 
+#include "runtime_model/machine/instruction.h"
 #include "runtime_model/memory/memory.h"
-#include "runtime_model/trace/instructions.h"
 
 typedef enum verdict {
     NOT_SEEN,
@@ -25,28 +25,25 @@ typedef struct search {
     instruction in_reach[2 * RM_MAX_LOOP_REACH / RM_ARM64_INSTRUCTION_SIZE];
 } search;
 
-static bool read_instruction(rm_request *request, uint64_t pc, uint32_t *code) {
-    return rm_read_some(request, pc, sizeof *code, code) == sizeof *code;
-}
-
-static bool is_store_exclusive(uint32_t code) {
-    return rm_arm64_is(code, RM_ARM64_STORE_EXCLUSIVE) ||
-           rm_arm64_is(code, RM_ARM64_STORE_EXCLUSIVE_PAIR);
+// Memory that cannot be read gives zeros, which are a trap.
+static rm_instruction decode_at(rm_request *request, uint64_t pc) {
+    uint8_t bytes[RM_DECODED_BYTES] = {0};
+    bool is_read =
+        rm_read_some(request, pc, RM_ARM64_INSTRUCTION_SIZE, bytes) == RM_ARM64_INSTRUCTION_SIZE;
+    if (!is_read)
+        memset(bytes, 0, sizeof bytes);
+    return rm_arm64.decode(pc, bytes);
 }
 
 bool rm_store_exclusive_before(rm_request *request, uint64_t pc, rm_store_exclusive *store) {
-    uint32_t code;
-    if (!read_instruction(request, pc - RM_ARM64_INSTRUCTION_SIZE, &code))
-        return false;
-    store->address = rm_arm64_register(code, RM_ARM64_ADDRESS_SHIFT);
-    store->status = rm_arm64_register(code, RM_ARM64_STATUS_SHIFT);
-    return is_store_exclusive(code);
+    rm_instruction code = decode_at(request, pc - RM_ARM64_INSTRUCTION_SIZE);
+    *store = (rm_store_exclusive){code.atomic.address, code.atomic.outcome};
+    return code.synchronization == RM_SYNC_STORE_EXCLUSIVE;
 }
 
 static bool is_atomic_store_at(rm_request *request, uint64_t pc) {
-    uint32_t code;
-    return read_instruction(request, pc, &code) &&
-           (is_store_exclusive(code) || rm_arm64_is(code, RM_ARM64_CAS));
+    rm_synchronization kind = decode_at(request, pc).synchronization;
+    return kind == RM_SYNC_STORE_EXCLUSIVE || kind == RM_SYNC_SWAP;
 }
 
 bool rm_is_before_atomic_store(rm_request *request, uint64_t pc) {
@@ -56,61 +53,52 @@ bool rm_is_before_atomic_store(rm_request *request, uint64_t pc) {
 
 // Whether the thread must not run this with the others frozen. After a clrex, the runtimes go on to
 // their slow paths.
-static bool ends_turn(uint32_t code) {
-    static const rm_encoding kinds[] = {
-        RM_ARM64_CALL,      RM_ARM64_BRANCH_REGISTER, RM_ARM64_EXCEPTION,
-        RM_ARM64_UNDEFINED, RM_ARM64_WAIT_FOR_EVENT,  RM_ARM64_CLEAR_EXCLUSIVE,
-    };
-    for (size_t i = 0; i < RM_COUNT_OF(kinds); i++)
-        if (rm_arm64_is(code, kinds[i]))
-            return true;
-    return false;
+static bool ends_turn(const rm_instruction *code) {
+    if (code->control != RM_GOES_ON)
+        return code->control == RM_CALLS || !rm_has_fixed_target(code);
+    return code->synchronization == RM_SYNC_SYSTEM_CALL || code->synchronization == RM_SYNC_WAIT ||
+           code->synchronization == RM_SYNC_CLEAR_EXCLUSIVE;
 }
 
 static void add_successor(instruction *from, uint64_t pc) {
     from->successors[from->successor_count++] = pc;
 }
 
+// Clang's weak compare-and-swap turns the status into a truth value, and branches on that. The
+// decoder says nothing of flags, so these two are known by their encodings.
+static bool is_status_made_truth(const search *s, unsigned truth) {
+    enum { CMP_WITH_ZERO = 0x7100001f, CSET_EQ = 0x1a9f17e0, CSETM_EQ = 0x5a9f13e0 };
+    uint32_t code[2] = {0};
+    rm_read_some(s->request, s->start, sizeof code, code);
+    return code[0] == CMP_WITH_ZERO + (s->failed.status << 5) &&
+           (code[1] == CSET_EQ + truth || code[1] == CSETM_EQ + truth);
+}
+
 // Where the code at the start goes, given that the store has failed; or 0 if it has neither of the
 // usual forms. Following only that way saves a breakpoint.
 static uint64_t way_of_failure(const search *s) {
-    uint32_t code[3] = {0};
-    rm_read_some(s->request, s->start, sizeof code, code);
-    if (rm_arm64_is(code[0], RM_ARM64_COMPARE_BRANCH) &&
-        rm_arm64_register(code[0], 0) == s->failed.status)
-        return code[0] & RM_ARM64_IF_NOT_ZERO ? rm_arm64_destination(s->start, code[0], 5, 19)
-                                              : s->start + RM_ARM64_INSTRUCTION_SIZE;
-
-    // Clang's weak compare-and-swap turns the status into a truth value, and branches on that.
-    bool compares = rm_arm64_is(code[0], RM_ARM64_COMPARE_WITH_ZERO) &&
-                    rm_arm64_register(code[0], 5) == s->failed.status;
-    bool sets = rm_arm64_is(code[1], RM_ARM64_SET_IF_EQUAL) ||
-                rm_arm64_is(code[1], RM_ARM64_SET_ALL_IF_EQUAL);
-    bool tests = rm_arm64_is(code[2], RM_ARM64_TEST_LOW_BIT) &&
-                 rm_arm64_register(code[2], 0) == rm_arm64_register(code[1], 0);
-    if (!compares || !sets || !tests)
-        return 0;
-    uint64_t next = s->start + sizeof code;
-    if (code[2] & RM_ARM64_IF_NOT_ZERO)
-        return next;
-    return rm_arm64_destination(next - RM_ARM64_INSTRUCTION_SIZE, code[2], 5, 14);
+    // A failure's status is 1.
+    rm_instruction branch = decode_at(s->request, s->start);
+    if (branch.tested_bits & 1 && branch.tested == s->failed.status)
+        return branch.is_taken_if_zero ? s->start + branch.size : branch.target.number;
+    uint64_t third = s->start + UINT64_C(2) * RM_ARM64_INSTRUCTION_SIZE;
+    branch = decode_at(s->request, third);
+    if (branch.tested_bits & 1 && is_status_made_truth(s, branch.tested))
+        return branch.is_taken_if_zero ? branch.target.number : third + branch.size;
+    return 0;
 }
 
-static void find_successors(const search *s, uint64_t pc, uint32_t code, instruction *at) {
+static void find_successors(const search *s, uint64_t pc, const rm_instruction *code,
+                            instruction *at) {
     uint64_t only_way = pc == s->start ? way_of_failure(s) : 0;
     if (only_way) {
         add_successor(at, only_way);
         return;
     }
-    if (rm_arm64_is(code, RM_ARM64_BRANCH)) {
-        add_successor(at, rm_arm64_destination(pc, code, 0, 26));
-        return;
-    }
-    add_successor(at, pc + RM_ARM64_INSTRUCTION_SIZE);
-    if (rm_arm64_is(code, RM_ARM64_COMPARE_BRANCH) || rm_arm64_is(code, RM_ARM64_BRANCH_IF))
-        add_successor(at, rm_arm64_destination(pc, code, 5, 19));
-    else if (rm_arm64_is(code, RM_ARM64_TEST_BRANCH))
-        add_successor(at, rm_arm64_destination(pc, code, 5, 14));
+    if (code->control != RM_JUMPS)
+        add_successor(at, pc + code->size);
+    if (code->control != RM_GOES_ON)
+        add_successor(at, code->target.number);
 }
 
 // Null when it is out of reach.
@@ -124,17 +112,19 @@ static verdict explore(search *s, uint64_t pc) {
     instruction *at = instruction_at(s, pc);
     if (at && at->verdict != NOT_SEEN)
         return at->verdict;
-    uint32_t code;
-    if (!at || !read_instruction(s->request, pc, &code) || ends_turn(code))
+    if (!at)
         return LEAVES_LOOP;
-    at->is_store = is_store_exclusive(code);
+    rm_instruction code = decode_at(s->request, pc);
+    if (ends_turn(&code))
+        return LEAVES_LOOP;
+    at->is_store = code.synchronization == RM_SYNC_STORE_EXCLUSIVE;
     if (at->is_store) {
         bool is_shunned = s->shuns_other_stores && pc + RM_ARM64_INSTRUCTION_SIZE != s->start;
         at->verdict = is_shunned ? LEAVES_LOOP : LEADS_TO_STORE;
         return at->verdict;
     }
     at->verdict = UNDECIDED;
-    find_successors(s, pc, code, at);
+    find_successors(s, pc, &code, at);
     bool leads_to_store = false, closes_cycle = false;
     for (size_t i = 0; i < at->successor_count; i++) {
         // The start follows a store, so it is an exit, and no way back to it is a cycle.

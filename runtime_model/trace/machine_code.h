@@ -3,9 +3,11 @@
 
 #include "runtime_model/objc/abi/abi.h"
 
+enum { RM_X86_ZERO_FLAG = 0x40 };
+
 // A compare-and-swap: the registers that hold its values once it has run.
 typedef struct rm_swap {
-    char old_value[8], new_value[8];
+    const char *old_value, *new_value;
     bool sets_zero_flag; // when it succeeds; otherwise nothing says whether it did
 } rm_swap;
 
