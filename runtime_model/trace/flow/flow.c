@@ -18,14 +18,14 @@ typedef struct stored_word {
 typedef struct path {
     uint64_t pc;
     rm_flow_step **link; // where the step at `pc` belongs
-    rm_location registers[RM_FLOW_REGISTERS];
+    rm_location registers[RM_REGISTERS];
     const stored_word *memory;
 } path;
 
 typedef struct follower {
     rm_code_reader *reader;
     rm_request *request;
-    const rm_operation_decoder *cpu;
+    const rm_processor *cpu;
     rm_function_flow *flow;
     rm_map loads; // so that two loads from one place give one pointer
     RM_ARRAY(path) postponed;
@@ -78,11 +78,11 @@ static rm_location add(follower *f, rm_location left, rm_location right) {
     return sum;
 }
 
-static rm_location sum_of(follower *f, const rm_operation *operation) {
+static rm_location value_of(follower *f, rm_sum sum) {
     const rm_location *registers = f->now.registers;
-    rm_location sum = add(f, registers[operation->base], registers[operation->index]);
-    sum.offset += operation->number;
-    return sum;
+    rm_location value = add(f, registers[sum.base], registers[sum.index]);
+    value.offset += sum.number;
+    return value;
 }
 
 static const stored_word *word_at(const follower *f, rm_location slot) {
@@ -207,8 +207,8 @@ static void add_result(follower *f, rm_pointer *pointer) {
 
 static void forget_registers(follower *f, uint32_t kept) {
     rm_location unknown = new_pointer(f, (rm_pointer){0});
-    for (unsigned i = 0; i < RM_ZERO_REGISTER; i++)
-        if (!(kept >> i & 1))
+    for (unsigned i = 0; i < RM_GENERAL_REGISTERS; i++)
+        if (!rm_has_register(kept, i))
             f->now.registers[i] = unknown;
 }
 
@@ -261,8 +261,8 @@ static bool leaves_function(follower *f, rm_location target) {
 }
 
 // False when the path ends here.
-static bool go_to(follower *f, rm_flow_step *step, rm_operation_kind kind, rm_location target) {
-    if (kind == RM_DO_CALL) {
+static bool go_to(follower *f, rm_flow_step *step, rm_control control, rm_location target) {
+    if (control == RM_CALLS) {
         step->call = make_call(f, target, false);
         // After a call that never returns comes the next function.
         return !starts_function(f, f->now.pc);
@@ -276,16 +276,26 @@ static bool go_to(follower *f, rm_flow_step *step, rm_operation_kind kind, rm_lo
         taken.link = &step->next[1];
         RM_PUSH(f->request->arena, f->postponed, taken);
     }
-    return kind == RM_DO_BRANCH;
+    return control == RM_BRANCHES;
 }
 
-// False when the path ends here.
-static bool apply(follower *f, rm_flow_step *step, const rm_operation *operation) {
-    rm_location *registers = f->now.registers, *reg = &registers[operation->reg];
-    rm_location sum = sum_of(f, operation);
+// What a vector holds is not followed.
+static void store_vector(follower *f, rm_location slot, unsigned size) {
+    rm_location unknown = new_pointer(f, (rm_pointer){0});
+    for (unsigned done = 0; done < size; done += 8, slot.offset += 8)
+        store(f, slot, unknown, size);
+}
+
+// A mask or a signature leaves a pointer what it was, as far as its object goes.
+static void apply_operation(follower *f, const rm_operation *operation) {
+    rm_location *reg = &f->now.registers[operation->reg];
+    rm_location sum = value_of(f, operation->sum);
     switch (operation->kind) {
     case RM_DO_SET:
         use(sum);
+        *reg = sum;
+        break;
+    case RM_DO_MASK:
         *reg = sum;
         break;
     case RM_DO_LOAD:
@@ -293,21 +303,35 @@ static bool apply(follower *f, rm_flow_step *step, const rm_operation *operation
         *reg = load(f, sum);
         break;
     case RM_DO_STORE:
-        store(f, sum, *reg, operation->size);
+        if (operation->reg == RM_UNKNOWN_REGISTER)
+            store_vector(f, sum, operation->size);
+        else
+            store(f, sum, *reg, operation->size);
         break;
     case RM_DO_CLOBBER:
-        *reg = new_pointer(f, (rm_pointer){0});
         break;
-    case RM_DO_RETURN:
+    }
+}
+
+// False when the path ends here.
+static bool apply(follower *f, rm_flow_step *step, const rm_instruction *instruction) {
+    rm_location *registers = f->now.registers;
+    for (unsigned i = 0; i < instruction->operation_count; i++)
+        apply_operation(f, &instruction->operations[i]);
+    if (instruction->overwritten)
+        forget_registers(f, ~instruction->overwritten);
+    switch (instruction->control) {
+    case RM_GOES_ON:
+        return true;
+    case RM_RETURNS:
         add_result(f, pointer_in(registers[f->cpu->result]));
         return false;
-    case RM_DO_STOP:
+    case RM_TRAPS:
+    case RM_IS_UNREAD:
         return false;
     default:
-        return go_to(f, step, operation->kind, sum);
+        return go_to(f, step, instruction->control, value_of(f, instruction->target));
     }
-    registers[RM_ZERO_REGISTER] = (rm_location){0};
-    return true;
 }
 
 static bool may_read_more(follower *f) {
@@ -332,15 +356,15 @@ static void follow_path(follower *f) {
         rm_map_put(f->request->arena, &f->flow->steps, f->now.pc, step);
         *f->now.link = step;
         f->now.link = &step->next[0];
-        rm_decoded decoded = f->cpu->decode(f->now.pc, bytes);
-        f->now.pc += decoded.size;
-        for (size_t i = 0; goes_on && i < decoded.count; i++)
-            goes_on = apply(f, step, &decoded.operations[i]);
+        rm_instruction instruction = f->cpu->decode(f->now.pc, bytes);
+        f->now.pc += instruction.size;
+        goes_on = apply(f, step, &instruction);
     }
 }
 
 static void set_arguments(follower *f) {
     forget_registers(f, 0);
+    f->now.registers[RM_UNKNOWN_REGISTER] = new_pointer(f, (rm_pointer){0});
     for (unsigned i = 0; i < RM_FLOW_ARGUMENTS + (unsigned)f->flow->is_swift; i++) {
         rm_location value = new_pointer(f, (rm_pointer){RM_FROM_ARGUMENT, .argument = i});
         f->now.registers[i < RM_FLOW_ARGUMENTS ? f->cpu->arguments[i] : f->cpu->swift_self] = value;
@@ -363,10 +387,9 @@ const rm_function_flow *rm_flow_of(rm_code_reader *reader, uint64_t start) {
         return flow;
     const char *symbol = place.mangled_symbol ? place.mangled_symbol : place.symbol;
     flow->is_swift = reader->is_for_swift || (symbol && strncmp(symbol, "$s", 2) == 0);
-    bool is_arm64 = request->target->cpu == RM_CPU_ARM64;
     follower f = {.reader = reader,
                   .request = request,
-                  .cpu = is_arm64 ? &rm_arm64_decoder : &rm_x86_64_decoder,
+                  .cpu = rm_processor_of(request->target),
                   .flow = flow,
                   .now = {.pc = start, .link = &flow->entry}};
     set_arguments(&f);

@@ -6,12 +6,15 @@
 // that differs between paths is known for one of them only.
 #pragma once
 
-#include "runtime_model/trace/flow/operation.h"
+#include "runtime_model/machine/instruction.h"
 #include "runtime_model/trace/history.h"
 
 // In one function, and in all that one report reads. Code past these has no known calls.
 #define RM_MAX_FLOW_INSTRUCTIONS 65536
 #define RM_MAX_REPORT_INSTRUCTIONS 1048576
+
+// Of a call. Both processors pass this many in registers.
+enum { RM_FLOW_ARGUMENTS = 6 };
 
 typedef struct rm_pointer rm_pointer;
 typedef struct rm_call rm_call;
