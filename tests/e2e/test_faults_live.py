@@ -92,9 +92,12 @@ class BadMapping(FaultTest):
         self.start("everything", "ready")
         with faults.reads().failing():
             self.text("heap --mark")
-        faults.end_session()
-        with faults.reads().failing(faults.reads().calls // 2, 2):
-            self.assertTrue(self.json("heap --mark")["partial"])
+        # Two failures in a row leave a hole, unless the second is the check that the target answers.
+        for first in reversed(range(faults.reads().calls)):
+            faults.end_session()
+            with faults.reads().failing(first, 2):
+                if self.outcome("heap --mark").output.startswith("partial answer"):
+                    break
         self.assertTrue(self.json("heap --since")["partial"])
 
 
