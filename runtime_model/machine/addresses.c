@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { LEA_SIZE = 7 };
+enum { LEA = 0x8d, LEA_SIZE = 7 };
 
 // Each of those opcodes is one RM_DO_SET, unless it discards its result.
 static bool decode(const rm_processor *processor, const rm_address_search *search,
@@ -20,7 +20,7 @@ static bool decode(const rm_processor *processor, const rm_address_search *searc
 // lea REGISTER, [rip + DISTANCE]
 static uint64_t address_in_x86_64(const rm_address_search *search) {
     const uint8_t *code = search->bytes;
-    bool is_lea = code[1] == 0x8d && (code[0] & 0xf8) == 0x48 && (code[2] & 0xc7) == 0x05;
+    bool is_lea = code[1] == LEA && (code[0] & 0xf8) == 0x48 && (code[2] & 0xc7) == 0x05;
     rm_operation set;
     return is_lea && decode(&rm_x86_64, search, &set) ? set.sum.number : 0;
 }
@@ -38,12 +38,18 @@ static uint64_t address_in_arm64(rm_address_search *search) {
     return is_adr || page ? page + set.sum.number : 0;
 }
 
+// The prefix of a lea is the byte before its opcode.
+static size_t distance_to_next_lea(const rm_address_search *search) {
+    size_t places_left = search->size - LEA_SIZE;
+    const uint8_t *opcode = memchr(search->bytes + 2, LEA, places_left);
+    return opcode ? (size_t)(opcode - search->bytes) - 1 : places_left + 1;
+}
+
 bool rm_next_formed_address(rm_address_search *search, rm_formed_address *found) {
     bool is_arm64 = search->cpu == RM_CPU_ARM64;
-    size_t step = is_arm64 ? RM_ARM64_INSTRUCTION_SIZE : 1;
-    size_t needed = is_arm64 ? RM_ARM64_INSTRUCTION_SIZE : LEA_SIZE;
-    while (search->size >= needed) {
+    while (search->size >= (is_arm64 ? RM_ARM64_INSTRUCTION_SIZE : LEA_SIZE)) {
         uint64_t address = is_arm64 ? address_in_arm64(search) : address_in_x86_64(search);
+        size_t step = is_arm64 ? RM_ARM64_INSTRUCTION_SIZE : distance_to_next_lea(search);
         search->pc += step;
         search->bytes += step;
         search->size -= step;

@@ -71,7 +71,7 @@ typedef struct rm_instruction {
     bool is_exact;        // the operations tell all that it does, but for setting flags
 
     rm_control control;
-    rm_sum target;
+    rm_sum target;   // of the registers as the operations leave them
     unsigned tested; // the register of a cbz or a tbz, or else RM_UNKNOWN_REGISTER
     uint64_t tested_bits;
     bool is_taken_if_zero; // unlike cbnz and tbnz
