@@ -92,7 +92,7 @@ class BadMapping(FaultTest):
         self.start("everything", "ready")
         with faults.reads().failing():
             self.text("heap --mark")
-        # Two failures in a row leave a hole, unless the second is the check that the target answers.
+        # Two failures in a row leave a hole, unless the second is a check that the target answers.
         for first in reversed(range(faults.reads().calls)):
             faults.end_session()
             with faults.reads().failing(first, 2):
