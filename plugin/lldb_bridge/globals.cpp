@@ -36,6 +36,9 @@ static lldb::SBType pointer_at(lldb::SBType type, uint64_t offset) {
 
 static bool is_void_pointer(lldb::SBType pointer, const uint64_t *field) {
     lldb::SBType pointee = pointer.GetCanonicalType().GetPointeeType();
+    // LLDB prints a warning and its own backtrace when asked for the size of an Objective-C class.
+    if (pointer.GetCanonicalType().GetTypeClass() == lldb::eTypeClassObjCObjectPointer)
+        return false;
     if (field)
         return pointee.GetByteSize() &&
                is_void_pointer(pointer_at(pointee, *field % pointee.GetByteSize()), nullptr);

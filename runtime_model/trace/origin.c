@@ -46,6 +46,40 @@ bool rm_works_for_holder(const rm_function *function) {
     return matches_any(function->name, names);
 }
 
+// The part of a C++ function's name between its return type and its parameters, without the
+// arguments of templates.
+static void qualified_name(const char *function, char *name, size_t size) {
+    size_t length = 0, depth = 0;
+    for (const char *c = function; *c && (depth || *c != '(') && length + 1 < size; c++) {
+        depth += *c == '<';
+        if (!depth && *c == ' ')
+            length = 0;
+        else if (!depth)
+            name[length++] = *c;
+        depth -= depth && *c == '>';
+    }
+    name[length] = 0;
+}
+
+static bool is_constructor(const char *name) {
+    const char *last = strrchr(name, ':');
+    size_t length = last ? strlen(last + 1) : 0;
+    size_t scope = last && last > name ? (size_t)(last - name) - 1 : 0;
+    return length && scope >= length && strncmp(name + scope - length, last + 1, length) == 0;
+}
+
+bool rm_is_cxx_plumbing(const rm_function *function) {
+    static const char *const names[] = {"std::*", "__gnu_cxx::*", "*::~*", "*::operator=", NULL};
+    const char *anonymous = "(anonymous namespace)::";
+    const char *start = function->name;
+    if (strncmp(start, anonymous, strlen(anonymous)) == 0)
+        start += strlen(anonymous);
+    char name[256];
+    qualified_name(start, name, sizeof name);
+    name[strcspn(name, "[")] = 0; // libc++'s [abi:...] tags
+    return matches_any(name, names) || is_constructor(name);
+}
+
 rm_code_origin rm_origin_of_code(const rm_request *request, const rm_place *place,
                                  const char *function) {
     static const char *const runtimes[] = {"libobjc.*", "libswiftCore.*", NULL};

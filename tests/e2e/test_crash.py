@@ -44,7 +44,7 @@ class Messages(CrashTest):
         self.assertEqual(answer["holders"], named)
         self.assert_says(
             r"objc_msgSend crashed sending -refresh to 0x\w+, from -\[Screen reload\] at crashes.m",
-            r"Screen._model still owns it, so it was released once too often",
+            r"it was released once too often, or Screen._model was released and not cleared",
         )
         brief = self.json(f"{self.line} --limit 1")
         self.assert_has(brief, holders=answer["holders"][:1], cause="over_release")

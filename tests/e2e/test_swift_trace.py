@@ -44,6 +44,15 @@ class Shared:
                 trace = self.trace()
                 self.assertEqual(trace["suspect"], suspect, trace["reason"])
 
+    def test_an_over_release_shows_at_the_deinit(self):
+        program = self.start(dataclasses.replace(self.program, name="blame"), "ready", ["killed"])
+        address = program.answers["upload"]["address"]
+        self.text(f"trace start {address} --keep-running --stop-at-dealloc")
+        program.process.Continue()
+        trace = self.trace()
+        self.assert_has(trace, state="deallocated", suspect="App.callBack")
+        self.assertRegex(trace["reason"], "died with 1 owner left")
+
     def test_only_the_programs_own_functions_are_sites(self):
         program, trace = self.run_traced("owners")
         self.assertEqual(trace["retain_count"], program.answers["session"]["retain_count"])

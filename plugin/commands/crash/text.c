@@ -136,6 +136,10 @@ const char *describe_cause(invocation *call, const crash_answer *answer) {
     const char *declared = witness ? witness->declared_class : NULL;
     switch (answer->findings.cause) {
     case RM_CAUSE_OVER_RELEASE:
+        // Without ARC, an ivar still points to what its own class has released.
+        if (witness && witness->holding.is_strength_from_property)
+            return FORMAT(
+                call, "it was released once too often, or %s was released and not cleared", holder);
         if (witness)
             return FORMAT(call, "%s still owns it, so it was released once too often", holder);
         return crash->is_draining

@@ -31,6 +31,11 @@ static const rm_frame *own_frame(const rm_frame *frame) {
     return frame;
 }
 
+// Only some backtraces reach as far as Linux's _start, which a stripped program has no name for.
+static bool is_entry_point(const rm_backtrace *backtrace, size_t index) {
+    return index > 0 && strstr(backtrace->frames[index - 1]->function->name, "__libc_start_main");
+}
+
 rm_stops rm_stops_of(rm_ledger *ledger, const rm_backtrace *backtrace) {
     rm_stops stops = {0};
     rm_stop outer = {.activation = activation_at(ledger, (rm_activation){0}, 0)};
@@ -40,7 +45,7 @@ rm_stops rm_stops_of(rm_ledger *ledger, const rm_backtrace *backtrace) {
         while (first > 0 && backtrace->frames[first - 1]->inlined_into)
             first--;
         const rm_frame *frame = backtrace->frames[first];
-        if (!rm_is_in_program_function(frame))
+        if (!rm_is_in_program_function(frame) || is_entry_point(backtrace, first))
             continue;
         rm_activation wanted = {.parent = outer.activation,
                                 .function = rm_outermost_frame(frame)->function,

@@ -11,6 +11,7 @@ typedef struct audit {
     uint64_t offset; // of the ivar
     rm_frames faults;
     bool has_destructor;
+    bool is_in_doubt; // a method among the faults may be sound
 } audit;
 
 typedef void method_check(audit *a, const rm_function_flow *flow, const char *name);
@@ -26,8 +27,7 @@ static bool check_class(audit *a, const rm_ledger_entry *entry, method_check *ch
     uint64_t start = entry->activation->flow->start;
     rm_place place;
     const rm_compiled_method *own;
-    if (!entry->variable.cls || entry->variable.global || entry->variable.is_indexed ||
-        !rm_locate(reader->request, start, &place))
+    if (!rm_locate(reader->request, start, &place))
         return false;
     const rm_compiled_methods *index = rm_compiled_methods_of(reader->request, &place);
     if (rm_methods_at(index, start, &own) != 1)
@@ -75,6 +75,25 @@ static bool may_release_ivar(audit *a, const rm_function_flow *flow) {
     return false;
 }
 
+// A lazy getter stores only over nil, and a method that returns the old value, or stores it
+// elsewhere, passes its reference on.
+static bool may_need_no_release(const audit *a, const rm_function_flow *flow, const char *name,
+                                const rm_flow_store *store) {
+    if (store->pointer && store->pointer->source != RM_FROM_ARGUMENT)
+        return true;
+    for (size_t i = 0; !store->pointer && i < flow->results.count; i++) {
+        const rm_pointer *old = flow->results.items[i];
+        if (old->source == RM_FROM_MEMORY && is_the_ivar(a, name, old->slot))
+            return true;
+    }
+    for (size_t i = 0; i < flow->stores.count; i++) {
+        const rm_pointer *old = flow->stores.items[i].pointer;
+        if (old && old->source == RM_FROM_MEMORY && is_the_ivar(a, name, old->slot))
+            return true;
+    }
+    return false;
+}
+
 static void check_for_release(audit *a, const rm_function_flow *flow, const char *name) {
     a->has_destructor |= strstr(name, ".cxx_destruct") != NULL;
     if (rm_is_method_of_family(name, "init"))
@@ -88,6 +107,7 @@ static void check_for_release(audit *a, const rm_function_flow *flow, const char
         const rm_flow_store *store = &flow->stores.items[i];
         if (!is_the_ivar(a, name, store->slot) || rm_releases_variable(flow, store->slot))
             continue;
+        a->is_in_doubt |= may_need_no_release(a, flow, name, store);
         RM_PUSH(a->ledger->arena, a->faults, frame_at(a, store->pc));
         return;
     }
@@ -102,12 +122,43 @@ static bool is_declared_unretained(rm_ledger *ledger, const rm_variable *variabl
 
 rm_frames rm_audit_class(rm_ledger *ledger, const rm_ledger_entry *entry) {
     audit a = {.ledger = ledger, .offset = entry->variable.offset};
+    if (!entry->variable.cls || entry->variable.global || entry->variable.is_indexed)
+        return (rm_frames){0};
     // With ARC, the compiler writes both halves.
     if (!check_class(&a, entry, entry->is_retain ? check_for_release : check_for_retain) ||
         a.has_destructor)
         return (rm_frames){0};
-    if (a.faults.count > 0 && !entry->is_retain && is_declared_unretained(ledger, &entry->variable))
+    if (a.faults.count > 0 && !entry->is_retain)
+        a.is_in_doubt = is_declared_unretained(ledger, &entry->variable);
+    if (a.is_in_doubt)
         RM_PUSH(ledger->arena, a.faults, entry->frame);
+    return a.faults;
+}
+
+static void check_for_retain_of_self(audit *a, const rm_function_flow *flow, const char *name) {
+    const rm_pointer *self = flow->arguments[0];
+    if (self && self->retains > self->releases + self->autoreleases && !rm_is_named_as_owning(name))
+        RM_PUSH(a->ledger->arena, a->faults, frame_at(a, flow->start + 1));
+}
+
+static void check_for_release_of_self(audit *a, const rm_function_flow *flow, const char *name) {
+    const rm_pointer *self = flow->arguments[0];
+    // An initializer that fails releases self.
+    if (self && self->retains < self->releases + self->autoreleases &&
+        !rm_is_method_of_family(name, "init"))
+        RM_PUSH(a->ledger->arena, a->faults, frame_at(a, flow->start + 1));
+}
+
+rm_frames rm_counterparts_on_self(rm_ledger *ledger, const rm_ledger_entry *entry) {
+    audit a = {.ledger = ledger};
+    const rm_pointer *self = entry->pointer;
+    if (entry->role != RM_LOOSE || !self || self != entry->activation->flow->arguments[0])
+        return a.faults;
+    // A method that has both halves in its code means to be balanced.
+    if (entry->is_retain && !self->releases && !self->autoreleases)
+        check_class(&a, entry, check_for_release_of_self);
+    else if (!entry->is_retain && !self->retains)
+        check_class(&a, entry, check_for_retain_of_self);
     return a.faults;
 }
 

@@ -118,6 +118,9 @@ bool rm_find_holders(rm_code_reader *reader, const rm_trace *trace, const rm_gra
             return false;
         holders->count = subject.count.total;
     }
+    // The graph counts no reference to a Swift object as strong once its deinit has begun.
+    if (subject.node != RM_NO_NODE && rm_kind_at(graph, subject.node) == RM_NODE_DEINITIALIZED)
+        subject.node = RM_NO_NODE;
     rm_owners found = owners_of(&f, &subject);
     holders->strong = found.retains;
     holders->is_whole &= found.count == found.owners.count;

@@ -10,6 +10,8 @@ static void mark_running(rm_ledger *ledger, const rm_backtrace *stack, bool is_a
             stop.activation->first_frame = stop.frame;
         } else {
             stop.activation->running_at = stop.frame->pc;
+            rm_map_put(ledger->arena, &ledger->running, stop.activation->function->index,
+                       stop.activation);
         }
     }
     rm_release(ledger->arena, stops.items);
@@ -174,63 +176,4 @@ void rm_balance_ledger(rm_ledger *ledger, const rm_trace_ending *ending, rm_hold
     pair_through_variables(ledger, holders);
     pair_up_the_tree(ledger);
     rm_pair_off(ledger, &ledger->entries, is_context_and_callback);
-}
-
-// The calls ahead that release the pointer, less those that retain it. 0 if it is made anew.
-static uint64_t releases_ahead(rm_calls ahead, const rm_pointer *pointer) {
-    rm_tally tally = {0};
-    for (size_t i = 0; i < ahead.count; i++) {
-        const rm_call *call = ahead.items[i];
-        if (call == pointer->call)
-            return 0;
-        unsigned releasing = RM_RELEASES | RM_AUTORELEASES | RM_STORES_STRONG;
-        tally.retains +=
-            call->retained == pointer && call->effects & (RM_RETAINS | RM_STORES_STRONG);
-        tally.releases += call->released == pointer && call->effects & releasing;
-    }
-    return rm_net(tally) < 0 ? (uint64_t)-rm_net(tally) : 0;
-}
-
-// What the function has retained in the trace, or can have had from before it. A pointer that is in
-// a variable may be that variable's reference, which the scan counts.
-static uint64_t references_held(const rm_activation *activation, const rm_pointer *pointer,
-                                bool is_first_run) {
-    uint64_t count = 0;
-    for (size_t i = 0; i < activation->entries.count; i++) {
-        const rm_ledger_entry *entry = activation->entries.items[i];
-        if (entry->is_retain && entry->role == RM_FOR_FRAME && entry->pointer == pointer)
-            count += entry->count;
-    }
-    bool is_own = pointer->retains || pointer->source == RM_FROM_RESULT;
-    return count + (is_first_run && is_own && !pointer->is_stored);
-}
-
-// A hit in code that is still ahead shows a second run, in which a pointer may be another object.
-static bool has_run_already(rm_ledger *ledger, const rm_activation *activation, rm_calls ahead) {
-    ledger->comparisons += ledger->entries.count;
-    for (size_t i = 0; i < ledger->entries.count; i++) {
-        const rm_ledger_entry *entry = ledger->entries.items[i];
-        if (entry->activation == activation && rm_is_among(ahead, entry->call))
-            return true;
-    }
-    return false;
-}
-
-uint64_t rm_references_in_frames(rm_ledger *ledger) {
-    uint64_t count = 0;
-    for (size_t i = 0; i < ledger->activations.count; i++) {
-        const rm_activation *activation = ledger->activations.items[i];
-        if (!activation->running_at || !activation->aliases.count)
-            continue;
-        rm_calls ahead =
-            rm_calls_between(ledger->reader, activation->flow, activation->running_at, 0);
-        bool is_first_run = activation->was_at && !has_run_already(ledger, activation, ahead);
-        for (size_t a = 0; a < rm_map_capacity(&activation->aliases); a++) {
-            const rm_pointer *pointer = activation->aliases.entries[a].value;
-            if (pointer && pointer->source != RM_FROM_UNKNOWN)
-                count += rm_min(references_held(activation, pointer, is_first_run),
-                                releases_ahead(ahead, pointer));
-        }
-    }
-    return count;
 }

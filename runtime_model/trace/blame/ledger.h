@@ -68,8 +68,9 @@ struct rm_ledger_entry {
     const rm_pointer *pointer; // likewise
     rm_entry_role role;
     rm_variable variable;
-    const rm_flow_store *store; // of a retain that the function's own instructions store
-    bool is_by_library;         // which the frame only called
+    const rm_flow_store *store;     // of a retain that the function's own instructions store
+    const rm_flow_store *overwrite; // of the variable that a release is for
+    bool is_by_library;             // which the frame only called
     bool is_unsure;     // the frame may not be the one that made it, or its purpose is unread
     bool may_be_pooled; // a retain that its function may autorelease
     bool is_borrowed;   // a release of what a callee returned autoreleased
@@ -82,6 +83,7 @@ typedef struct rm_ledger {
     const rm_trace *trace;
     RM_ARRAY(rm_activation *) activations; // parents before their children
     rm_map activations_by_path;
+    rm_map running; // the functions that are on a stack at the end
     rm_map classes; // of methods, by function
     rm_entry_list entries;
     rm_map go_betweens[2]; // functions with a release, or a retain, that pairs with another's
@@ -138,6 +140,9 @@ bool rm_is_released_by_class(rm_ledger *ledger, const rm_holder *holder);
 // For an ivar's retain or release whose other half never came: the methods that lack that half.
 rm_frames rm_audit_class(rm_ledger *ledger, const rm_ledger_entry *entry);
 
+// For a method's retain or release of self: the methods of its class that would undo it.
+rm_frames rm_counterparts_on_self(rm_ledger *ledger, const rm_ledger_entry *entry);
+
 // entries.c
 
 rm_ledger_entry *rm_add_entry(rm_ledger *ledger, rm_ledger_entry entry);
@@ -167,5 +172,24 @@ bool rm_is_lost(rm_ledger *ledger, const rm_ledger_entry *entry);
 
 // Makes every pair. Holders that account for a retain are marked so.
 void rm_balance_ledger(rm_ledger *ledger, const rm_trace_ending *ending, rm_holders *holders);
+
+// running.c
+
+// Excuses an entry whose other half lies before the trace, or is still to come.
+void rm_explain_by_frame(rm_ledger *ledger, rm_activation *activation, rm_ledger_entry *entry);
+// Whether its function has stopped between this change and the store that goes with it.
+bool rm_is_half_done(const rm_ledger_entry *entry);
 // The references that running functions have yet to release.
 uint64_t rm_references_in_frames(rm_ledger *ledger);
+
+// owners.c
+
+typedef struct rm_owner_count {
+    uint64_t owners;    // that hold a retain each
+    uint64_t in_frames; // those of them that are running functions
+    uint64_t possible;  // variables and buffers that may
+    uint64_t locals;    // variables on stacks
+} rm_owner_count;
+
+// The ledger must have been balanced.
+rm_owner_count rm_count_owners(rm_ledger *ledger, const rm_holders *holders);

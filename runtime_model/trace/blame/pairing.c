@@ -70,6 +70,12 @@ static void find_rivals(rm_ledger *ledger, rm_ledger_entry *entry, const pair_li
     }
 }
 
+// An argument may have come from a variable, but it was the caller that chose it.
+static bool acts_on_request(const rm_ledger_entry *entry) {
+    bool is_argument = entry->pointer && entry->pointer->source == RM_FROM_ARGUMENT;
+    return entry->role == RM_LOOSE && (is_argument || !entry->variable.kind);
+}
+
 // A function that retains or releases for another may just have been called once too often.
 static void note_go_betweens(rm_ledger *ledger, pair made) {
     const rm_ledger_entry *halves[] = {made.release, made.retain};
@@ -77,7 +83,7 @@ static void note_go_betweens(rm_ledger *ledger, pair made) {
         made.retain->activation == made.release->activation)
         return;
     for (size_t i = 0; i < RM_COUNT_OF(halves); i++)
-        if (halves[i]->role == RM_LOOSE && !halves[i]->variable.kind)
+        if (acts_on_request(halves[i]))
             rm_map_put(ledger->arena, &ledger->go_betweens[i], halves[i]->frame->function->index,
                        halves[i]);
 }

@@ -150,7 +150,7 @@ static void explain_retain(rm_ledger *ledger, rm_ledger_entry *entry) {
         return;
     } else if (is_handed_on(ledger, entry) || is_stored_by_caller(entry)) {
         entry->role = RM_HANDED_ON;
-    } else if (pointer->is_returned && !activation->call) {
+    } else if (pointer->is_in_wide_result || (pointer->is_returned && !activation->call)) {
         entry->is_unsure = true;
     } else if (pointer->is_returned && rm_is_named_as_owning(entry->frame->function->name)) {
         rm_add_rival(ledger, entry, activation->caller);
@@ -209,67 +209,10 @@ static void explain_release(rm_ledger *ledger, rm_ledger_entry *entry) {
     if (is_given_up(origin, pointer) ||
         (origin == entry->activation && is_owned_result(ledger, origin, pointer)))
         entry->role = RM_FOR_OWNER;
-}
-
-// A function that was running when the trace began can have had one reference with the pointer, and
-// one from each of its retains until then.
-static uint64_t references_at_start(rm_ledger *ledger, const rm_activation *activation,
-                                    const rm_pointer *pointer) {
-    rm_calls earlier = rm_calls_between(ledger->reader, activation->flow, 0, activation->was_at);
-    ledger->comparisons += activation->flow->steps.count;
-    uint64_t count = pointer->source != RM_FROM_RESULT || pointer->call->pc == activation->was_at;
-    for (size_t i = 0; i < earlier.count; i++) {
-        const rm_call *call = earlier.items[i];
-        count += call == pointer->call;
-        count += call->retained == pointer && call->effects & (RM_RETAINS | RM_STORES_STRONG);
-    }
-    rm_release(ledger->reader->request->arena, earlier.items);
-    return count;
-}
-
-static void excuse_inherited(rm_ledger *ledger, rm_activation *activation, rm_ledger_entry *entry) {
-    uint64_t allowed =
-        entry->pointer ? references_at_start(ledger, activation, entry->pointer) : UINT64_MAX;
-    for (size_t i = 0; entry->pointer && i < activation->entries.count; i++) {
-        const rm_ledger_entry *other = activation->entries.items[i];
-        if (other->pointer == entry->pointer && !other->is_retain && other->role == RM_FOR_FRAME)
-            allowed -= rm_min(allowed, other->count);
-    }
-    if (entry->count <= allowed || entry->is_unsure)
-        entry->role = RM_FOR_FRAME;
-}
-
-// A function that is inlined into a running one may itself have begun later. Code without a line
-// may be either's.
-static bool was_running(const rm_activation *activation, const rm_frame *frame) {
-    for (const rm_frame *first = activation->first_frame; first; first = first->inlined_into)
-        if (first->function == frame->function || !frame->line)
-            return true;
-    return false;
-}
-
-// A retain in code that the running function has yet to reach is from an earlier run of it.
-static bool may_be_of_this_run(rm_ledger *ledger, const rm_activation *activation,
-                               const rm_call *call) {
-    if (!activation->running_at || !call || call->pc == activation->running_at)
-        return activation->running_at != 0;
-    rm_calls earlier =
-        rm_calls_between(ledger->reader, activation->flow, 0, activation->running_at);
-    ledger->comparisons += activation->flow->steps.count;
-    bool is_behind = rm_is_among(earlier, call);
-    rm_release(ledger->reader->request->arena, earlier.items);
-    return is_behind;
-}
-
-static void explain_by_frame(rm_ledger *ledger, rm_activation *activation, rm_ledger_entry *entry) {
-    ledger->comparisons += activation->entries.count;
-    if (!entry->is_retain && entry->call && was_running(activation, entry->frame))
-        excuse_inherited(ledger, activation, entry);
-    const rm_pointer *pointer = entry->pointer;
-    bool may_let_go =
-        !pointer || pointer->releases || pointer->autoreleases || pointer->is_returned;
-    if (entry->is_retain && may_let_go && may_be_of_this_run(ledger, activation, entry->call))
-        entry->role = RM_FOR_FRAME;
+    if (origin == entry->activation)
+        entry->overwrite = rm_store_over(origin->flow, pointer);
+    // An array gives up an element by shrinking, which need not clear it.
+    entry->is_unsure |= entry->role == RM_LOOSE && entry->variable.is_indexed;
 }
 
 // The loose release of the pointer by the function that is called just after its retain; or null.
@@ -378,5 +321,5 @@ void rm_settle_activation(rm_ledger *ledger, rm_activation *activation) {
         rm_pair_off(ledger, entries, is_loose_pair);
     for (size_t i = 0; i < entries->count && ledger->comparisons < RM_MAX_LEDGER_COMPARISONS; i++)
         if (entries->items[i]->count && entries->items[i]->role != RM_FOR_OWNER)
-            explain_by_frame(ledger, activation, entries->items[i]);
+            rm_explain_by_frame(ledger, activation, entries->items[i]);
 }

@@ -2,18 +2,18 @@
 
 #include "runtime_model/trace/blame/ledger.h"
 #include "runtime_model/trace/blame/tail_calls.h"
+#include "runtime_model/trace/origin.h"
 
 typedef struct judge {
     rm_ledger ledger;
     rm_holders holders;
-    uint64_t owners;    // that hold a retain each
-    uint64_t in_frames; // those of them that are running functions
-    uint64_t possible;  // variables and buffers that may
-    uint64_t locals;    // variables on stacks
+    rm_owner_count held;
     rm_trace_verdict verdict;
     rm_map candidates;           // by function: the index
     uint64_t total;              // of the candidates' changes
     const rm_ledger_entry *half; // an ivar's retain or release, whose other half a candidate lacks
+    const rm_function *counterpart; // a method that undoes what a candidate does to self
+    bool is_in_raw_pointers;        // all of the candidates' retains
     bool is_count_right;
     bool is_unsure; // some of those may be another function's
 } judge;
@@ -49,17 +49,44 @@ static void charge(judge *j, const rm_ledger_entry *entry, const rm_frame *frame
         candidate->releases += entry->count;
 }
 
+// The innermost frame outside C++'s plumbing; null if there is none.
+static const rm_frame *user_of_plumbing(const rm_ledger_entry *entry) {
+    const rm_frame *frame = entry->frame;
+    const rm_activation *activation = entry->activation;
+    while (frame && rm_is_cxx_plumbing(frame->function)) {
+        frame = frame->inlined_into;
+        if (!frame && activation) {
+            frame = activation->caller;
+            activation = activation->parent;
+        }
+    }
+    return frame;
+}
+
+// Adds those who may be at fault in place of a function that only counts for others.
+static void charge_clients(judge *j, const rm_ledger_entry *entry) {
+    const rm_map *go_betweens = &j->ledger.go_betweens[entry->is_retain];
+    const rm_frame *client = user_of_plumbing(entry);
+    rm_frames counterparts = rm_counterparts_on_self(&j->ledger, entry);
+    if (client == entry->frame) {
+        if (!counterparts.count && !rm_map_get(go_betweens, entry->frame->function->index))
+            return;
+        client = entry->activation->caller;
+    }
+    j->is_unsure = true;
+    if (client)
+        charge(j, entry, client);
+    if (counterparts.count)
+        j->counterpart = counterparts.items[0]->function;
+}
+
 static void add_candidate(judge *j, const rm_ledger_entry *entry) {
     j->total += entry->count;
     j->is_unsure |= entry->is_unsure || !entry->frame;
     j->is_unsure |= entry->may_be_pooled && j->ledger.trace->pools.has_gaps;
     if (entry->frame) {
         charge(j, entry, entry->frame);
-        const rm_map *go_betweens = &j->ledger.go_betweens[entry->is_retain];
-        bool is_go_between = rm_map_get(go_betweens, entry->frame->function->index);
-        j->is_unsure |= is_go_between;
-        if (is_go_between && entry->activation->caller)
-            charge(j, entry, entry->activation->caller);
+        charge_clients(j, entry);
     }
     for (size_t i = 0; i < entry->rivals.count; i++)
         charge(j, entry, entry->rivals.items[i]);
@@ -142,7 +169,7 @@ static bool is_owners_release(judge *j, const rm_ledger_entry *entry) {
 static void add_missing_halves(judge *j, entry_test *test) {
     for (size_t i = 0; i < j->ledger.entries.count; i++) {
         const rm_ledger_entry *entry = j->ledger.entries.items[i];
-        if (!entry->count || !test(j, entry))
+        if (!entry->count || !test(j, entry) || (entry->is_retain && rm_is_half_done(entry)))
             continue;
         rm_frames faults = rm_audit_class(&j->ledger, entry);
         for (size_t f = 0; f < faults.count; f++)
@@ -156,11 +183,14 @@ static void add_missing_halves(judge *j, entry_test *test) {
 
 // The verdict
 
+static const char earlier_cause[] =
+    "the cause may lie before the trace, or in a call that is missing";
+
 static const char *describe_count(judge *j) {
     if (j->holders.is_reused)
         return FORMAT(j, "the object is gone, with %s left",
-                      amount(j, j->owners - j->holders.count, "strong reference"));
-    const char *owners = j->owners ? amount(j, j->owners, "owner") : "no owner";
+                      amount(j, j->held.owners - j->holders.count, "strong reference"));
+    const char *owners = j->held.owners ? amount(j, j->held.owners, "owner") : "no owner";
     if (j->ledger.trace->state == RM_TRACE_DEALLOCATED)
         return FORMAT(j, "the object died with %s left", owners);
     return FORMAT(j, "the object has %s and %s", amount(j, j->holders.count, "retain"), owners);
@@ -173,6 +203,9 @@ static const char *describe_changes(judge *j, const rm_candidate *candidate) {
         return FORMAT(j, "drops %s without releasing it", name);
     if (j->half)
         return FORMAT(j, "sets %s without retaining it", name);
+    if (j->is_in_raw_pointers)
+        return FORMAT(j, "put %s in a void * that nothing has released so far",
+                      amount(j, candidate->retains, "retain"));
     if (candidate->retains)
         return FORMAT(j, "made %s that nothing released or owns",
                       amount(j, candidate->retains, "retain"));
@@ -185,7 +218,7 @@ static const char *describe_changes(judge *j, const rm_candidate *candidate) {
 static void conclude(judge *j, const char *finding, bool fits) {
     size_t count = j->verdict.candidates.count;
     const rm_candidate *first = j->verdict.candidates.items;
-    const char *rest = "the cause may lie before the trace, or in a call that is missing";
+    const char *rest = earlier_cause;
     if (count == 1 && fits && !j->is_unsure) {
         j->verdict.suspect = first->function;
         j->verdict.reason =
@@ -202,7 +235,7 @@ static void conclude(judge *j, const char *finding, bool fits) {
 }
 
 static void judge_deficit(judge *j) {
-    uint64_t deficit = j->owners - j->holders.count;
+    uint64_t deficit = j->held.owners - j->holders.count;
     add_missing_halves(j, is_owners_release);
     bool is_explained = j->total + count_entries(j, is_inexcusable_release) >= deficit;
     add_candidates(j, is_explained ? is_inexcusable_release : is_loose_release);
@@ -210,19 +243,27 @@ static void judge_deficit(judge *j) {
 }
 
 static void judge_surplus(judge *j) {
-    uint64_t surplus = j->holders.count - j->owners;
+    uint64_t surplus = j->holders.count - j->held.owners;
     add_candidates(j, is_ownerless_retain);
     add_missing_halves(j, is_stored_retain);
     uint64_t kept = count_entries(j, is_handed_on) + count_entries(j, is_stored_retain);
     if (!j->total && kept > j->holders.strong + count_entries(j, is_owners_release))
         add_candidates(j, is_handed_on);
     // A variable may stand for a retain from before the trace, but not for one in a void *.
-    bool is_shown = surplus > j->possible + (j->total ? 0 : j->locals) ||
-                    (j->total && count_entries(j, is_in_raw_pointer) == j->total);
+    j->is_in_raw_pointers = j->total && count_entries(j, is_in_raw_pointer) == j->total;
+    bool is_shown =
+        surplus > j->held.possible + (j->total ? 0 : j->held.locals) || j->is_in_raw_pointers;
     if (!is_shown)
         j->verdict.reason =
             FORMAT(j, "%s, and %s of unknown strength may hold the rest", describe_count(j),
-                   amount(j, j->possible + j->locals, "reference"));
+                   amount(j, j->held.possible + j->held.locals, "reference"));
+    else if (j->counterpart)
+        j->verdict.reason = FORMAT(j, "%s, but it retains itself, and %s may yet release it",
+                                   describe_count(j), j->counterpart->name);
+    else if (!j->total)
+        j->verdict.reason =
+            FORMAT(j, "%s, but the rest may be held where the scan cannot tell, or %s",
+                   describe_count(j), earlier_cause);
     else
         conclude(j, describe_count(j), j->total <= surplus);
 }
@@ -256,40 +297,24 @@ static bool judge_leaked_blocks(judge *j) {
                 add_candidate(j, &entry);
         }
     }
-    if (leaked == 0 || (j->total == 0 && j->holders.count > j->owners))
+    if (leaked == 0 || (j->total == 0 && j->holders.count > j->held.owners))
         return false;
     conclude(j, FORMAT(j, "the object is held by %s", amount(j, leaked, "leaked block")),
              j->total == leaked);
     return true;
 }
 
-static void count_owners(judge *j) {
-    j->owners = j->holders.strong;
-    if (!j->holders.is_reused)
-        j->in_frames = rm_references_in_frames(&j->ledger);
-    j->owners += j->in_frames;
-    for (size_t i = 0; i < j->holders.list.count; i++) {
-        const rm_holder *holder = &j->holders.list.items[i];
-        if (holder->claim == RM_OWNS)
-            continue;
-        bool owns = holder->is_proven || rm_is_released_by_class(&j->ledger, holder);
-        j->owners += owns;
-        j->possible += !owns && (holder->claim == RM_MAY_OWN || holder->is_paired);
-        j->locals += holder->claim == RM_IS_LOCAL;
-    }
-}
-
 // The release of a borrowed result is wrong by itself, so a variable that may own is proof enough.
 static bool has_robbed_variable(judge *j) {
     uint64_t borrowed = count_entries(j, is_borrowed_release);
     return borrowed && borrowed == count_entries(j, is_loose_release) &&
-           j->holders.count < j->owners + j->possible + j->locals;
+           j->holders.count < j->held.owners + j->held.possible + j->held.locals;
 }
 
 static void weigh(judge *j) {
-    count_owners(j);
+    j->held = rm_count_owners(&j->ledger, &j->holders);
     bool is_alive = j->ledger.trace->state != RM_TRACE_DEALLOCATED;
-    if (j->holders.count < j->owners) {
+    if (j->holders.count < j->held.owners) {
         judge_deficit(j);
     } else if (has_robbed_variable(j)) {
         add_candidates(j, is_loose_release);
@@ -302,14 +327,14 @@ static void weigh(judge *j) {
         j->verdict.reason = "the object died with no owner left";
     } else if (judge_leaked_blocks(j)) {
         return;
-    } else if (j->holders.count > j->owners) {
+    } else if (j->holders.count > j->held.owners) {
         judge_surplus(j);
     } else {
         j->verdict.reason =
             FORMAT(j, "%s, %s", describe_count(j),
-                   j->in_frames ? "if the functions that are still running are counted"
-                                : "so its count is right");
-        j->is_count_right = !j->in_frames;
+                   j->held.in_frames ? "if the functions that are still running are counted"
+                                     : "so its count is right");
+        j->is_count_right = !j->held.in_frames;
     }
 }
 

@@ -205,6 +205,17 @@ static void add_result(follower *f, rm_pointer *pointer) {
     RM_PUSH(f->request->arena, f->flow->results, pointer);
 }
 
+// A small struct or a tuple comes back in several registers, which also carry arguments.
+static void leave(follower *f, rm_flow_step *step) {
+    step->is_return = true;
+    add_result(f, pointer_in(f->now.registers[f->cpu->result]));
+    for (size_t i = 1; i < RM_FLOW_ARGUMENTS; i++) {
+        rm_pointer *part = pointer_in(f->now.registers[f->cpu->arguments[i]]);
+        if (part)
+            part->is_in_wide_result = true;
+    }
+}
+
 static void forget_registers(follower *f, uint32_t kept) {
     rm_location unknown = new_pointer(f, (rm_pointer){0});
     for (unsigned i = 0; i < RM_GENERAL_REGISTERS; i++)
@@ -315,16 +326,17 @@ static void apply_operation(follower *f, const rm_operation *operation) {
 
 // False when the path ends here.
 static bool apply(follower *f, rm_flow_step *step, const rm_instruction *instruction) {
-    rm_location *registers = f->now.registers;
     for (unsigned i = 0; i < instruction->operation_count; i++)
         apply_operation(f, &instruction->operations[i]);
     if (instruction->overwritten)
         forget_registers(f, ~instruction->overwritten);
     switch (instruction->control) {
     case RM_GOES_ON:
-        return true;
+        // Padding may lie between a call that never returns and the next function.
+        return instruction->operation_count || instruction->overwritten ||
+               !starts_function(f, f->now.pc);
     case RM_RETURNS:
-        add_result(f, pointer_in(registers[f->cpu->result]));
+        leave(f, step);
         return false;
     case RM_TRAPS:
     case RM_IS_UNREAD:

@@ -48,10 +48,11 @@ struct rm_pointer {
 
     // What the function does with it. The first three count calls, and not how often they run.
     unsigned retains, releases, autoreleases;
-    bool is_stored;   // outside the stack
-    bool is_returned; // or only left in the result's register
-    bool is_used;     // by an instruction, or by one of the runtime's counting functions
-    bool is_claimed;  // with objc_retainAutoreleasedReturnValue or its like
+    bool is_stored;         // outside the stack
+    bool is_returned;       // or only left in the result's register
+    bool is_in_wide_result; // left in a register that may be the second word of a struct result
+    bool is_used;           // by an instruction, or by one of the runtime's counting functions
+    bool is_claimed;        // with objc_retainAutoreleasedReturnValue or its like
     bool is_freed;
 };
 
@@ -91,6 +92,7 @@ struct rm_call {
 typedef struct rm_flow_step {
     struct rm_flow_step *next[2];
     rm_call *call;
+    bool is_return;
     uint64_t visit; // of the last search that came here
 } rm_flow_step;
 
@@ -138,6 +140,9 @@ static inline const rm_call *rm_call_ending_at(const rm_function_flow *flow, uin
 // 0 stands for the function's start, and for its end.
 rm_calls rm_calls_between(rm_code_reader *reader, const rm_function_flow *flow, uint64_t from,
                           uint64_t until);
+
+// False for a frame at `pc` that is in an endless loop, or on its way to a call such as exit.
+bool rm_may_return(rm_code_reader *reader, const rm_function_flow *flow, uint64_t pc);
 
 static inline bool rm_is_same_location(rm_location a, rm_location b) {
     return a.base == b.base && a.offset == b.offset;

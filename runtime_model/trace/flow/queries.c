@@ -1,8 +1,8 @@
 // Questions about a function whose flow has been read.
 #include "runtime_model/trace/flow/flow.h"
 
-rm_calls rm_calls_between(rm_code_reader *reader, const rm_function_flow *flow, uint64_t from,
-                          uint64_t until) {
+static rm_calls search_between(rm_code_reader *reader, const rm_function_flow *flow, uint64_t from,
+                               uint64_t until, bool *has_return) {
     rm_arena *arena = reader->request->arena;
     const rm_call *first = rm_call_ending_at(flow, from);
     rm_calls found = {0};
@@ -19,6 +19,7 @@ rm_calls rm_calls_between(rm_code_reader *reader, const rm_function_flow *flow, 
             (step->call && step->call->pc == until))
             continue;
         step->visit = search;
+        *has_return |= step->is_return;
         if (step->call)
             RM_PUSH(arena, found, step->call);
         RM_PUSH(arena, open, step->next[1]);
@@ -26,6 +27,22 @@ rm_calls rm_calls_between(rm_code_reader *reader, const rm_function_flow *flow, 
     }
     rm_release(arena, open.items);
     return found;
+}
+
+rm_calls rm_calls_between(rm_code_reader *reader, const rm_function_flow *flow, uint64_t from,
+                          uint64_t until) {
+    bool has_return = false;
+    return search_between(reader, flow, from, until, &has_return);
+}
+
+bool rm_may_return(rm_code_reader *reader, const rm_function_flow *flow, uint64_t pc) {
+    const rm_call *current = rm_call_ending_at(flow, pc);
+    bool returns = current && current->is_tail;
+    rm_calls ahead = search_between(reader, flow, pc, 0, &returns);
+    for (size_t i = 0; i < ahead.count; i++)
+        returns |= ahead.items[i]->is_tail;
+    rm_release(reader->request->arena, ahead.items);
+    return returns;
 }
 
 const rm_flow_store *rm_store_over(const rm_function_flow *flow, const rm_pointer *pointer) {

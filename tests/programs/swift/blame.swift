@@ -49,7 +49,7 @@ nonisolated(unsafe) var context: UnsafeMutableRawPointer?
     case "global": register(queue.current!)
     case "property": registerInProperty(queue.current!)
     case "dropped": forget(queue.current!)
-    case "taken":
+    case "taken", "killed":
         lend(queue.current!)
         callBack()
     default:
@@ -57,6 +57,7 @@ nonisolated(unsafe) var context: UnsafeMutableRawPointer?
         callBack()
     }
     finish()
+    if scenario == "killed" { other.current = nil }
 }
 
 @inline(never) func prepare() {
