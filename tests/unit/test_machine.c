@@ -107,6 +107,43 @@ TEST(x86_64_instructions_are_described) {
         check_example(&rm_x86_64, examples[i]);
 }
 
+static rm_instruction decode_x86(const char *code, size_t size) {
+    uint8_t bytes[RM_DECODED_BYTES] = {0};
+    memcpy(bytes, code, size);
+    return rm_x86_64.decode(PC, bytes);
+}
+
+TEST(an_x86_instruction_has_its_length) {
+#define CASE(code)                                                                                 \
+    { code, sizeof(code) - 1 }
+    static const struct {
+        const char *code;
+        size_t size;
+    } cases[] = {
+        CASE("\x48\xb8\x88\x77\x66\x55\x44\x33\x22\x11"), // movabsq $0x1122334455667788, %rax
+        CASE("\xf7\x44\x8f\x08\x00\x01\x00\x00"),         // testl $256, 8(%rdi,%rcx,4)
+        CASE("\xf6\x00\x01"),                             // testb $1, (%rax)
+        CASE("\x66\xc7\x45\xfe\x07\x00"),                 // movw $7, -2(%rbp)
+        CASE("\x2e\x66\x0f\x1f\x04\x00"),                 // nopw %cs:0(%rax,%rax)
+        CASE("\xf0\x48\x0f\xb1\x17"),                     // lock cmpxchgq %rdx, (%rdi)
+        CASE("\xc5\xfc\x11\x44\x24\x20"),                 // vmovups %ymm0, 32(%rsp)
+        CASE("\x66\x0f\x70\xc1\x1b"),                     // pshufd $27, %xmm1, %xmm0
+        CASE("\x66\x48\x0f\x3a\x22\xc0\x01"),             // pinsrq $1, %rax, %xmm0
+        CASE("\x48\x69\xd6\xe8\x03\x00\x00"),             // imulq $1000, %rsi, %rdx
+        CASE("\x41\xff\x54\x24\x10"),                     // callq *16(%r12)
+        CASE("\xf3\x0f\x1e\xfa"),                         // endbr64
+    };
+    for (size_t i = 0; i < RM_COUNT_OF(cases); i++)
+        CHECK_EQUAL(decode_x86(cases[i].code, cases[i].size).size, cases[i].size);
+}
+
+TEST(a_global_is_relative_to_the_end_of_an_x86_instruction) {
+    rm_instruction clear = decode_x86("\x48\xc7\x05\x10\0\0\0\0\0\0\0", 11); // movq $0, 16(%rip)
+    rm_operation store = clear.operations[clear.operation_count - 1];
+    CHECK(store.kind == RM_DO_STORE);
+    CHECK_EQUAL(store.sum.number, PC + 11 + 16);
+}
+
 TEST(arm64_instructions_are_described) {
     static const example examples[] = {
         {"mov x19, x0", 0xaa0003f3, "set8 x19 x0; "},
