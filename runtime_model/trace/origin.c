@@ -65,7 +65,7 @@ static bool is_constructor(const char *name) {
     const char *last = strrchr(name, ':');
     size_t length = last ? strlen(last + 1) : 0;
     size_t scope = last && last > name ? (size_t)(last - name) - 1 : 0;
-    return length && scope >= length && strncmp(name + scope - length, last + 1, length) == 0;
+    return length && scope >= length && memcmp(name + scope - length, last + 1, length) == 0;
 }
 
 bool rm_is_cxx_plumbing(const rm_function *function) {

@@ -74,7 +74,7 @@ class AtEachLevel:
     def test_a_function_that_never_returns(self):
         for scenario in ("serve", "exit"):
             with self.subTest(scenario):
-                self.assertEqual(self.play(scenario)[1], set())
+                self.assertIn("2 retains and 1 owner", self.play(scenario)[0])
 
     def test_a_running_function_that_a_cut_backtrace_lacks(self):
         self.play("deep")

@@ -85,24 +85,29 @@ static bool may_be_consumed(rm_ledger *ledger, const rm_ledger_entry *retain) {
     return is_consumed;
 }
 
+// Whether the function, which is at `pc`, may hold the retain for its own use.
+static bool may_be_for_frame(rm_ledger *ledger, const rm_ledger_entry *retain, uint64_t pc) {
+    const rm_pointer *pointer = retain->pointer;
+    if (!pointer || pointer->releases || pointer->autoreleases || pointer->is_returned)
+        return true;
+    // A compiler leaves out the releases of a function that never ends.
+    return may_be_consumed(ledger, retain) ||
+           !rm_may_return(ledger->reader, retain->activation->flow, pc);
+}
+
 void rm_explain_by_frame(rm_ledger *ledger, rm_activation *activation, rm_ledger_entry *entry) {
     ledger->comparisons += activation->entries.count;
     if (!entry->is_retain && entry->call && was_running(activation, entry->frame))
         excuse_inherited(ledger, activation, entry);
-    const rm_pointer *pointer = entry->pointer;
-    bool may_let_go =
-        !pointer || pointer->releases || pointer->autoreleases || pointer->is_returned;
     if (!entry->is_retain || !activation->function)
         return;
-    if (may_be_of_this_run(ledger, activation, entry->call)) {
-        // A compiler leaves out the releases of a function that never ends.
-        if (may_let_go || may_be_consumed(ledger, entry) ||
-            !rm_may_return(ledger->reader, activation->flow, activation->running_at))
-            entry->role = RM_FOR_FRAME;
-    } else if (may_let_go && !activation->running_at) {
-        // A backtrace that was cut, or that lacks a frame, gives the same run another activation.
-        entry->is_unsure |= rm_map_get(&ledger->running, activation->function->index) != NULL;
-    }
+    if (may_be_of_this_run(ledger, activation, entry->call) &&
+        may_be_for_frame(ledger, entry, activation->running_at))
+        entry->role = RM_FOR_FRAME;
+    // A backtrace that was cut, or that differs by a frame, gives the same run another activation.
+    const rm_activation *twin = rm_map_get(&ledger->running, activation->function->index);
+    if (twin && !activation->running_at)
+        entry->is_unsure |= may_be_for_frame(ledger, entry, twin->running_at);
 }
 
 // The calls ahead that release the pointer, less those that retain it. 0 if it is made anew.
