@@ -2,6 +2,8 @@
 // HeapObject.cpp. CoreFoundation's two are as crash reports show them.
 #include "runtime_model/crash/entry_points.h"
 
+#include "runtime_model/machine/variants.h"
+
 #include <fnmatch.h>
 #include <stdlib.h>
 
@@ -79,11 +81,6 @@ static const struct {
     {"_swift_release_dealloc", {TAKES(RM_RELEASING, "swift_release", RM_FIRST)}},
 };
 
-static int x_register(const char *symbol) {
-    const char *suffix = strstr(symbol, "_x");
-    return suffix ? (int)strtol(suffix + 2, NULL, 10) : 0;
-}
-
 bool rm_find_entry_point(const rm_place *place, rm_entry_point *entry) {
     for (size_t i = 0; place->symbol && i < RM_COUNT_OF(known); i++) {
         if (fnmatch(known[i].pattern, place->symbol, 0) != 0)
@@ -91,7 +88,8 @@ bool rm_find_entry_point(const rm_place *place, rm_entry_point *entry) {
         *entry = known[i].entry;
         if (!entry->function)
             entry->function = place->symbol;
-        entry->own_register = x_register(place->symbol);
+        unsigned own = rm_register_of_variant(place->symbol);
+        entry->own_register = own == RM_ZERO_REGISTER ? 0 : (int)own;
         return true;
     }
     return false;

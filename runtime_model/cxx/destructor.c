@@ -3,6 +3,7 @@
 #include "runtime_model/cxx/demangler.h"
 #include "runtime_model/cxx/names.h"
 #include "runtime_model/cxx/terms.h"
+#include "runtime_model/machine/variants.h"
 #include "runtime_model/memory/memory.h"
 #include "runtime_model/target/images.h"
 
@@ -28,14 +29,11 @@ static void add_member(reader *r, rm_term term, rm_term_kind kind, const rm_type
     RM_PUSH(r->machine.request->arena, r->result.members, (rm_cxx_member_at){term.number, type});
 }
 
-// Apple's arm64 has an objc_release_x19 and so on, for an object in any register.
 static unsigned register_released_by(const reader *r, const char *symbol) {
     if (strcmp(symbol, "objc_release") == 0)
         return r->processor->arguments[0];
-    const char *prefix = "objc_release_x";
-    if (!rm_starts_with(symbol, prefix))
-        return RM_GENERAL_REGISTERS;
-    return (unsigned)rm_min(strtoul(symbol + strlen(prefix), NULL, 10), RM_GENERAL_REGISTERS);
+    return rm_starts_with(symbol, "objc_release") ? rm_register_of_variant(symbol)
+                                                  : RM_ZERO_REGISTER;
 }
 
 static const rm_type *class_destroyed_by(rm_request *request, const char *symbol) {

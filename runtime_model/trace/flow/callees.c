@@ -1,6 +1,7 @@
 #include "runtime_model/trace/flow/callees.h"
 
 #include "runtime_model/code/compiled_methods.h"
+#include "runtime_model/machine/variants.h"
 #include "runtime_model/memory/image_file.h"
 #include "runtime_model/memory/memory.h"
 #include "runtime_model/target/images.h"
@@ -87,13 +88,6 @@ bool rm_is_stub(rm_request *request, uint64_t address) {
     return is_in_section(request, address, names);
 }
 
-// Apple's arm64 has an objc_retain_x19 and so on, for an object in any register.
-static unsigned subject_of(const char *name) {
-    const char *suffix = name && strncmp(name, "objc_re", 7) == 0 ? strstr(name, "_x") : NULL;
-    return suffix ? (unsigned)rm_min(strtoul(suffix + 2, NULL, 10), RM_ZERO_REGISTER)
-                  : RM_ZERO_REGISTER;
-}
-
 const rm_callee *rm_callee_at(rm_code_reader *reader, uint64_t address) {
     rm_request *request = reader->request;
     rm_callee *callee = rm_map_get(&reader->callees, address);
@@ -122,7 +116,7 @@ const rm_callee *rm_callee_at(rm_code_reader *reader, uint64_t address) {
     // Functions with the same code can share an address, so a stub's own name is the better one.
     if (effects_of(name)) {
         callee->effects = effects_of(name);
-        callee->subject = subject_of(name);
+        callee->subject = rm_register_of_variant(name);
         callee->is_in_program = false;
     }
     return callee;
