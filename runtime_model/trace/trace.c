@@ -76,7 +76,7 @@ static void set_count(rm_trace *trace, uint64_t count, const rm_store *store) {
     rm_event event = event_of(trace, rises ? RM_RETAIN : RM_RELEASE, store);
     event.times = times;
     event.count = count;
-    if (event.backtrace)
+    if (store && store->backtrace)
         rm_account_for_pools(&trace->history, &trace->pools, &event, store->pools);
     rm_add_event(&trace->history, event);
     trace->count = count;

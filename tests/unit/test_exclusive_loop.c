@@ -25,7 +25,7 @@ static rm_request *with_code(const uint32_t *code, size_t size) {
 // The indices of the exits from the instruction at `start`, as a set of bits; 0 for a refusal.
 static uint64_t exits_of(const uint32_t *code, size_t size, unsigned start) {
     rm_loop_exits exits;
-    if (!rm_find_loop_exits(with_code(code, size), CODE + 4 * start, &exits))
+    if (!rm_find_loop_exits(with_code(code, size), CODE + UINT64_C(4) * start, &exits))
         return 0;
     uint64_t set = 0;
     for (size_t i = 0; i < exits.count; i++)
@@ -110,7 +110,7 @@ TEST(stores_are_told_from_their_neighbours) {
     CHECK(rm_store_exclusive_before(request, CODE + 4, &store));
     CHECK(store.status == 3 && store.address == 6);
     for (unsigned i = 2; i <= 5; i++)
-        CHECK(!rm_store_exclusive_before(request, CODE + 4 * i, &store));
+        CHECK(!rm_store_exclusive_before(request, CODE + UINT64_C(4) * i, &store));
     CHECK(rm_is_before_atomic_store(request, CODE + 16));
     CHECK(!rm_is_before_atomic_store(request, CODE + 20));
 }

@@ -60,18 +60,19 @@ static bool find_claim(const finder *f, const rm_holding *holding, rm_claim *cla
     // A holder that is being destroyed may have let go already, and a guessed one may be freed.
     bool is_doubtful =
         holding->is_deallocating || (has_node && rm_is_guessed(rm_node_at(f->graph, node)));
+    bool is_in_leaked_buffer = has_node && !holding->is_object &&
+                               holding->strength != RM_UNRETAINED &&
+                               rm_verdict_at(f->graph, node) == RM_VERDICT_LEAKED;
     *claim = RM_MAY_OWN;
     if (holding->strength == RM_STRONG)
         *claim = is_doubtful ? RM_MAY_OWN : RM_OWNS;
     else if (holding->kind == RM_HELD_BY_STACK ||
              (has_node && rm_kind_at(f->graph, node) == RM_NODE_MAPPING))
         *claim = RM_IS_LOCAL;
-    else if (has_raw_type(f, node, holding))
+    else if (is_in_leaked_buffer || has_raw_type(f, node, holding))
         *claim = RM_IS_RAW;
     else if (holding->strength == RM_UNRETAINED)
         *claim = RM_ASSIGNS;
-    else if (has_node && !holding->is_object && rm_verdict_at(f->graph, node) == RM_VERDICT_LEAKED)
-        *claim = RM_IS_RAW;
     return holding->kind != RM_HELD_BY_STACK || holding->name;
 }
 
