@@ -117,6 +117,7 @@ class OtherPrograms(OracleTest):
         answer = self.json("method Shared run")
         self.assertEqual((answer["category"], answer.get("guessed")), ("App", None))
 
+    @unittest.skipIf(MACOS, "the lists are in ELF assembly")
     def test_selectors_that_a_list_has_several_times(self):
         self.check("twin_methods")
         for name in ("Sorted", "Unsorted"):

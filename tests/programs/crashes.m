@@ -178,7 +178,7 @@ static void responds(void) {
     objc_opt_respondsToSelector(freed_model(), @selector(refresh));
 }
 
-#ifdef __aarch64__
+#if defined __aarch64__ && defined __ELF__
 // x0 holds another object until the runtime copies x19 there.
 static void release_x19(void) {
     Model *model = freed_model();
@@ -349,7 +349,7 @@ int main(int count, char **arguments) {
     CASE(association);
     CASE(kind_of_class);
     CASE(responds);
-#ifdef __aarch64__
+#if defined __aarch64__ && defined __ELF__
     CASE(release_x19);
 #endif
     CASE(unrecognized);

@@ -1,7 +1,8 @@
-// For arm64. Changes an object's count in load-exclusive loops of its own, as Swift's direct retain
-// and release do, between the checkpoints "ready" and "done". The first argument names the loop.
-// The second is how many more threads run it, or "spin" for one that does something else.
+// For arm64 Linux. Changes an object's count in load-exclusive loops of its own, as Swift's direct
+// retain and release do, between the checkpoints "ready" and "done". The first argument names the
+// loop. The second is how many more threads run it, or "spin" for one that does something else.
 // objc-cc: -fno-objc-arc
+#if defined __aarch64__ && defined __ELF__
 #include "checkpoint.h"
 #include <pthread.h>
 
@@ -79,3 +80,4 @@ int main(int argc, char **argv) {
     checkpoint("done");
     return 0;
 }
+#endif

@@ -3,6 +3,7 @@
 // whose entries are larger than it expects.
 #include "checkpoint.h"
 
+#ifdef __ELF__
 __asm__(".macro method name, padding\n"
         ".pushsection .text\n"
         ".p2align 2\n"
@@ -38,6 +39,7 @@ __asm__(".macro method name, padding\n"
         "class Sorted, 0\n"
         "class Unsorted, 8\n"
         ".popsection");
+#endif
 
 // It makes the compiler emit the image info that the runtime requires.
 @interface Ordinary : NSObject
