@@ -81,6 +81,14 @@ static uint64_t entry_stack_pointer(rm_call_stack *stack, size_t depth) {
     return end == stack->frames[depth].frame.end ? on_entry : 0;
 }
 
+// An unwinder can misplace a frame, as in an epilogue, and then every frame outside it too.
+static bool is_misplaced(rm_call_stack *stack, size_t depth) {
+    for (size_t inner = 0; inner < depth; inner++)
+        if (stack_pointer_by_code(stack, inner) && !entry_stack_pointer(stack, inner))
+            return true;
+    return false;
+}
+
 static bool read_saved(rm_call_stack *stack, size_t depth, rm_origin wanted, uint64_t *value) {
     const rm_origins *origins = origins_at(stack, depth);
     uint64_t base = entry_stack_pointer(stack, depth);
@@ -88,7 +96,8 @@ static bool read_saved(rm_call_stack *stack, size_t depth, rm_origin wanted, uin
         uint64_t slot = base + (uint64_t)origins->saved[i].offset;
         bool is_popped = slot < stack->frames[depth].frame.start;
         if (!is_popped && rm_is_same_origin(origins->saved[i].origin, wanted))
-            return rm_read_word(stack->request, slot, "a saved register", value);
+            return !is_misplaced(stack, depth) &&
+                   rm_read_word(stack->request, slot, "a saved register", value);
     }
     return false;
 }
