@@ -28,7 +28,7 @@ class Events(TraceTest):
         for index, caller in ((0, "hold"), (4, "drop"), (6, "drop")):
             frames = trace["events"][index]["frames"]
             self.assertEqual(frames[frames.index(caller) :][:3], [caller, "life", "main"])
-            self.assertRegex(" ".join(frames[: frames.index(caller)]), "retain|release|unnamed")
+            self.assertRegex(" ".join(frames[: frames.index(caller)]), r"retain|release|\+0x")
 
     def test_other_objects_cause_no_stop(self):
         program = self.traced("traffic", 3)
