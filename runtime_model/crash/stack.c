@@ -89,6 +89,14 @@ static bool is_misplaced(rm_call_stack *stack, size_t depth) {
     return false;
 }
 
+// The function itself has written the slot, so a failure to read it is no fact about the program.
+static bool read_slot(rm_request *request, uint64_t slot, uint64_t *value) {
+    if (rm_read_word(request, slot, "a saved register", value))
+        return true;
+    rm_record_status(request, RM_READ_REFUSED, slot);
+    return false;
+}
+
 static bool read_saved(rm_call_stack *stack, size_t depth, rm_origin wanted, uint64_t *value) {
     const rm_origins *origins = origins_at(stack, depth);
     uint64_t base = entry_stack_pointer(stack, depth);
@@ -96,8 +104,7 @@ static bool read_saved(rm_call_stack *stack, size_t depth, rm_origin wanted, uin
         uint64_t slot = base + (uint64_t)origins->saved[i].offset;
         bool is_popped = slot < stack->frames[depth].frame.start;
         if (!is_popped && rm_is_same_origin(origins->saved[i].origin, wanted))
-            return !is_misplaced(stack, depth) &&
-                   rm_read_word(stack->request, slot, "a saved register", value);
+            return !is_misplaced(stack, depth) && read_slot(stack->request, slot, value);
     }
     return false;
 }
@@ -147,7 +154,7 @@ static bool find_return_address(rm_call_stack *stack, uint64_t *address) {
         return rm_recover_value(
             stack, 0, (rm_origin){RM_ORIGIN_REGISTER, (int32_t)processor->link_register}, address);
     uint64_t on_entry = stack_pointer_by_code(stack, 0);
-    return on_entry && rm_read_some(stack->request, on_entry, 8, address) == 8;
+    return on_entry && read_slot(stack->request, on_entry, address);
 }
 
 // An unwinder that goes by frame pointers misses the caller of a function without a frame, as
